@@ -1,0 +1,1 @@
+"""Rules, examples and icons that ship with the app."""

@@ -1,0 +1,1 @@
+"""Pure functions from requests and layouts to report values."""

@@ -1,0 +1,1 @@
+"""A provider's rules, token counts, prices and the one simulator."""

@@ -1,0 +1,107 @@
+"""A request as one provider's cache sees it. Made by `workbench.cache.prepare.prepare`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from workbench.core.block import Outline, Section
+from workbench.core.cause import Cause
+from workbench.core.request import Request
+from workbench.core.rules import Lifetime, Rules
+from workbench.core.tree import Json, JsonPath
+
+
+class Origin(StrEnum):
+    EXPLICIT = "explicit"
+    AUTOMATIC = "automatic"
+    """From top-level `cache_control`."""
+    IMPLICIT = "implicit"
+    """Placed by the provider or the gateway."""
+
+
+class Breakpoint(NamedTuple):
+    index: int
+    """The block that it closes."""
+    lifetime: Lifetime
+    origin: Origin
+    path: JsonPath | None
+    """Of the marker in the body."""
+    writes: bool = True
+    """False for a marker that the provider ignores, or only looks up."""
+
+
+class Setting(NamedTuple):
+    """Something outside the blocks that enters the prefix at the start of `section`."""
+
+    name: str
+    section: Section
+    cause: Cause
+    value: Json
+    """Normalised; None when absent or at its default."""
+    path: JsonPath | None
+    """Of the value in the body, if it is there."""
+    derived: bool = False
+    """It follows from the blocks (images, citations, web search), so a changed block may be the better culprit."""
+
+
+class Rejection(NamedTuple):
+    cause: Cause
+    path: JsonPath
+    message: str
+    index: int | None = None
+
+
+class Counts(NamedTuple):
+    """Estimated tokens. Made by `workbench.cache.tokens.count`."""
+
+    blocks: Sequence[int]
+    hidden: tuple[int, int, int]
+    """What the provider adds ahead of each section."""
+    tail: int
+    """What it adds after the last block."""
+    error: float
+    """The share by which the total may be off."""
+    caveats: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Prompt:
+    outline: Outline
+    rules: Rules
+    counts: Counts
+    unseen: frozenset[int]
+    """Blocks that are not in the prefix: deferred tools, stripped thinking, cleared system messages."""
+    settings: Mapping[str, Setting]
+    """Every setting that the rules name, present or not, in cache order. The model is first."""
+    root: int
+    """Identifies the empty prefix."""
+    keys: Sequence[int]
+    """`keys[i]` identifies the prefix through block `i`, settings included."""
+    ends: Sequence[int]
+    """`ends[i]` is the size of that prefix in tokens."""
+    tokens: int
+    lifetime: Lifetime
+    """The request's own, for what is cached without a marker."""
+    breakpoints: tuple[Breakpoint, ...]
+    reach: tuple[int, ...]
+    """The blocks at which the request looks for an entry, last first."""
+    doubtful_reach: tuple[int, ...]
+    """Those that only some sources say it looks at."""
+    stores: bool
+    """False when the request asks for no caching."""
+    held: int
+    """Tokens of the explicit cache that the request names, which come first and are always read."""
+    bound_until: int | None
+    """The last thinking block that is bound to everything before it."""
+    rejections: tuple[Rejection, ...]
+    unknown_state: tuple[str, ...]
+    """Sentences on state that the request depends on but does not hold."""
+
+    @property
+    def request(self) -> Request:
+        return self.outline.request
+
+    def tokens_before(self, index: int) -> int:
+        """The size of the prefix that ends just ahead of block `index`."""
+        return self.ends[index - 1] if index else self.held

@@ -1,0 +1,33 @@
+"""Numbers as the window and the terminal both write them."""
+
+UNKNOWN = "unknown"
+
+
+def count(tokens: int | None) -> str:
+    return UNKNOWN if tokens is None else f"{tokens:,}"
+
+
+def estimate(tokens: int | None) -> str:
+    return UNKNOWN if tokens is None else f"≈{tokens:,}"
+
+
+def dollars(amount: float | None) -> str:
+    """With enough places that a cheap call does not read as free."""
+    if amount is None:
+        return UNKNOWN
+    size = abs(amount)
+    places = 0 if size >= 100 else 2 if size >= 1 or size == 0 else 3 if size >= 0.1 else 4 if size >= 0.001 else 6
+    return f"{'-' if amount < 0 else ''}${size:,.{places}f}"
+
+
+def percent(share: float | None) -> str:
+    """Never rounds to all or nothing when it is neither."""
+    if share is None:
+        return UNKNOWN
+    if 0.995 <= share < 1:
+        return "99%"
+    return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

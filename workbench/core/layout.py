@@ -1,0 +1,113 @@
+"""The document that people edit: a native request, and annotations keyed by stable block ids."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+from workbench.core.block import Outline
+from workbench.core.request import Request
+
+
+class Rate(StrEnum):
+    """How often something changes, most often first."""
+
+    CALL = "call"
+    CONVERSATION = "conversation"
+    USER = "user"
+    DAY = "day"
+    NEVER = "never"
+
+    @property
+    def label(self) -> str:
+        return "never" if self is Rate.NEVER else f"every {self.value}"
+
+
+class Generator(StrEnum):
+    CLOCK = "clock"
+    DATE = "date"
+    UUID = "uuid"
+
+
+class Retention(StrEnum):
+    NONE = "none"
+    SHORT = "short"
+    LONG = "long"
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    rate: Rate = Rate.CALL
+    values: Mapping[str, str] = field(default_factory=dict)
+    """By sample name."""
+    generator: Generator | None = None
+    """Makes the value for samples that have none."""
+
+    @property
+    def placeholder(self) -> str:
+        return f"{{{{{self.name}}}}}"
+
+
+class Span(NamedTuple):
+    """Where a variable's placeholder stands in a block's text, in code points. Other `{{x}}` is literal."""
+
+    start: int
+    end: int
+    variable: str
+
+
+@dataclass(frozen=True)
+class Note:
+    """What the user has said about one block."""
+
+    name: str = ""
+    spans: tuple[Span, ...] = ()
+    """In order, and never overlapping."""
+    changes: Rate | None = None
+    """Marks the whole block as changing. `Rate.NEVER` also silences detected clocks and ids."""
+    pinned: bool = False
+    """The optimiser leaves it alone."""
+    file: str | None = None
+    """The text follows this file, given relative to the layout's folder."""
+
+
+NO_NOTE = Note()
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    outline: Outline
+    ids: tuple[int, ...]
+    """One for each block, in cache order. An id follows its block through every edit."""
+    notes: Mapping[int, Note] = field(default_factory=dict)
+    """By block id; most blocks have none."""
+    variables: tuple[Variable, ...] = ()
+    samples: tuple[str, ...] = ("A", "B")
+    dismissed: frozenset[str] = frozenset()
+    """Keys of the findings and assumptions that the user has waved away."""
+    grows: bool | None = None
+    """Whether the next call appends a turn, or replaces the last. None leaves it to the request's shape."""
+    retention: Retention | None = None
+    """Overrides the app's and the model's default for new breakpoints."""
+    source: bytes | None = None
+    """The bytes of an import, until its body is edited."""
+
+    @classmethod
+    def of(cls, outline: Outline, source: bytes | None = None) -> "Layout":
+        return cls(outline, tuple(range(1, len(outline.blocks) + 1)), source=source)
+
+    @property
+    def request(self) -> Request:
+        """With placeholders where variables stand: render it before judging or sending it."""
+        return self.outline.request
+
+    def note(self, index: int) -> Note:
+        return self.notes.get(self.ids[index], NO_NOTE)
+
+    def with_note(self, index: int, note: Note) -> "Layout":
+        notes = {**self.notes, self.ids[index]: note}
+        return replace(self, notes={key: value for key, value in notes.items() if value != NO_NOTE})
+
+    def variable(self, name: str) -> Variable | None:
+        return next((variable for variable in self.variables if variable.name == name), None)

@@ -1,0 +1,68 @@
+"""One concrete body in one wire format."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from urllib.parse import unquote
+
+from workbench.core.tree import JsonObject
+
+# An allow-list, so that no credential is ever kept by accident.
+CACHING_HEADERS = frozenset({"anthropic-version", "anthropic-beta", "x-session-id", "x-grok-conv-id"})
+MODEL_KEYS = ("model", "modelId")
+_MODEL_IN_URL = re.compile(r"/models/([^/:?]+)|/model/(.+?)/(?:converse|invoke)|/deployments/([^/?]+)")
+
+
+class Dialect(StrEnum):
+    ANTHROPIC = "anthropic"
+    OPENAI_CHAT = "openai-chat"
+    OPENAI_RESPONSES = "openai-responses"
+    GEMINI = "gemini"
+    BEDROCK_CONVERSE = "bedrock-converse"
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+
+_LABELS = {
+    Dialect.ANTHROPIC: "Anthropic Messages",
+    Dialect.OPENAI_CHAT: "OpenAI Chat",
+    Dialect.OPENAI_RESPONSES: "OpenAI Responses",
+    Dialect.GEMINI: "Gemini generateContent",
+    Dialect.BEDROCK_CONVERSE: "Bedrock Converse",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    dialect: Dialect
+    body: JsonObject
+    url: str | None = None
+    """Without credentials or query. It names the provider and model; nothing is ever sent to it."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """Only `CACHING_HEADERS`, in lower case."""
+    provider: str | None = None
+    """The user's choice, which beats what the URL and the model suggest."""
+    model: str | None = None
+    """The user's choice of whose rules apply, which beats `named_model`."""
+    cached_content: JsonObject | None = None
+    """The `request` and `usageMetadata` of the Gemini cache that the body names, where they are known."""
+
+    @property
+    def named_model(self) -> str | None:
+        """The model that the body or the URL names."""
+        for key in MODEL_KEYS:
+            if isinstance(name := self.body.get(key), str) and name:
+                return name
+        found = _MODEL_IN_URL.search(self.url or "")
+        return unquote(found[found.lastindex or 0]) if found else None
+
+    @property
+    def model_id(self) -> str | None:
+        return self.model or self.named_model
+
+
+def caching_headers(headers: Iterable[tuple[str, object]]) -> dict[str, str]:
+    return {name.lower(): str(value) for name, value in headers if name.lower() in CACHING_HEADERS}

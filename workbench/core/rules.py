@@ -1,0 +1,108 @@
+"""How one model caches on one provider. Loaded from dated data by `workbench.cache.rulebook`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from workbench.core.block import Section
+from workbench.core.tree import Json
+
+
+class Matching(StrEnum):
+    BREAKPOINTS = "breakpoints"
+    """Entries exist only where an earlier request had a breakpoint."""
+    PREFIX = "prefix"
+    """The common prefix, rounded down to a step, also in the middle of a block."""
+    UNITS = "units"
+    """Whole stored units: an earlier prompt, or a prefix that two earlier prompts shared."""
+    NONE = "none"
+
+
+class Binding(StrEnum):
+    """For whom an edit ahead of a replayed thinking block is a 400."""
+
+    NOBODY = "nobody"
+    NEW_ACCOUNTS = "new-accounts"
+    EVERYONE = "everyone"
+
+
+class Lifetime(NamedTuple):
+    name: str
+    """As the request spells it: `5m`, `1h`, `12h`, `in_memory`."""
+    seconds: float
+    label: str
+    """As people read it: `5 min`."""
+
+
+class Source(NamedTuple):
+    citation: str
+    date: str
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """Compared and hashed by identity: the rulebook gives one object for a provider, model and dialect."""
+
+    provider: str
+    model: str
+    """Without date, region or gateway prefix, so that aliases of one model share a cache."""
+    family: str = ""
+    known_model: bool = True
+    """False when the model has only its family's rules."""
+    matching: Matching = Matching.PREFIX
+    minimum: int = 0
+    sure_minimum: int = 0
+    """Where sources disagree: between `minimum` and this, caching is uncertain."""
+    step: int = 1
+    best_effort: bool = False
+    lifetimes: tuple[Lifetime, ...] = (Lifetime("5m", 300, "5 min"),)
+    """Shortest first. With breakpoints, the second is the one that `Usage.write_long` counts."""
+    default_lifetime: str = ""
+    """The shortest, unless named."""
+    reads_renew: bool = True
+    reports_writes: bool = False
+    """For prefix matching: what is newly stored counts as written, as on Kimi."""
+
+    marker_keys: tuple[str, ...] = ()
+    """The markers that count; edits write the first that the dialect has. Others are ignored."""
+    rejected_marker_keys: tuple[str, ...] = ()
+    marks_tools: bool = True
+    max_breakpoints: int = 4
+    surplus_rejected: bool = True
+    """Whether more breakpoints are a 400. Otherwise only the latest write."""
+    longest_first: bool = False
+    """Whether a long lifetime after a short one is a 400."""
+    long_writes_reread: bool = False
+    """Whether a long-lived write pays again for a prefix that only a short-lived entry holds."""
+    automatic: bool | None = None
+    """Top-level `cache_control` works (True), is a 400 (False) or is ignored (None)."""
+    implicit: bool = False
+    """The provider marks the latest eligible message, and looks back over message ends, not blocks."""
+    places_own: bool = False
+    """The gateway marks the system prompt and the second-to-last user message."""
+    lookback: int = 20
+    tool_runs_count_once: bool = False
+    max_cached: int | None = None
+
+    settings: Mapping[str, Section] = field(default_factory=dict)
+    """The first section that each setting invalidates, by the names in `workbench.cache.settings`."""
+    setting_defaults: Mapping[str, Json] = field(default_factory=dict)
+    """Stating one of these equals leaving it out."""
+    unsure_settings: tuple[str, ...] = ()
+    """Those whose section is inferred or disputed: a change makes a verdict uncertain."""
+    keeps_thinking: bool = True
+    """False when a new user turn strips the earlier thinking blocks."""
+    bound_thinking: Binding = Binding.NOBODY
+    system_messages: bool | None = None
+    """For Claude: whether `role: system` may stand among the messages. None where it is not known."""
+
+    unknowns: tuple[str, ...] = ()
+    """Sentences on what the sources dispute or do not say."""
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    """By field name."""
+
+    def lifetime(self, name: Json = None) -> Lifetime | None:
+        """The lifetime of that name, or the default for None."""
+        wanted = name if name is not None else self.default_lifetime or self.lifetimes[0].name
+        return next((lifetime for lifetime in self.lifetimes if lifetime.name == wanted), None)

@@ -1,0 +1,33 @@
+"""Token counts in one convention, whatever the provider's own."""
+
+from dataclasses import dataclass, field
+
+from workbench.core.tree import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """None means that the count was not reported, which is not zero."""
+
+    input: int | None = None
+    """The whole prompt, reads and writes included."""
+    read: int | None = None
+    write: int | None = None
+    output: int | None = None
+    """As billed, with reasoning."""
+    write_long: int | None = None
+    """The part of `write` that has the long lifetime."""
+    extra_input: int = 0
+    """Billed as input but outside the prompt, as Gemini's tool-use tokens are."""
+    raw: Json = field(default=None, compare=False, repr=False)
+
+    @property
+    def uncached(self) -> int | None:
+        return None if self.input is None else max(0, self.input - (self.read or 0) - (self.write or 0))
+
+    @property
+    def hit_rate(self) -> float | None:
+        return self.read / self.input if self.input and self.read is not None else None
+
+    def as_json(self) -> dict[str, int | None]:
+        return {"input": self.input, "read": self.read, "write": self.write, "output": self.output}

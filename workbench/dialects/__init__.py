@@ -1,0 +1,1 @@
+"""Wire formats: bodies as blocks, edits written back into bodies, and usage."""
