@@ -20,7 +20,8 @@ class Origin(StrEnum):
     """Placed by the provider or the gateway."""
 
 
-class Breakpoint(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Breakpoint:
     index: int
     """The block that it closes."""
     lifetime: Lifetime
@@ -45,7 +46,8 @@ class Setting(NamedTuple):
     """It follows from the blocks (images, citations, web search), so a changed block may be the better culprit."""
 
 
-class Rejection(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Rejection:
     cause: Cause
     path: JsonPath
     message: str

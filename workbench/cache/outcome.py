@@ -1,0 +1,77 @@
+"""What the simulator says of one call."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from workbench.cache.prompt import Breakpoint, Prompt
+from workbench.core.usage import Usage
+
+
+class Fate(StrEnum):
+    """What a call does with a block."""
+
+    READ = "read"
+    PARTLY_READ = "partly read"
+    WRITTEN = "written"
+    UNCACHED = "uncached"
+    UNSEEN = "not in the prefix"
+
+
+class Effect(StrEnum):
+    """What a breakpoint does in a call."""
+
+    HITS = "hits"
+    WRITES = "writes"
+    BELOW_MINIMUM = "below the minimum"
+    IGNORED = "ignored"
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    prompt: Prompt
+    usage: Usage
+    """Estimated, with no output."""
+    read_blocks: int = 0
+    """How many leading blocks are read whole."""
+    stored_blocks: int = 0
+    """How many leading blocks are in the cache afterwards."""
+    stored: int = 0
+    """Tokens of this prompt that the cache holds afterwards."""
+    expired: int = 0
+    """Tokens that it would have read had no entry expired; 0 unless that is more than it reads."""
+    expires: float | None = None
+    """When the longest stored prefix runs out."""
+    doubts: tuple[str, ...] = ()
+    """Why this prediction could be wrong, beyond `Rules.best_effort`, as sentences."""
+
+    def fate(self, index: int) -> Fate:
+        if index in self.prompt.unseen:
+            return Fate.UNSEEN
+        if index < self.read_blocks:
+            return Fate.READ
+        if index < self.stored_blocks and self.usage.write:
+            return Fate.WRITTEN
+        read_into = index == self.read_blocks and (self.usage.read or 0) > self.prompt.tokens_before(index)
+        return Fate.PARTLY_READ if read_into else Fate.UNCACHED
+
+    def effect(self, point: Breakpoint) -> Effect:
+        if point.index < self.read_blocks and point.index in self.prompt.reach and self._long_enough(point):
+            return Effect.HITS
+        if not point.writes or self.prompt.rejections:
+            return Effect.IGNORED
+        return Effect.WRITES if self._long_enough(point) else Effect.BELOW_MINIMUM
+
+    def _long_enough(self, point: Breakpoint) -> bool:
+        return self.prompt.ends[point.index] >= self.prompt.rules.minimum
+
+
+def near_minimum(prompt: Prompt, size: int) -> tuple[str, ...]:
+    """The doubt about a prefix of this size, if it is too close to the minimum to call."""
+    rules, error = prompt.rules, prompt.counts.error
+    sure = max(rules.minimum, rules.sure_minimum)
+    if not size or size * (1 + error) < rules.minimum or size * (1 - error) >= sure:
+        return ()
+    if rules.minimum <= size < sure:
+        return (f"Sources put the minimum between {rules.minimum:,} and {sure:,} tokens, and this is ≈{size:,}.",)
+    nearest = rules.minimum if size < rules.minimum else sure
+    return (f"A prefix of ≈{size:,} tokens is within the estimate's error of the minimum, {nearest:,}.",)

@@ -1,0 +1,35 @@
+"""The one model of a provider's cache, behind Design, Compare, Traffic, what-if and the sandbox."""
+
+from collections import defaultdict
+
+from workbench.cache.entries import EntryStore
+from workbench.cache.outcome import Outcome
+from workbench.cache.prefixes import PrefixStore
+from workbench.cache.prompt import Prompt
+from workbench.core.rules import Matching
+from workbench.core.usage import Usage
+
+
+class Simulator:
+    """Starts cold. Send calls in the order of their start."""
+
+    def __init__(self) -> None:
+        self._entries: defaultdict[str, EntryStore] = defaultdict(EntryStore)
+        self._prefixes: defaultdict[str, PrefixStore] = defaultdict(PrefixStore)
+
+    def send(self, prompt: Prompt, time: float = 0, scope: str = "", observed: Usage | None = None) -> Outcome:
+        """Predicts the call that starts at `time` seconds, then stores what it caches.
+
+        `observed` never changes this call's prediction: it corrects the state for later calls, and a reply
+        also proves that a request which our rules would refuse was taken.
+        """
+        if prompt.rules.matching is Matching.NONE or (prompt.rejections and observed is None):
+            return Outcome(prompt, Usage(prompt.tokens, 0, 0, write_long=0), doubts=prompt.unknown_state)
+        stores = self._entries if prompt.rules.matching is Matching.BREAKPOINTS else self._prefixes
+        return stores[scope].send(prompt, time, observed)
+
+
+def send_pair(first: Prompt, second: Prompt) -> tuple[Outcome, Outcome]:
+    """One call straight after another, on a cold cache."""
+    simulator = Simulator()
+    return simulator.send(first), simulator.send(second)

@@ -1,0 +1,50 @@
+"""Anthropic Messages, also as Vertex and Bedrock InvokeModel carry it."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from workbench.core.block import Block, Field, Form, Kind, Role
+from workbench.core.request import Dialect
+from workbench.core.tree import Json, JsonObject, JsonPath, get
+from workbench.dialects.base import Format, role_of
+
+
+class AnthropicMessages(Format):
+    dialect = Dialect.ANTHROPIC
+    merges_turns = True
+    marker_keys = ("cache_control",)
+    kinds: ClassVar[Mapping[str, Kind]] = {
+        "text": Kind.TEXT,
+        "image": Kind.IMAGE,
+        "document": Kind.DOCUMENT,
+        "tool_use": Kind.TOOL_CALL,
+        "tool_result": Kind.TOOL_RESULT,
+        "thinking": Kind.THINKING,
+        "redacted_thinking": Kind.THINKING,
+    }
+    setting_paths: ClassVar[Mapping[str, tuple[JsonPath, ...]]] = {
+        "speed": (("speed",),),
+        "tool_choice": (("tool_choice",),),
+        "thinking": (("thinking",),),
+        "effort": (("output_config", "effort"),),
+        "format": (("output_config", "format"), ("output_format",)),
+        "context_management": (("context_management",),),
+        "betas": (("anthropic_beta",), ("betas",)),
+        "service_tier": (("service_tier",),),
+    }
+
+    def envelope(self, message: JsonObject) -> tuple[Field, ...]:
+        if role_of(message) is Role.SYSTEM and message.get("clear_at"):
+            return (Field("clear_at", ("clear_at",), message["clear_at"], Form.LABEL),)
+        return ()
+
+    def seen(self, value: Json) -> Json:
+        return {**value, "type": None} if get(value, ("type",)) == "custom" else value
+
+    def new_tool(self, name: str, description: str, schema: JsonObject) -> Json:
+        return {"name": name, "description": description, "input_schema": schema}
+
+    def cannot_mark(self, block: Block, key: str) -> str | None:
+        if block.kind is Kind.TOOL and get(block.value, ("defer_loading",)):
+            return "A breakpoint cannot close a deferred tool"
+        return super().cannot_mark(block, key)

@@ -1,0 +1,45 @@
+"""Bedrock Converse, and Nova's InvokeModel body, which has the same shape."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from workbench.core.block import Kind, Role
+from workbench.core.request import Dialect
+from workbench.core.tree import Json, JsonObject, JsonPath
+from workbench.dialects.base import Format
+
+_EXTRA = "additionalModelRequestFields"
+
+
+class BedrockConverse(Format):
+    dialect = Dialect.BEDROCK_CONVERSE
+    merges_turns = True
+    marker_keys = ("cachePoint",)
+    kinds: ClassVar[Mapping[str, Kind]] = {
+        "text": Kind.TEXT,
+        "image": Kind.IMAGE,
+        "document": Kind.DOCUMENT,
+        "video": Kind.DOCUMENT,
+        "audio": Kind.DOCUMENT,
+        "tool_use": Kind.TOOL_CALL,
+        "tool_result": Kind.TOOL_RESULT,
+        "reasoning_content": Kind.THINKING,
+    }
+    setting_paths: ClassVar[Mapping[str, tuple[JsonPath, ...]]] = {
+        "tool_choice": (("toolConfig", "toolChoice"),),
+        "thinking": ((_EXTRA, "thinking"),),
+        "effort": ((_EXTRA, "output_config", "effort"), ("outputConfig", "effort")),
+        "format": (("outputConfig", "textFormat"),),
+        "context_management": ((_EXTRA, "context_management"),),
+        "betas": ((_EXTRA, "anthropic_beta"),),
+        "service_tier": (("serviceTier", "type"),),
+    }
+
+    def tools_path(self, body: JsonObject) -> JsonPath:
+        return ("toolConfig", "tools")
+
+    def text_part(self, text: str, role: Role) -> Json:
+        return {"text": text}
+
+    def new_tool(self, name: str, description: str, schema: JsonObject) -> Json:
+        return {"toolSpec": {"name": name, "description": description, "inputSchema": {"json": schema}}}

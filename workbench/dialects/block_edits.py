@@ -1,0 +1,133 @@
+"""Adds, moves, splits and deletes blocks. Each edit returns a new layout or raises `Refused` with the reason."""
+
+from dataclasses import replace
+from itertools import count
+
+from workbench.core.block import Block, Kind, Outline, Role, Section
+from workbench.core.errors import Refused
+from workbench.core.layout import NO_NOTE, Layout, Note, Span
+from workbench.core.tree import Json, get, put
+from workbench.dialects.markers import marked, unmarked
+from workbench.dialects.pairing import parted_calls
+from workbench.dialects.splice import Piece, Slot, insert_after, insert_piece, remove_block
+from workbench.dialects.split import FORMATS
+from workbench.dialects.text_edits import replace_text
+
+
+def add_text(layout: Layout, slot: Slot, text: str, role: Role | None = None, note: Note = NO_NOTE) -> Layout:
+    """In Messages the role defaults to the user's."""
+    if slot.section is Section.TOOLS:
+        raise Refused("Only tool definitions can stand under Tools")
+    role = Role.SYSTEM if slot.section is Section.SYSTEM else role or Role.USER
+    part = FORMATS[layout.request.dialect].text_part(text, role)
+    return _added(layout, insert_piece(layout.outline, slot, Piece(role, Kind.TEXT, part)), slot.index, note)
+
+
+def add_tool(layout: Layout, index: int, name: str = "new_tool", description: str = "") -> Layout:
+    schema = {"type": "object", "properties": {}}
+    tool = FORMATS[layout.request.dialect].new_tool(_unused_tool_name(layout.outline, name), description, schema)
+    outline = insert_piece(layout.outline, Slot(Section.TOOLS, index), Piece(Role.SYSTEM, Kind.TOOL, tool))
+    return _added(layout, outline, index, NO_NOTE)
+
+
+def delete(layout: Layout, index: int) -> Layout:
+    notes = {key: note for key, note in layout.notes.items() if key != layout.ids[index]}
+    ids = layout.ids[:index] + layout.ids[index + 1 :]
+    return _checked(replace(layout, outline=remove_block(layout.outline, index), ids=ids, notes=notes, source=None))
+
+
+def duplicate(layout: Layout, index: int) -> Layout:
+    """The copy follows the block and has no breakpoint."""
+    block = layout.outline.blocks[index]
+    if block.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT, Kind.THINKING):
+        raise Refused(f"A {block.kind} block carries an id or a signature, so it cannot stand twice")
+    piece = _piece(unmarked(layout.outline, index), index, block.section)
+    if name := next((field for field in block.fields if block.kind is Kind.TOOL and field.value == block.name), None):
+        unused = _unused_tool_name(layout.outline, block.name)
+        piece = piece._replace(value=put(piece.value, name.path[len(block.inner) :], unused))
+    outline = insert_piece(layout.outline, Slot(block.section, index + 1), piece)
+    return _added(layout, outline, index + 1, layout.note(index))
+
+
+def move(layout: Layout, index: int, slot: Slot) -> Layout:
+    """`slot` counts the blocks as they stand before the move. A block takes its marker along."""
+    block = layout.outline.blocks[index]
+    if slot.section is block.section and slot.index in (index, index + 1):
+        return layout
+    _check_destination(block, slot.section)
+    # A Bedrock cache point is a neighbour in the list, not a key of the block.
+    points = [marker for marker in block.markers if marker.key == "cachePoint"]
+    outline = unmarked(layout.outline, index) if points else layout.outline
+    outline = insert_piece(outline, slot, _piece(outline, index, slot.section))
+    outline = remove_block(outline, index + (slot.index <= index))
+    landed = slot.index - (slot.index > index)
+    if points:
+        outline = marked(outline, landed, "cachePoint", points[-1].ttl)
+    ids = list(layout.ids)
+    ids.insert(landed, ids.pop(index))
+    moved = _checked(replace(layout, outline=outline, ids=tuple(ids), source=None), layout)
+    if outline.blocks[landed].section is not slot.section:
+        raise Refused("A system message that opens the conversation is part of the system prompt")
+    return moved
+
+
+def split_text(layout: Layout, index: int, offset: int) -> Layout:
+    """Cuts a text block in two at a code point. Its marker goes to the second half."""
+    block, note = layout.outline.blocks[index], layout.note(index)
+    if block.kind is not Kind.TEXT or block.text is None or not 0 < offset < len(block.text):
+        raise Refused("Only a text block can be split, and only inside its text")
+    if any(span.start < offset < span.end for span in note.spans):
+        raise Refused("A block cannot be split inside a variable")
+    if note.file:
+        raise Refused(f"This block follows {note.file}: split that file, or stop following it")
+    spans = [Span(span.start - offset, span.end - offset, span.variable) for span in note.spans if span.start >= offset]
+    head = replace_text(layout, index, offset, len(block.text), "")
+    part = FORMATS[layout.request.dialect].text_part(block.text[offset:], block.role)
+    outline = insert_after(unmarked(head.outline, index), index, part)
+    for marker in block.markers[-1:]:
+        outline = marked(outline, index + 1, marker.key, marker.ttl)
+    return _added(head, outline, index + 1, replace(note, name="", spans=tuple(spans)))
+
+
+def _check_destination(block: Block, section: Section) -> None:
+    if (block.section is Section.TOOLS) != (section is Section.TOOLS):
+        raise Refused("Tool definitions stay under Tools, and nothing else can stand there")
+    if section is Section.SYSTEM and block.section is not section and block.kind is not Kind.TEXT:
+        raise Refused(f"The system prompt takes only text, and this is a block of the kind {block.kind}")
+    if block.kind is Kind.THINKING:
+        raise Refused("A thinking block is signed for its place in the reply and cannot be moved")
+
+
+def _piece(outline: Outline, index: int, section: Section) -> Piece:
+    wire, block, siblings = FORMATS[outline.request.dialect], outline.blocks[index], outline.siblings(index)
+    stays = section is block.section
+    role = block.role if stays else Role.SYSTEM if section is Section.SYSTEM else Role.USER
+    value: Json = block.value
+    if isinstance(value, str):
+        value = wire.text_part(value, role)
+    elif block.kind is Kind.TEXT and not stays and isinstance(value, dict):
+        value = {**value, **wire.text_part(block.text or "", role)}
+    group_path = outline.group_path(index)
+    whole = stays and len(siblings) == 1 and isinstance(group_path[-1], int)
+    message = get(outline.request.body, group_path) if whole else None
+    list_key = "tool_calls" if block.inner[:1] == ("tool_calls",) else None
+    return Piece(role, block.kind, value, message, siblings if len(siblings) > 1 else range(0), list_key)
+
+
+def _added(layout: Layout, outline: Outline, index: int, note: Note) -> Layout:
+    ids = (*layout.ids[:index], max(layout.ids, default=0) + 1, *layout.ids[index:])
+    return _checked(replace(layout, outline=outline, ids=ids, source=None), layout).with_note(index, note)
+
+
+def _checked(layout: Layout, before: Layout | None = None) -> Layout:
+    if len(layout.outline.blocks) != len(layout.ids):
+        raise Refused(f"{layout.request.dialect.label} cannot express this")
+    parted = parted_calls(layout.outline)
+    if parted and before and not parted <= parted_calls(before.outline):
+        raise Refused("A tool call must be followed by its result, with nothing else between them")
+    return layout
+
+
+def _unused_tool_name(outline: Outline, name: str) -> str:
+    taken = {outline.blocks[index].name for index in outline.section(Section.TOOLS)}
+    return name if name not in taken else next(f"{name}_{n}" for n in count(2) if f"{name}_{n}" not in taken)

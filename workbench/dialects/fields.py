@@ -1,0 +1,112 @@
+"""Reduces a native element to what the cache sees of it, so that equivalent spellings compare equal."""
+
+import marshal
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from workbench.core.block import Field, Form, Marker
+from workbench.core.tree import Json, JsonObject, JsonPath
+
+MARKER_KEYS = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
+TEXT_TYPES = ("text", "input_text", "output_text")
+
+# Rendered as written: nothing inside is an envelope or a marker.
+_VERBATIM = frozenset(
+    {
+        "input_schema",
+        "input_examples",
+        "parameters",
+        "parameters_json_schema",
+        "response_json_schema",
+        "input",
+        "args",
+        "arguments",
+        "response",
+        "json",
+    }
+)
+_IDS = ("id", "call_id", "tool_use_id", "tool_call_id")
+_LABELS = frozenset({*_IDS, "type", "role", "status", "media_type", "mime_type", "format", "detail", "phase"})
+_SEALED = frozenset({"signature", "thought_signature", "encrypted_content", "encrypted_index", "redacted_content"})
+_MEDIA = frozenset({"data", "bytes", "url", "uri", "file_id", "file_uri", "file_data", "file_url", "image_url"})
+_MEDIA_HOLDERS = re.compile(r"image|document|file|audio|video|inline_data|screenshot")
+_OFF_BY_DEFAULT = frozenset({"is_error", "thought", "defer_loading"})
+_TEXT_OR_PARTS = frozenset({"content", "output"})
+_RANK = {key: rank for rank, key in enumerate(("role", "type", *_IDS, "name", "description", "text"))}
+
+
+@lru_cache(maxsize=1024)
+def snake_case(key: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])[A-Z]", lambda found: "_" + found[0].lower(), key)
+
+
+def marker_of(key: str, value: Json, path: JsonPath) -> Marker:
+    return Marker(key, (*path, key), value.get("ttl") if isinstance(value, dict) else None)
+
+
+def digest_of(role: str, fields: Iterable[Field]) -> int:
+    # Version 2 of marshal keeps key order and tells 1 from 1.0 and True, and never depends on sharing.
+    return hash(
+        (role, *[(name, value if type(value) is str else marshal.dumps(value, 2)) for name, _, value, _ in fields])
+    )
+
+
+class FieldReader:
+    """Collects the fields and markers of one block."""
+
+    def __init__(self) -> None:
+        self.fields: list[Field] = []
+        self.markers: list[Marker] = []
+
+    def read(self, value: Json, path: JsonPath, prefix: str = "", media: Form | None = None) -> None:
+        if isinstance(value, dict):
+            self._read_object(value, path, prefix, media)
+        elif isinstance(value, list):
+            for position, element in enumerate(value):
+                self.read(element, (*path, position), f"{prefix}{position}.", media)
+        elif value is not None:
+            self.fields.append(Field(prefix + "text", path, value, Form.TEXT if isinstance(value, str) else Form.LABEL))
+
+    def _read_object(self, value: JsonObject, path: JsonPath, prefix: str, media: Form | None) -> None:
+        kind = value.get("type")
+        if isinstance(kind, str):
+            # A text source is a document that the model reads as prose.
+            media = None if kind in (*TEXT_TYPES, "content") else _media_form(kind, media)
+        mime = value.get("mimeType") or value.get("mime_type")
+        if media and isinstance(mime, str) and mime.startswith("image/"):
+            media = Form.IMAGE
+        for key in sorted(value, key=_order):
+            child, name = value[key], snake_case(key)
+            if child is None or (child is False and name in _OFF_BY_DEFAULT):
+                continue
+            if key in MARKER_KEYS:
+                self.markers.append(marker_of(key, child, path))
+            elif name in _VERBATIM and not isinstance(child, str):
+                self.fields.append(Field(prefix + name, (*path, key), child, Form.JSON))
+            elif isinstance(child, dict | list):
+                self.read(child, (*path, key), f"{prefix}{name}.", _media_form(name, media))
+            elif name in _TEXT_OR_PARTS:
+                self.read(child, (*path, key), f"{prefix}{name}.0.")
+            elif name != "type" or child not in (*TEXT_TYPES, "message"):
+                form = Form.SEALED if (kind, name) == ("redacted_thinking", "data") else _form(name, child, media)
+                self.fields.append(Field(prefix + name, (*path, key), child, form))
+
+
+def _order(key: str) -> tuple[int, str]:
+    name = snake_case(key)
+    return _RANK.get(name, len(_RANK)), name
+
+
+def _media_form(name: str, inherited: Form | None) -> Form | None:
+    if inherited or not _MEDIA_HOLDERS.search(name):
+        return inherited
+    return Form.IMAGE if "image" in name or "screenshot" in name else Form.FILE
+
+
+def _form(name: str, value: Json, media: Form | None) -> Form:
+    if name in _LABELS or not isinstance(value, str):
+        return Form.LABEL
+    if name in _SEALED:
+        return Form.SEALED
+    return media if media and name in _MEDIA else Form.TEXT

@@ -1,0 +1,98 @@
+"""OpenAI Chat Completions, which most gateways and local servers also speak."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+from workbench.core.block import Block, Field, Kind, Role, Section
+from workbench.core.request import Dialect
+from workbench.core.tree import Json, JsonObject, JsonPath
+from workbench.dialects.base import Format, role_of
+from workbench.dialects.fields import FieldReader
+
+SHARED_SETTINGS: Mapping[str, tuple[JsonPath, ...]] = {
+    "cache_key": (("prompt_cache_key",),),
+    "session_id": (("session_id",),),
+    "user_id": (("user_id",),),
+    "cache_salt": (("cache_salt",),),
+    "service_tier": (("service_tier",),),
+    "tool_choice": (("tool_choice",),),
+    "parallel_tool_calls": (("parallel_tool_calls",),),
+}
+
+
+class OpenAIFormat(Format):
+    """What Chat and Responses share."""
+
+    system_in_messages = True
+    marker_keys = ("prompt_cache_breakpoint", "cache_control")
+    result_key: ClassVar[str]
+    """Where a tool result keeps its text or parts."""
+
+    def marker_holder(self, block: Block, key: str) -> JsonPath:
+        if block.kind is not Kind.TOOL_RESULT:
+            return block.inner
+        parts = block.value.get(self.result_key)
+        return (self.result_key, len(parts) - 1) if isinstance(parts, list) else (self.result_key,)
+
+    def cannot_mark(self, block: Block, key: str) -> str | None:
+        if block.kind is Kind.TOOL:
+            return None if key == "cache_control" else "OpenAI takes no breakpoint on a tool definition"
+        if block.kind is Kind.TOOL_RESULT:
+            return None if block.value.get(self.result_key) else "A breakpoint cannot close an empty tool result"
+        if block.kind in (Kind.TOOL_CALL, Kind.OTHER):
+            return "A breakpoint can only close text, an image, a file or a tool result"
+        return super().cannot_mark(block, key)
+
+
+class OpenAIChat(OpenAIFormat):
+    dialect = Dialect.OPENAI_CHAT
+    result_key = "content"
+    kinds: ClassVar[Mapping[str, Kind]] = {
+        "text": Kind.TEXT,
+        "image_url": Kind.IMAGE,
+        "file": Kind.DOCUMENT,
+        "input_audio": Kind.DOCUMENT,
+    }
+    setting_paths: ClassVar[Mapping[str, tuple[JsonPath, ...]]] = {
+        **SHARED_SETTINGS,
+        "effort": (("reasoning_effort",), ("reasoning", "effort")),
+        "thinking": (("thinking",), ("reasoning", "max_tokens")),
+        "format": (("response_format",),),
+        "verbosity": (("verbosity",),),
+    }
+
+    def tools_path(self, body: JsonObject) -> JsonPath:
+        return ("functions",) if "functions" in body and "tools" not in body else ("tools",)
+
+    def system_path(self, body: JsonObject) -> JsonPath | None:
+        return None
+
+    def read_message(self, message: Json, section: Section) -> Iterator[Block]:
+        if message.get("role") in ("tool", "function"):
+            yield self.read_block(message, (), section, Role.USER, kind=Kind.TOOL_RESULT)
+            return
+        calls = message.get("tool_calls")
+        if not isinstance(calls, list) or not calls:
+            yield from super().read_message(message, section)
+            return
+        envelope = self.envelope(message)
+        # Beside tool calls, null, an empty string and no content at all are one prompt.
+        if message.get("content"):
+            yield from self.read_parts(message["content"], ("content",), section, role_of(message), envelope)
+            envelope = ()
+        for position, call in enumerate(calls):
+            yield self.read_block(call, ("tool_calls", position), section, Role.ASSISTANT, envelope, Kind.TOOL_CALL)
+            envelope = ()
+
+    def envelope(self, message: JsonObject) -> tuple[Field, ...]:
+        reader = FieldReader()
+        reader.read({key: value for key, value in message.items() if key not in ("content", "tool_calls")}, ())
+        return tuple(reader.fields)
+
+    def new_message(self, role: Role, part: Json) -> JsonObject:
+        # Some servers take only strings from the system and the assistant.
+        plain = part.keys() == {"type", "text"}
+        return {"role": role.value, "content": part["text"] if plain else [part]}
+
+    def new_tool(self, name: str, description: str, schema: JsonObject) -> Json:
+        return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}

@@ -1,0 +1,82 @@
+"""OpenAI Responses."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+from workbench.core.block import Block, Field, Form, Kind, Role, Section
+from workbench.core.request import Dialect
+from workbench.core.tree import Json, JsonObject, JsonPath
+from workbench.dialects.base import role_of
+from workbench.dialects.openai_chat import SHARED_SETTINGS, OpenAIFormat
+
+# A replayed item may carry the server's bookkeeping or not; the prompt is the same.
+_BOOKKEEPING = {"id": None, "status": None}
+
+
+class OpenAIResponses(OpenAIFormat):
+    dialect = Dialect.OPENAI_RESPONSES
+    result_key = "output"
+    kinds: ClassVar[Mapping[str, Kind]] = {
+        "input_text": Kind.TEXT,
+        "output_text": Kind.TEXT,
+        "input_image": Kind.IMAGE,
+        "input_file": Kind.DOCUMENT,
+        "input_audio": Kind.DOCUMENT,
+        "input_video": Kind.DOCUMENT,
+        "function_call": Kind.TOOL_CALL,
+        "custom_tool_call": Kind.TOOL_CALL,
+        "function_call_output": Kind.TOOL_RESULT,
+        "custom_tool_call_output": Kind.TOOL_RESULT,
+        "reasoning": Kind.THINKING,
+    }
+    setting_paths: ClassVar[Mapping[str, tuple[JsonPath, ...]]] = {
+        **SHARED_SETTINGS,
+        "effort": (("reasoning", "effort"),),
+        "reasoning_context": (("reasoning", "context"),),
+        "format": (("text", "format"),),
+        "verbosity": (("text", "verbosity"),),
+    }
+
+    def system_path(self, body: JsonObject) -> JsonPath | None:
+        return ("instructions",)
+
+    def messages_path(self, body: JsonObject) -> JsonPath:
+        return ("input",)
+
+    def read_system(self, system: Json) -> Iterator[Block]:
+        return self.read_parts(system, (), Section.SYSTEM, Role.SYSTEM, (Field("role", (), "developer", Form.LABEL),))
+
+    def read_message(self, message: Json, section: Section) -> Iterator[Block]:
+        if not isinstance(message, dict):
+            return self.read_parts(message, (), section, Role.USER, (Field("role", (), "user", Form.LABEL),))
+        item_type = message.get("type") or "message"
+        if item_type == "message":
+            return super().read_message(message, section)
+        if "role" in message:
+            role = role_of(message)
+        elif item_type == "configuration_update":
+            role = Role.SYSTEM
+        else:
+            role = Role.USER if str(item_type).endswith(("_output", "_response")) else Role.ASSISTANT
+        return iter([self.read_block(message, (), section, role)])
+
+    def envelope(self, message: JsonObject) -> tuple[Field, ...]:
+        keys = [key for key in ("role", "phase") if message.get(key) is not None]
+        return tuple(Field(key, (key,), message[key], Form.LABEL) for key in keys)
+
+    def seen(self, value: Json) -> Json:
+        return {**value, **_BOOKKEEPING} if isinstance(value, dict) and "call_id" in value else value
+
+    def native_role(self, role: Role) -> str:
+        return "developer" if role is Role.SYSTEM else role.value
+
+    def text_part(self, text: str, role: Role) -> Json:
+        return {"type": "output_text" if role is Role.ASSISTANT else "input_text", "text": text}
+
+    def new_tool(self, name: str, description: str, schema: JsonObject) -> Json:
+        return {"type": "function", "name": name, "description": description, "parameters": schema}
+
+    def cannot_mark(self, block: Block, key: str) -> str | None:
+        if block.role is Role.ASSISTANT and block.kind is Kind.TEXT and key == "prompt_cache_breakpoint":
+            return "OpenAI takes no breakpoint on the assistant's text"
+        return super().cannot_mark(block, key)

@@ -1,0 +1,184 @@
+"""Puts one element into a body or takes one out, and leaves every other byte alone."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from workbench.core.block import Block, Kind, Outline, Role, Section
+from workbench.core.errors import Refused
+from workbench.core.request import Dialect
+from workbench.core.tree import Json, JsonObject, JsonPath, drop, get, insert, put
+from workbench.dialects.base import is_cache_point
+from workbench.dialects.split import FORMATS, split
+
+_INSTRUCTIONS = ("instructions",)
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """A gap between blocks. Two sections meet at one index, so the section says which side is meant."""
+
+    section: Section
+    index: int
+    """The block that follows the gap."""
+
+
+class Piece(NamedTuple):
+    """Something to insert."""
+
+    role: Role
+    kind: Kind
+    value: Json
+    message: JsonObject | None = None
+    """The whole message, when the piece is all of one."""
+    home: range = range(0)
+    """The blocks of the message that it would rather join."""
+    list_key: str | int | None = None
+    """The name of the list that it came from, for pieces that fit only a list of that name."""
+
+
+def with_body(outline: Outline, body: JsonObject) -> Outline:
+    return split(replace(outline.request, body=body), outline.known)
+
+
+def as_part(outline: Outline, index: int) -> Outline:
+    """The same prompt, with the block written as an element of a list and no longer as a bare value."""
+    outline = _as_message(outline, index)
+    block, path = outline.blocks[index], outline.path(index)
+    wire, body = FORMATS[outline.request.dialect], outline.request.body
+    if isinstance(path[-1], int):
+        return outline
+    if path == wire.system_path(body):
+        part = wire.text_part(block.value, block.role) if isinstance(block.value, str) else block.value
+        return with_body(outline, put(body, path, wire.new_system(part)))
+    return with_body(outline, wire.as_parts(body, path, block.role))
+
+
+def insert_piece(outline: Outline, slot: Slot, piece: Piece) -> Outline:
+    """The piece becomes the block at `slot.index`."""
+    span = outline.section(slot.section)
+    if not span.start <= slot.index <= span.stop:
+        raise ValueError(f"{slot} is outside its section")
+    before = slot.index - 1 if slot.index > span.start else None
+    after = slot.index if slot.index < span.stop else None
+    if slot.section is Section.TOOLS:
+        return _insert_tool(outline, piece, before, after)
+    wire, body = FORMATS[outline.request.dialect], outline.request.body
+    if slot.section is Section.SYSTEM and not wire.system_in_messages:
+        if not span:
+            return with_body(outline, put(body, wire.system_path(body) or (), wire.new_system(piece.value)))
+        return _beside(outline, slot.index, slot.index if after is not None else slot.index - 1, piece.value)
+    for neighbour in (before, after):
+        if neighbour is not None:
+            outline = _as_message(outline, neighbour)
+    anchor = _anchor(outline, piece, before, after)
+    if anchor is not None:
+        return _beside(outline, slot.index, anchor, piece.value)
+    if before is not None and after in outline.siblings(before):
+        raise Refused(
+            f"A {piece.role} {piece.kind} block cannot stand inside this {outline.blocks[before].role} message"
+        )
+    if piece.message is None and piece.list_key:
+        raise Refused("A tool call can only stand among an assistant message's tool calls")
+    if slot.index < len(outline.blocks):
+        outline = _as_message(outline, slot.index)
+        position = outline.group_index(slot.index) - len(outline.head_paths)
+    else:
+        position = len(outline.groups) - len(outline.head_paths)
+    message = piece.message or wire.new_message(piece.role, piece.value)
+    return with_body(outline, insert(outline.request.body, outline.messages_path, position, [message]))
+
+
+def remove_block(outline: Outline, index: int) -> Outline:
+    """With its markers, and with any container that it leaves empty."""
+    body, path, group_path = outline.request.body, outline.path(index), outline.group_path(index)
+    if len(outline.siblings(index)) == 1:
+        if group_path == outline.messages_path:
+            return with_body(outline, put(body, group_path, []))
+        body = drop(body, group_path)
+        # Bedrock refuses a toolConfig that has no tools.
+        return with_body(outline, drop(body, group_path[:1]) if group_path[0] == "toolConfig" else body)
+    if isinstance(path[-1], int):
+        for position in reversed(range(path[-1], _end_of(body, path))):
+            body = drop(body, (*path[:-1], position))
+    else:
+        body = drop(body, path)
+    path = path[:-1]
+    while len(path) > len(group_path) and not _holds_anything(get(body, path)):
+        body, path = drop(body, path), path[:-1]
+    return with_body(outline, body)
+
+
+def insert_after(outline: Outline, index: int, value: Json) -> Outline:
+    """Puts a native element into the block's own list, behind the block and its cache points."""
+    return _beside(outline, index + 1, index, value)
+
+
+def _holds_anything(container: Json) -> bool:
+    return any(child is not None for child in container.values()) if isinstance(container, dict) else bool(container)
+
+
+def _as_message(outline: Outline, index: int) -> Outline:
+    """Rewrites the shorthands that have no room for a neighbour: `instructions`, and one bare message."""
+    wire, body, path = FORMATS[outline.request.dialect], outline.request.body, outline.group_path(index)
+    if path not in (_INSTRUCTIONS, outline.messages_path):
+        return outline
+    messages = get(body, outline.messages_path)
+    if isinstance(messages, str):
+        body = put(body, outline.messages_path, [wire.new_message(Role.USER, wire.text_part(messages, Role.USER))])
+    elif isinstance(messages, dict):
+        body = put(body, outline.messages_path, [messages])
+    if path == _INSTRUCTIONS:
+        message = {"role": wire.native_role(Role.SYSTEM), "content": body["instructions"]}
+        body = insert(drop(body, path), outline.messages_path, 0, [message])
+    return with_body(outline, body)
+
+
+def _insert_tool(outline: Outline, piece: Piece, before: int | None, after: int | None) -> Outline:
+    wire, body = FORMATS[outline.request.dialect], outline.request.body
+    if before is None and after is None:
+        return with_body(outline, wire.add_tool(body, piece.value))
+    for anchor in (after, before):
+        if anchor is not None and _same_tool_list(outline, outline.blocks[anchor], piece):
+            return _beside(outline, after if after is not None else anchor + 1, anchor, piece.value)
+    raise Refused("Gemini keeps function declarations and built-in tools in separate lists")
+
+
+def _same_tool_list(outline: Outline, neighbour: Block, piece: Piece) -> bool:
+    if outline.request.dialect is not Dialect.GEMINI:
+        return True
+    declared = get(piece.value, ("name",)) is not None
+    if neighbour.inner and not isinstance(neighbour.inner[-1], int):
+        return False
+    return bool(piece.value) and declared == (len(neighbour.inner) > 1)
+
+
+def _anchor(outline: Outline, piece: Piece, before: int | None, after: int | None) -> int | None:
+    """The neighbour whose message the piece joins, or None if it needs a message of its own."""
+    wire = FORMATS[outline.request.dialect]
+    inside = before is not None and after in outline.siblings(before)
+
+    def accepts(index: int) -> bool:
+        block = outline.blocks[index]
+        if block.role is not piece.role or piece.value is piece.message:
+            return False
+        fits = block.inner[:1] == (piece.list_key,) if piece.list_key else wire.is_part(block)
+        # Where messages stay apart in the prompt, joining one is a change that nobody asked for.
+        return fits and (inside or index in piece.home or not wire.system_in_messages or bool(piece.list_key))
+
+    candidates = [index for index in (after, before) if index is not None and accepts(index)]
+    return next((index for index in candidates if index in piece.home), candidates[0] if candidates else None)
+
+
+def _beside(outline: Outline, index: int, anchor: int, value: Json) -> Outline:
+    outline = as_part(outline, anchor)
+    body, path = outline.request.body, outline.path(anchor)
+    position = int(path[-1]) if index == anchor else _end_of(body, path)
+    return with_body(outline, insert(body, path[:-1], position, [value]))
+
+
+def _end_of(body: JsonObject, path: JsonPath) -> int:
+    """The list position just past the element at `path` and the cache points that close it."""
+    siblings, position = get(body, path[:-1]), int(path[-1]) + 1
+    while position < len(siblings) and is_cache_point(siblings[position]):
+        position += 1
+    return position

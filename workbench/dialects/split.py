@@ -1,0 +1,62 @@
+"""A body, read as blocks in cache order."""
+
+from collections.abc import Mapping
+
+from workbench.core.block import Group, Outline, Role, Section
+from workbench.core.errors import WorkbenchError
+from workbench.core.request import Dialect, Request
+from workbench.core.tree import Json, JsonPath, get, place
+from workbench.dialects.anthropic import AnthropicMessages
+from workbench.dialects.base import Format, describe, role_of
+from workbench.dialects.bedrock_converse import BedrockConverse
+from workbench.dialects.gemini import Gemini
+from workbench.dialects.openai_chat import OpenAIChat
+from workbench.dialects.openai_responses import OpenAIResponses
+
+FORMATS: Mapping[Dialect, Format] = {
+    each.dialect: each for each in (AnthropicMessages(), OpenAIChat(), OpenAIResponses(), Gemini(), BedrockConverse())
+}
+
+
+def split(request: Request, known: Mapping[int, Group] | None = None) -> Outline:
+    """`known` holds groups of the same dialect by the identity of their value (`Outline.known`), to be reused."""
+    wire, body, known = FORMATS[request.dialect], request.body, known or {}
+    heads: dict[JsonPath, Group] = {}
+    for section, path, read in (
+        (Section.TOOLS, wire.tools_path(body), wire.read_tools),
+        (Section.SYSTEM, wire.system_path(body), wire.read_system),
+    ):
+        if path is None or (value := get(body, path)) is None:
+            continue
+        if not isinstance(value, list | dict) and (section is Section.TOOLS or not isinstance(value, str)):
+            raise WorkbenchError(f"{place(path)} should be a list, but is {describe(value)}")
+        group = known.get(id(value))
+        heads[path] = group if group and group.section is section else Group(value, section, tuple(read(value)))
+
+    path = wire.messages_path(body)
+    messages = get(body, path)
+    if isinstance(messages, list):
+        return Outline(request, [*heads.values(), *_read_messages(wire, messages, path, known)], tuple(heads), path)
+    if messages is not None:
+        if path == ("messages",) or not isinstance(messages, str | dict):
+            raise WorkbenchError(f"{place(path)} should be a list, but is {describe(messages)}")
+        heads[path] = Group(messages, Section.MESSAGES, tuple(wire.read_message(messages, Section.MESSAGES)))
+    return Outline(request, list(heads.values()), tuple(heads), path)
+
+
+def _read_messages(wire: Format, messages: list[Json], path: JsonPath, known: Mapping[int, Group]) -> list[Group]:
+    opening = 0
+    while wire.system_in_messages and opening < len(messages) and _is_instruction(messages[opening]):
+        opening += 1
+    groups = []
+    for position, message in enumerate(messages):
+        section = Section.SYSTEM if position < opening else Section.MESSAGES
+        group = known.get(id(message))
+        if group is None or group.section is not section:
+            group = wire.read_group(message, section, (*path, position))
+        groups.append(group)
+    return groups
+
+
+def _is_instruction(message: Json) -> bool:
+    return isinstance(message, dict) and role_of(message) is Role.SYSTEM and message.get("type") in (None, "message")
