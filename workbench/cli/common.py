@@ -1,0 +1,95 @@
+"""What the commands share: options, exit statuses, and output in which prompt text stays text."""
+
+import json
+import re
+import sys
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from typing import Annotated
+
+import typer
+
+from workbench.core.request import Dialect
+from workbench.core.tree import JsonObject
+from workbench.files.importing import Opened, open_file
+
+OK = 0
+CACHE_PROBLEM = 1
+FAILED = 2
+
+FileArgument = Annotated[
+    str, typer.Argument(metavar="FILE", help="A request or a layout: a path, REVISION:PATH, or - for standard input.")
+]
+ModelOption = Annotated[
+    str | None, typer.Option("--model", metavar="ID", help="The model whose rules and prices apply.")
+]
+ProviderOption = Annotated[
+    str | None, typer.Option("--provider", metavar="NAME", help="The provider, where the file does not say.")
+]
+DialectOption = Annotated[
+    Dialect | None, typer.Option("--dialect", help="The wire format, where the body fits more than one.")
+]
+SampleOption = Annotated[
+    str | None, typer.Option("--sample", metavar="NAME", help="The layout's sample. The first, unless named.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+
+# Controls, line and paragraph separators, the marks that reorder text, and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def open_input(
+    source: str, model: str | None = None, provider: str | None = None, dialect: Dialect | None = None
+) -> Opened:
+    """Opens a request or a layout, and says on standard error what was assumed."""
+    opened = open_file(source, model, provider, dialect)
+    for notice in opened.notices:
+        warn(f"{opened.name}: {notice}")
+    return opened
+
+
+def safe(text: str) -> str:
+    """With everything that a terminal would obey written as an escape. Line feeds and tabs stay."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str, most: int | None = None) -> str:
+    """Safe text on one line, cut to `most` characters."""
+    if most is not None and len(text) > most:
+        text = text[: most - 1] + "…"
+    return safe(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def say(text: str = "", colour: str | None = None, bold: bool = False) -> None:
+    """Prints safe text. Colours (`red`, `green`, `yellow`, ...) reach only a terminal."""
+    typer.secho(safe(text), file=sys.stdout, fg=colour, bold=bold or None)
+
+
+def warn(text: str) -> None:
+    print(f"workbench: {safe(text)}", file=sys.stderr)
+
+
+def print_json(report: JsonObject) -> None:
+    print(json.dumps(report, indent=2, allow_nan=False))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int] = ()) -> None:
+    """`right` holds the positions of the columns of figures."""
+    lines = [[one_line(cell) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    for position, line in enumerate(lines):
+        cells = [_padded(cell, widths[column], column in right) for column, cell in enumerate(line)]
+        say("  ".join(cells).rstrip(), bold=position == 0)
+
+
+def _padded(cell: str, width: int, right: bool) -> str:
+    padding = " " * (width - _width(cell))
+    return padding + cell if right else cell + padding
+
+
+def _width(text: str) -> int:
+    """In terminal cells: Korean, Japanese and Chinese take two."""
+    if text.isascii():
+        return len(text)
+    spacing = [character for character in text if not unicodedata.combining(character)]
+    return len(spacing) + sum(unicodedata.east_asian_width(character) in "WF" for character in spacing)

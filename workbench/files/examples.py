@@ -1,0 +1,30 @@
+"""The built-in examples, which are ordinary layout files."""
+
+from importlib.resources import files
+from typing import NamedTuple
+
+from workbench.core.layout import Layout
+from workbench.files.layout_file import SUFFIX, load_layout
+
+
+class Example(NamedTuple):
+    id: str
+    title: str
+    summary: str
+    earlier_id: str | None = None
+    """For a pair: the request that went before, which is A in Compare."""
+
+    def load(self) -> Layout:
+        return _load(self.id)
+
+    def load_earlier(self) -> Layout | None:
+        return _load(self.earlier_id) if self.earlier_id else None
+
+
+def examples() -> tuple[Example, ...]:
+    """The first is the one shown at start-up."""
+    return (Example("clock", "Clock in the system prompt", "One line ahead of the manual changes on every call."),)
+
+
+def _load(name: str) -> Layout:
+    return load_layout((files("workbench.resources") / "examples" / f"{name}{SUFFIX}").read_bytes())

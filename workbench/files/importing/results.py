@@ -1,0 +1,26 @@
+"""What opening something can turn out to be."""
+
+from dataclasses import dataclass
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.layout import Layout
+
+
+@dataclass(frozen=True)
+class Opened:
+    name: str
+    layout: Layout
+    is_layout: bool = False
+    """A layout file. Otherwise an import, which saving must not replace."""
+    notices: tuple[str, ...] = ()
+    """Sentences on what was assumed or left out."""
+    dialect_assumed: bool = False
+    """The body fits several dialects: open it again with `dialect` to choose another."""
+
+
+class IsALog(WorkbenchError):
+    """Many calls, for Traffic."""
+
+
+class IsAResponse(WorkbenchError):
+    """A provider's reply. The message gives its usage and cost."""

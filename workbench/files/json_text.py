@@ -1,0 +1,85 @@
+"""JSON text in and out, within the limits that keep a request quick to handle."""
+
+import json
+import math
+import re
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.tree import Json
+
+MAX_BYTES = 64 * 2**20
+MAX_DEPTH = 200
+TOO_DEEP = f"this is nested more than {MAX_DEPTH} levels deep, which is the limit"
+
+# What an editor would hide, change or fail to save: controls, odd spaces, zero-width marks and lone surrogates.
+INVISIBLE = re.compile("[\x7f-\xa0\xad\u061c\u2000-\u200f\u2028-\u202f\u205f-\u206f\ud800-\udfff\ufeff\ufffe\uffff]")
+
+
+class BrokenJson(WorkbenchError):
+    """The message gives the line and the column."""
+
+
+def decode(data: bytes) -> str:
+    """As `json.loads` would: UTF-8, -16 or -32, with or without a byte order mark."""
+    try:
+        return data.decode(json.detect_encoding(data), "surrogatepass")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise WorkbenchError(f"line {line} is not {error.encoding.upper()} text: save the file as UTF-8") from None
+
+
+def parse_json(text: str) -> Json:
+    try:
+        return json.loads(text, parse_constant=_finite, parse_float=_finite)
+    except json.JSONDecodeError as error:
+        raise BrokenJson(f"broken JSON at line {error.lineno}, column {error.colno}: {_cause(error)}") from None
+    except RecursionError:
+        raise WorkbenchError(TOO_DEEP) from None
+    except ValueError:
+        raise WorkbenchError("an integer in it has thousands of digits, more than can be read") from None
+
+
+def check_depth(value: Json, most: int = MAX_DEPTH) -> None:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(most):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return
+    raise WorkbenchError(TOO_DEEP)
+
+
+def dump_json(value: Json, indent: int | None = None) -> str:
+    """Readable in any script, with only invisible characters escaped."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    return INVISIBLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _finite(number: str) -> float:
+    value = float(number)
+    if not math.isfinite(value):
+        raise WorkbenchError(f"it holds {number[:24]}, which is not a number that JSON can carry")
+    return value
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :].lstrip()
+    if not rest or error.msg.startswith("Unterminated"):
+        return "it ends too early, as if it were cut off"
+    if rest.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        return "a merge conflict is still in the file"
+    if rest[0] in "}]" and before.endswith(","):
+        return "JSON takes no comma after the last item"
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON takes no comments"
+    if rest[0] in "“”‘’":
+        return "this quotation mark is a typographic one"
+    if error.msg.startswith("Invalid control"):
+        return "a line break or a tab inside a string must be written as \\n or \\t"
+    if error.doc[error.pos].isspace():
+        return f"this space is U+{ord(error.doc[error.pos]):04X}, not a plain one"
+    return error.msg[0].lower() + error.msg[1:]
