@@ -1,0 +1,99 @@
+"""The window's preferences, in one small JSON file that several windows may share."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.home import config_folder
+from workbench.core.layout import Retention
+from workbench.core.tree import Json, JsonObject
+from workbench.files.atomic import write_atomically
+from workbench.files.json_text import decode, dump_json, parse_json
+
+FORMAT = 1
+THEMES = ("system", "light", "dark")
+_RECENT_FILES = 12
+_Value = TypeVar("_Value")
+
+
+class Settings:
+    """A file that cannot be used is left as it is: `problem` says why, and changes last until the window closes."""
+
+    def __init__(self) -> None:
+        self.path = config_folder() / "settings.json"
+        self.problem: str | None = None
+        self._values: JsonObject = {}
+        try:
+            self._values = self._read()
+        except WorkbenchError as error:
+            self.problem = str(error)
+
+    def get(self, key: str, default: _Value) -> _Value:
+        """`default` also stands in for a value of another type."""
+        value = self._values.get(key)
+        if isinstance(default, float) and type(value) is int and abs(value) < 2**53:
+            value = float(value)
+        return value if isinstance(value, type(default)) else default
+
+    def set(self, key: str, value: Json) -> None:
+        if self._values.get(key) == value:
+            return
+        self._values[key] = value
+        try:
+            # Read again, to keep what another window has set meanwhile.
+            stored = {"format": FORMAT, **self._read(), key: value}
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self.path, f"{dump_json(stored, 2)}\n".encode())
+        except (OSError, WorkbenchError) as error:
+            self.problem = str(error)
+        else:
+            self.problem = None
+
+    @property
+    def theme(self) -> str:
+        choice = self.get("theme", "system")
+        return choice if choice in THEMES else "system"
+
+    @property
+    def retention(self) -> Retention:
+        """For new layouts, where their model has no default of its own."""
+        return _retention(self._values.get("retention")) or Retention.SHORT
+
+    @property
+    def model_retentions(self) -> Mapping[str, Retention]:
+        stored: JsonObject = self.get("model_retentions", {})
+        return {model: retention for model, value in stored.items() if (retention := _retention(value))}
+
+    def retention_for(self, model: str) -> Retention:
+        """`model` is a `Rules.model`. A layout's own `retention` overrides the answer."""
+        return self.model_retentions.get(model, self.retention)
+
+    @property
+    def recent_files(self) -> list[Path]:
+        names: list[Json] = self.get("recent_files", [])
+        return [Path(name) for name in names if isinstance(name, str)]
+
+    def add_recent_file(self, path: Path) -> None:
+        paths = [path, *(other for other in self.recent_files if other != path)]
+        self.set("recent_files", [str(each) for each in paths[:_RECENT_FILES]])
+
+    def _read(self) -> JsonObject:
+        try:
+            text = decode(self.path.read_bytes())
+            values = parse_json(text) if text.strip() else {}
+        except FileNotFoundError:
+            return {}
+        except OSError as error:
+            raise WorkbenchError(f"{self.path}: {error.strerror}") from error
+        except WorkbenchError as error:
+            raise WorkbenchError(f"{self.path}: {error}") from error
+        if not isinstance(values, dict):
+            raise WorkbenchError(f"{self.path}: this should be a JSON object")
+        if values.get("format", FORMAT) != FORMAT:
+            raise WorkbenchError(f"{self.path}: another version of Prompt Workbench wrote this")
+        return values
+
+
+def _retention(value: Json) -> Retention | None:
+    return next((retention for retention in Retention if retention == value), None)

@@ -1,0 +1,82 @@
+"""One open layout and its history."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from workbench.core.layout import Layout
+from workbench.files.stamp import Stamp
+
+
+class Document(QObject):
+    changed = Signal()
+    """`layout` is another one: after an edit, an undo, or a change on disk."""
+    state_changed = Signal()
+    """The title, the path, the notices or `modified` may have changed."""
+
+    def __init__(self, layout: Layout, title: str, path: Path | None = None) -> None:
+        super().__init__()
+        self.layout = layout
+        self.title = title
+        self.path = path
+        self.is_import = False
+        """Whether `path` holds a request rather than a layout file."""
+        self.stamp: Stamp = ()
+        """Of `path`, when it was last read or written."""
+        self.example: str | None = None
+        """The id of the built-in example that this began as."""
+        self.notices: tuple[str, ...] = ()
+        self.dialect_assumed = False
+        self.saved_layout: Layout | None = layout
+        """As last opened or saved. None for work that exists nowhere else."""
+        self.undo_stack = QUndoStack(self)
+
+    @property
+    def modified(self) -> bool:
+        return self.layout is not self.saved_layout
+
+    def apply(self, label: str, layout: Layout, merge_key: object = None) -> None:
+        """One undo step. Edits in a row with an equal `merge_key`, such as typing in one block, share a step."""
+        if layout is not self.layout:
+            self.undo_stack.push(_Edit(self, label, layout, merge_key))
+
+    def mark_saved(self, layout: Layout) -> None:
+        self.saved_layout = layout
+        # Qt merges nothing into a clean step, so undo can always return to what was saved.
+        self.undo_stack.setClean()
+        self.state_changed.emit()
+
+    def set_notices(self, notices: tuple[str, ...], dialect_assumed: bool = False) -> None:
+        self.notices, self.dialect_assumed = notices, dialect_assumed
+        self.state_changed.emit()
+
+    def _become(self, layout: Layout) -> None:
+        was_modified, self.layout = self.modified, layout
+        self.changed.emit()
+        if self.modified != was_modified:
+            self.state_changed.emit()
+
+
+class _Edit(QUndoCommand):
+    def __init__(self, document: Document, label: str, after: Layout, merge_key: object) -> None:
+        super().__init__(label)
+        self.document = document
+        self.before = document.layout
+        self.after = after
+        self.merge_key = merge_key
+
+    def id(self) -> int:
+        return -1 if self.merge_key is None else 1
+
+    def mergeWith(self, other: QUndoCommand) -> bool:
+        if not isinstance(other, _Edit) or other.merge_key != self.merge_key:
+            return False
+        self.after = other.after
+        return True
+
+    def redo(self) -> None:
+        self.document._become(self.after)
+
+    def undo(self) -> None:
+        self.document._become(self.before)

@@ -1,0 +1,162 @@
+"""Slow work, off the UI thread."""
+
+import threading
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import shiboken6
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from workbench.core.errors import WorkbenchError
+from workbench.ui.widgets.dialogs import show_error
+
+_Result = TypeVar("_Result")
+
+
+class Cancelled(BaseException):
+    """Ends work that nobody waits for. Not an `Exception`, so that no handler inside the work swallows it."""
+
+
+class Job:
+    """What running work is handed. The work must not touch widgets."""
+
+    def __init__(self, deliver: Callable[["Job", Any], None]) -> None:
+        self.stop = threading.Event()
+        self._deliver = deliver
+
+    @property
+    def cancelled(self) -> bool:
+        return self.stop.is_set()
+
+    def check(self) -> None:
+        if self.cancelled:
+            raise Cancelled
+
+    def report(self, value: object) -> None:
+        """Hands `value` to the runner's `progress` function, on the UI thread and in order."""
+        _relay().posted.emit(partial(self._deliver, self, value))
+
+
+class Runner(QObject):
+    """Runs one piece of work at a time, and the latest wins: a newer start drops the older result.
+
+    Callbacks run on the UI thread, and never once the runner's parent is gone.
+    """
+
+    busy_changed = Signal(bool)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        _relay()
+        self._wanted: Job | None = None
+        self._progress: Callable[[Any], object] | None = None
+        self._running: threading.Thread | None = None
+        self._waiting: threading.Thread | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._wanted is not None
+
+    def start(
+        self,
+        work: Callable[[Job], _Result],
+        done: Callable[[_Result], object],
+        failed: Callable[[WorkbenchError], object] | None = None,
+        progress: Callable[[Any], object] | None = None,
+    ) -> None:
+        """Without `failed`, a `WorkbenchError` is shown in a dialog. Other exceptions are raised on the UI thread."""
+        self.ask_to_stop()
+        job = Job(self._report)
+        self._progress = progress
+        self._waiting = threading.Thread(target=self._run, args=(job, work, done, failed or self._show), daemon=True)
+        self._want(job)
+        if self._running is None:
+            self._start_waiting()
+
+    def ask_to_stop(self) -> None:
+        """The work sees `cancelled`, and whatever it still reports or returns is delivered."""
+        if self._wanted:
+            self._wanted.stop.set()
+
+    def cancel(self) -> None:
+        """Stops the work and drops its result."""
+        self.ask_to_stop()
+        self._waiting = None
+        self._want(None)
+
+    def finish(self, seconds: float = 5) -> None:
+        """Cancels, and gives work that has to clean up this long to do so."""
+        self.cancel()
+        if self._running:
+            self._running.join(seconds)
+
+    def _want(self, job: Job | None) -> None:
+        was_busy, self._wanted = self.busy, job
+        if self.busy != was_busy:
+            self.busy_changed.emit(self.busy)
+
+    def _start_waiting(self) -> None:
+        self._running, self._waiting = self._waiting, None
+        if self._running:
+            self._running.start()
+
+    def _run(
+        self,
+        job: Job,
+        work: Callable[[Job], _Result],
+        done: Callable[[_Result], object],
+        failed: Callable[[WorkbenchError], object],
+    ) -> None:
+        outcome: Callable[[], object] | None
+        try:
+            outcome = partial(done, work(job))
+        except Cancelled:
+            outcome = None
+        except WorkbenchError as error:
+            outcome = partial(failed, error)
+        except BaseException as error:
+            outcome = partial(_raise, error)
+        _relay().posted.emit(partial(self._end, job, outcome))
+
+    def _end(self, job: Job, outcome: Callable[[], object] | None) -> None:
+        if not shiboken6.isValid(self):
+            return
+        self._start_waiting()
+        if job is self._wanted:
+            self._want(None)
+            if outcome:
+                outcome()
+
+    def _report(self, job: Job, value: object) -> None:
+        if not shiboken6.isValid(self):
+            job.stop.set()
+        elif job is self._wanted and self._progress:
+            self._progress(value)
+
+    def _show(self, error: WorkbenchError) -> None:
+        parent = self.parent()
+        show_error(parent if isinstance(parent, QWidget) else None, "That did not work", error)
+
+
+class _Relay(QObject):
+    """Outlives every runner, so that a thread always has something to signal."""
+
+    posted = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def _call(self, function: Callable[[], object]) -> None:
+        function()
+
+
+@cache
+def _relay() -> _Relay:
+    return _Relay()
+
+
+def _raise(error: BaseException) -> None:
+    raise error

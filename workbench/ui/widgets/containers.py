@@ -1,0 +1,131 @@
+"""Boxes that hold other widgets."""
+
+from typing import TypeAlias, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
+
+from workbench.ui.widgets.text import ElidedLabel, Label, Tone, restyle
+
+Item: TypeAlias = QWidget | QLayout | None
+"""None is stretch."""
+_Box = TypeVar("_Box", bound=QBoxLayout)
+
+
+def row(*items: Item, spacing: int = 8) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), items, spacing)
+
+
+def column(*items: Item, spacing: int = 8) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, spacing)
+
+
+def clear(layout: QLayout) -> None:
+    """Deletes everything in `layout`."""
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+
+
+def _filled(box: _Box, items: tuple[Item, ...], spacing: int) -> _Box:
+    box.setContentsMargins(0, 0, 0, 0)
+    box.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QLayout):
+            box.addLayout(item)
+        else:
+            box.addWidget(item)
+    return box
+
+
+class Card(QFrame):
+    """A rounded surface. More can be added to `body`."""
+
+    def __init__(self, *items: Item, spacing: int = 8) -> None:
+        super().__init__()
+        self.body = _filled(QVBoxLayout(self), items, spacing)
+        self.body.setContentsMargins(14, 12, 14, 12)
+
+
+class Callout(QFrame):
+    """A finding or a break: a coloured stripe beside its items."""
+
+    def __init__(self, *items: Item, tone: Tone = "danger") -> None:
+        super().__init__()
+        self.setProperty("tone", tone)
+        self.body = _filled(QVBoxLayout(self), items, 4)
+        self.body.setContentsMargins(10, 2, 0, 2)
+
+    def set_tone(self, tone: Tone) -> None:
+        restyle(self, "tone", tone)
+
+
+class StatTile(Card):
+    def __init__(self, caption: str, value: str = "–") -> None:
+        super().__init__(spacing=2)
+        self.caption = ElidedLabel(caption, tone="muted")
+        self.value = ElidedLabel(value, "figure")
+        self.body.addWidget(self.caption)
+        self.body.addWidget(self.value)
+
+    def set_value(self, value: str, tone: Tone = "text") -> None:
+        self.value.setText(value)
+        self.value.set_tone(tone)
+        self.setAccessibleName(f"{self.caption.text()}: {value}")
+
+
+class EmptyState(QWidget):
+    """Says what to do next, with buttons that do it."""
+
+    def __init__(self, title: str, text: str, *buttons: QWidget) -> None:
+        super().__init__()
+        self.title = Label(title, "title", wrap=True)
+        self.text = Label(text, tone="muted", wrap=True)
+        middle = QWidget()
+        middle.setMaximumWidth(520)
+        box = _filled(QVBoxLayout(middle), (None, self.title, self.text), 8)
+        box.addSpacing(8)
+        box.addLayout(row(None, *buttons, None))
+        box.addStretch(1)
+        for label in (self.title, self.text):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        QHBoxLayout(self).addWidget(middle)
+
+
+class ViewFrame(QSplitter):
+    """A view's main area, and its scrolling panel on the right. Add to the layouts `main` and `panel`."""
+
+    def __init__(self, panel_width: int = 340) -> None:
+        super().__init__()
+        self.setObjectName("frame")
+        self.setHandleWidth(1)
+        self.setChildrenCollapsible(False)
+        main_area, inside = QWidget(), QWidget()
+        self.main = _filled(QVBoxLayout(main_area), (), 10)
+        self.main.setContentsMargins(18, 14, 18, 14)
+        self.panel = _filled(QVBoxLayout(inside), (), 8)
+        self.panel.setContentsMargins(16, 8, 16, 14)
+        self.panel_area = QScrollArea()
+        self.panel_area.setObjectName("panel")
+        self.panel_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.panel_area.setWidgetResizable(True)
+        self.panel_area.setMinimumWidth(300)
+        self.panel_area.setWidget(inside)
+        self.addWidget(main_area)
+        self.addWidget(self.panel_area)
+        self.setStretchFactor(0, 1)
+        self.setSizes([1, panel_width])

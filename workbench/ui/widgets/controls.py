@@ -1,0 +1,117 @@
+"""Things to click."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence, QWheelEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QButtonGroup,
+    QComboBox,
+    QPushButton,
+    QStyledItemDelegate,
+    QTableView,
+    QWidget,
+)
+
+from workbench.ui.widgets.containers import row
+from workbench.ui.widgets.text import tooltip
+
+
+class Button(QPushButton):
+    """`flat` looks like a link. People's text in a caption goes through `menu_text`."""
+
+    def __init__(
+        self,
+        text: str,
+        on_click: Callable[[], object] | None = None,
+        primary: bool = False,
+        flat: bool = False,
+        tip: str = "",
+    ) -> None:
+        super().__init__(text)
+        self.setProperty("primary", primary)
+        self.setFlat(flat)
+        self.setAutoDefault(False)
+        # A click leaves the focus in the list or editor that the button acts on.
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setToolTip(tooltip(tip))
+        if tip and not any(letter.isalpha() for letter in text):
+            self.setAccessibleName(tip)
+        if on_click:
+            self.clicked.connect(lambda: on_click())
+
+
+class ComboBox(QComboBox):
+    def __init__(self, accessible_name: str, items: Iterable[tuple[str, object]] = ()) -> None:
+        super().__init__()
+        self.setAccessibleName(accessible_name)
+        self.setItemDelegate(QStyledItemDelegate(self))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMaxVisibleItems(18)
+        for text, value in items:
+            self.addItem(text, value)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(560, self.view().sizeHintForColumn(0) + 24))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling a panel must not change the choices that pass under the pointer."""
+        event.ignore()
+
+
+class Segmented(QWidget):
+    """A few modes, of which one is chosen."""
+
+    changed = Signal(int)
+
+    def __init__(self, accessible_name: str, options: Sequence[str]) -> None:
+        super().__init__()
+        self.setAccessibleName(accessible_name)
+        self._group = QButtonGroup(self)
+        buttons = [Button(option) for option in options]
+        for index, button in enumerate(buttons):
+            button.setCheckable(True)
+            button.setChecked(index == 0)
+            self._group.addButton(button, index)
+        self.setLayout(row(*buttons, spacing=2))
+        self._group.idToggled.connect(self._toggled)
+
+    @property
+    def index(self) -> int:
+        return self._group.checkedId()
+
+    def set_index(self, index: int) -> None:
+        self._group.button(index).setChecked(True)
+
+    def _toggled(self, index: int, checked: bool) -> None:
+        if checked:
+            self.changed.emit(index)
+
+
+def action(
+    parent: QObject, text: str, run: Callable[[], object], shortcut: str | QKeySequence.StandardKey | None = None
+) -> QAction:
+    made = QAction(text, parent)
+    made.triggered.connect(lambda: run())
+    if isinstance(shortcut, str):
+        made.setShortcut(QKeySequence(shortcut))
+    elif shortcut is not None:
+        made.setShortcuts(shortcut)
+    return made
+
+
+def style_table(table: QTableView, accessible_name: str, row_height: int = 30) -> None:
+    """Whole rows, ruled across only, and left by the Tab key."""
+    table.setAccessibleName(accessible_name)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setTabKeyNavigation(False)
+    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+    table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(row_height)
+    table.horizontalHeader().setHighlightSections(False)
+    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)

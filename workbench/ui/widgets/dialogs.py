@@ -1,0 +1,130 @@
+"""Dialogs. Each waits for its answer."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QLineEdit,
+    QPlainTextEdit,
+    QWidget,
+)
+
+from workbench.ui.theme import mono_font
+from workbench.ui.widgets.containers import column
+from workbench.ui.widgets.controls import Button
+from workbench.ui.widgets.text import Label
+
+_LONGEST_MESSAGE = 1500
+_LONGEST_VIEW = 300_000
+
+
+class Dialog(QDialog):
+    """A title, a sentence, the layout `body`, and buttons. `accept` or `cancel` set to None leaves that button out."""
+
+    def __init__(
+        self,
+        parent: QWidget | None,
+        title: str,
+        text: str = "",
+        accept: str | None = "OK",
+        cancel: str | None = "Cancel",
+        width: int = 480,
+    ) -> None:
+        super().__init__(parent or QApplication.activeWindow())
+        self.setWindowTitle(title)
+        self.setMinimumWidth(width)
+        self.heading = Label(title, "title", wrap=True)
+        shown = text if len(text) <= _LONGEST_MESSAGE else text[:_LONGEST_MESSAGE] + "…"
+        self.message = Label(shown, wrap=True, selectable=True)
+        self.body = column()
+        self.buttons = QDialogButtonBox()
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+        outer = column(self.heading, self.message, spacing=10)
+        outer.addLayout(self.body, 1)
+        outer.addSpacing(6)
+        outer.addWidget(self.buttons)
+        outer.setContentsMargins(22, 20, 22, 18)
+        self.setLayout(outer)
+        self.message.setVisible(bool(text))
+        self.accept_button = Button(accept or "", primary=True)
+        if accept:
+            self.buttons.addButton(self.accept_button, QDialogButtonBox.ButtonRole.AcceptRole)
+            self.accept_button.setDefault(True)
+        if cancel:
+            self.buttons.addButton(Button(cancel), QDialogButtonBox.ButtonRole.RejectRole)
+
+    def add_button(self, button: Button) -> None:
+        """For one that neither accepts nor cancels."""
+        self.buttons.addButton(button, QDialogButtonBox.ButtonRole.ActionRole)
+
+    def ask(self) -> bool:
+        """Whether it was accepted. Its widgets can be read until the caller returns to the event loop."""
+        accepted = self.exec() == QDialog.DialogCode.Accepted
+        self.deleteLater()
+        return accepted
+
+
+def show_message(parent: QWidget | None, title: str, text: str) -> None:
+    Dialog(parent, title, text, cancel=None).ask()
+
+
+def show_error(parent: QWidget | None, title: str, error: Exception) -> None:
+    show_message(parent, title, str(error))
+
+
+def confirm(parent: QWidget | None, title: str, text: str, accept: str) -> bool:
+    return Dialog(parent, title, text, accept).ask()
+
+
+def choose(parent: QWidget | None, title: str, text: str, options: Sequence[str], cancel: str = "Cancel") -> str | None:
+    """The first option is the default. None for Cancel."""
+    dialog = Dialog(parent, title, text, options[0], cancel)
+    chosen = [options[0]]
+    for option in options[1:]:
+        button = Button(option)
+        button.clicked.connect(lambda _=False, option=option: chosen.append(option))
+        button.clicked.connect(dialog.accept)
+        dialog.add_button(button)
+    dialog.accept_button.setFocus()
+    return chosen[-1] if dialog.ask() else None
+
+
+def ask_text(parent: QWidget | None, title: str, prompt: str, value: str = "", accept: str = "OK") -> str | None:
+    dialog = Dialog(parent, title, prompt, accept)
+    field = QLineEdit(value)
+    field.setAccessibleName(prompt)
+    field.selectAll()
+    dialog.body.addWidget(field)
+    field.setFocus()
+    return field.text() if dialog.ask() else None
+
+
+def show_text(parent: QWidget | None, title: str, text: str, note: str = "") -> None:
+    """Code or data to read and copy. Copy takes `text` exactly, which the viewer would not keep."""
+    if len(text) > _LONGEST_VIEW:
+        note = f"{note} The first {_LONGEST_VIEW:,} characters are shown; Copy takes all {len(text):,}.".strip()
+    dialog = Dialog(parent, title, note, accept="Close", cancel=None, width=560)
+    viewer = QPlainTextEdit()
+    viewer.setAccessibleName(title)
+    viewer.setReadOnly(True)
+    viewer.setFont(mono_font())
+    viewer.setPlainText(text[:_LONGEST_VIEW])
+    dialog.body.addWidget(viewer)
+    dialog.add_button(Button("Copy", lambda: QApplication.clipboard().setText(text)))
+    dialog.resize(780, 560)
+    dialog.ask()
+
+
+def choose_files(parent: QWidget | None, title: str, folder: Path | None = None) -> list[Path]:
+    """Files are told apart by content, so there is no filter."""
+    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, str(folder or ""))[0]]
+
+
+def choose_save_path(parent: QWidget | None, title: str, suggestion: Path | str) -> Path | None:
+    name = QFileDialog.getSaveFileName(parent, title, str(suggestion))[0]
+    return Path(name) if name else None
