@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
+from operator import attrgetter
 
 from workbench.cache import tokens
 from workbench.cache.breakpoints import find_breakpoints, find_reach, request_lifetime
@@ -27,8 +28,8 @@ _SERVER_STATE = {
 def prepare(outline: Outline, rules: Rules | None = None) -> Prompt:
     """Costs a few list passes: digests come with the blocks, and token counts are remembered."""
     request = outline.request
-    rules = rules or rules_for(request)
-    unseen = frozenset(_unseen(outline, rules))
+    rules = rules or rules_for(request, marked=any(map(attrgetter("markers"), outline.blocks)))
+    unseen = unseen_blocks(outline, rules)
     counts = tokens.count(outline, rules, unseen)
     settings = read_settings(outline, rules)
     seeds = section_seeds(settings)
@@ -47,7 +48,7 @@ def prepare(outline: Outline, rules: Rules | None = None) -> Prompt:
         root=root,
         keys=_keys(outline, unseen, root, seeds),
         ends=ends,
-        tokens=(held or 0) + sum(counts.blocks) + sum(counts.hidden) + counts.tail,
+        tokens=(held or 0) + counts.total,
         lifetime=request_lifetime(outline, rules),
         breakpoints=breakpoints,
         reach=reach,
@@ -58,6 +59,10 @@ def prepare(outline: Outline, rules: Rules | None = None) -> Prompt:
         rejections=find_rejections(outline, rules, unseen, breakpoints),
         unknown_state=tuple(_unknown_state(request, held)),
     )
+
+
+def unseen_blocks(outline: Outline, rules: Rules) -> frozenset[int]:
+    return frozenset(_unseen(outline, rules))
 
 
 def _unseen(outline: Outline, rules: Rules) -> Iterator[int]:

@@ -66,6 +66,10 @@ class Counts(NamedTuple):
     """The share by which the total may be off."""
     caveats: tuple[str, ...] = ()
 
+    @property
+    def total(self) -> int:
+        return sum(self.blocks) + sum(self.hidden) + self.tail
+
 
 @dataclass(frozen=True, eq=False)
 class Prompt:

@@ -51,7 +51,8 @@ def _misplaced_markers(outline: Outline, rules: Rules, breakpoints: Sequence[Bre
             elif not block.fields and index and outline.blocks[index - 1].kind is Kind.THINKING:
                 reason = wire.cannot_mark(outline.blocks[index - 1], marker.key)
             else:
-                reason = wire.cannot_mark(block, marker.key) or _unknown_lifetime(rules, marker.ttl)
+                ttl = None if rules.converts_markers else marker.ttl
+                reason = wire.cannot_mark(block, marker.key) or _unknown_lifetime(rules, ttl)
             if reason:
                 yield _invalid(outline.group_path(index) + marker.path, reason, index)
 
@@ -101,7 +102,7 @@ def _settings(outline: Outline, rules: Rules) -> Iterator[Rejection]:
         for key in _HELD_BY_CACHE:
             if body.get(key):
                 yield Rejection(Cause.SETTING, (key,), f"{key} cannot be sent with cachedContent: put it in the cache")
-    if request.dialect is not Dialect.ANTHROPIC or "claude" not in rules.model:
+    if request.dialect is not Dialect.ANTHROPIC or rules.family != "Claude":
         return
     if _SAMPLING_REMOVED_IN in (request.headers.get("anthropic-version"), body.get("anthropic_version")):
         for key in ("temperature", "top_p", "top_k"):

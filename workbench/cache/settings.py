@@ -39,8 +39,10 @@ def read_settings(outline: Outline, rules: Rules) -> dict[str, Setting]:
     """The rules may name any key of a dialect's `setting_paths`, `conversation_id`, or a derived setting."""
     request = outline.request
     model_path = next(((key,) for key in MODEL_KEYS if key in request.body), None)
+    model = f"{rules.model} in {rules.region}" if rules.region else rules.model
     # Two deployments that the user gave one rule set are still two caches.
-    model = f"{rules.model} ({request.named_model})" if request.model and request.named_model else rules.model
+    if request.model and request.named_model:
+        model += f" ({request.named_model})"
     settings = [Setting("model", Section.TOOLS, Cause.MODEL, model, model_path)]
     uncommon = [index for index, block in enumerate(outline.blocks) if block.kind is not Kind.TEXT]
     for name, section in rules.settings.items():
@@ -82,7 +84,7 @@ def _normalised(name: str, value: Json) -> Json:
     value = _sorted_envelope(value)
     if name == "tool_choice" and value in ("auto", {"type": "auto"}, {"auto": {}}):
         return None
-    if value in ({"type": "disabled"}, {"type": "text"}):
+    if value in ({"type": "disabled"}, {"type": "text"}) or (name, value) == ("service_tier", "auto"):
         return None
     return value
 

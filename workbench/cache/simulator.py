@@ -24,7 +24,9 @@ class Simulator:
         also proves that a request which our rules would refuse was taken.
         """
         if prompt.rules.matching is Matching.NONE or (prompt.rejections and observed is None):
-            return Outcome(prompt, Usage(prompt.tokens, 0, 0, write_long=0), doubts=prompt.unknown_state)
+            read = 0 if prompt.rejections else prompt.held
+            usage = Usage(prompt.tokens, read, 0, write_long=0)
+            return Outcome(prompt, usage, stored=read, doubts=prompt.unknown_state)
         stores = self._entries if prompt.rules.matching is Matching.BREAKPOINTS else self._prefixes
         return stores[scope].send(prompt, time, observed)
 

@@ -46,7 +46,11 @@ class Rules:
 
     provider: str
     model: str
-    """Without date, region or gateway prefix, so that aliases of one model share a cache."""
+    """Without region or gateway prefix, so that aliases of one model share a cache."""
+    model_id: str = ""
+    """As the request spells it."""
+    region: str = ""
+    """Of a cloud's endpoint or inference profile."""
     family: str = ""
     known_model: bool = True
     """False when the model has only its family's rules."""
@@ -66,6 +70,8 @@ class Rules:
 
     marker_keys: tuple[str, ...] = ()
     """The markers that count; edits write the first that the dialect has. Others are ignored."""
+    converts_markers: bool = False
+    """The gateway turns markers into the upstream's own, and drops their lifetime."""
     rejected_marker_keys: tuple[str, ...] = ()
     marks_tools: bool = True
     max_breakpoints: int = 4
@@ -96,6 +102,15 @@ class Rules:
     bound_thinking: Binding = Binding.NOBODY
     system_messages: bool | None = None
     """For Claude: whether `role: system` may stand among the messages. None where it is not known."""
+
+    tokenizer: str = "other"
+    """Names the calibration of token counts."""
+    tool_prompt: tuple[int, int] = (0, 0)
+    """Hidden tokens that tools bring: with a free choice of tool, and with a forced one."""
+    image: Mapping[str, float] = field(default_factory=dict)
+    """The terms of the formula in `workbench.cache.media`."""
+    price: Mapping[str, float] = field(default_factory=dict)
+    """What overrides or completes genai-prices: see `workbench.cache.prices`."""
 
     unknowns: tuple[str, ...] = ()
     """Sentences on what the sources dispute or do not say."""

@@ -6,6 +6,7 @@ from itertools import count
 from workbench.core.block import Block, Kind, Outline, Role, Section
 from workbench.core.errors import Refused
 from workbench.core.layout import NO_NOTE, Layout, Note, Span
+from workbench.core.request import Dialect
 from workbench.core.tree import Json, get, put
 from workbench.dialects.markers import marked, unmarked
 from workbench.dialects.pairing import parted_calls
@@ -69,6 +70,27 @@ def move(layout: Layout, index: int, slot: Slot) -> Layout:
     if outline.blocks[landed].section is not slot.section:
         raise Refused("A system message that opens the conversation is part of the system prompt")
     return moved
+
+
+def set_role(layout: Layout, index: int, role: Role) -> Layout:
+    """Gives a text block in Messages to another speaker."""
+    block, wire = layout.outline.blocks[index], FORMATS[layout.request.dialect]
+    if block.role is role:
+        return layout
+    if block.section is not Section.MESSAGES or block.kind is not Kind.TEXT:
+        raise Refused("Only a text block in Messages can change its role")
+    if role is Role.SYSTEM and layout.request.dialect in (Dialect.GEMINI, Dialect.BEDROCK_CONVERSE):
+        raise Refused(f"{layout.request.dialect.label} has no system messages inside the conversation")
+    part = wire.text_part(block.text or "", role)
+    outline = remove_block(layout.outline, index)
+    if index < outline.section(Section.MESSAGES).start:
+        raise Refused("The system message after it would become part of the system prompt")
+    outline = insert_piece(outline, Slot(Section.MESSAGES, index), Piece(role, Kind.TEXT, part))
+    for marker in block.markers[-1:]:
+        if reason := wire.cannot_mark(outline.blocks[index], marker.key):
+            raise Refused(reason)
+        outline = marked(outline, index, marker.key, marker.ttl)
+    return _checked(replace(layout, outline=outline, source=None), layout)
 
 
 def split_text(layout: Layout, index: int, offset: int) -> Layout:

@@ -10,6 +10,7 @@ from workbench.core.tree import drop, get, put
 from workbench.dialects.base import is_cache_point
 from workbench.dialects.splice import as_part, insert_after, with_body
 from workbench.dialects.split import FORMATS
+from workbench.dialects.text_edits import set_body
 
 
 def marker_key(outline: Outline, rules: Rules) -> str | None:
@@ -33,8 +34,8 @@ def set_marker(layout: Layout, index: int, rules: Rules, lifetime: Lifetime | No
     """Closes the block with one marker. Responses `instructions` take none, so they become a developer message."""
     if reason := cannot_mark(layout.outline, index, rules):
         raise Refused(reason)
-    ttl = None if lifetime in (None, rules.lifetimes[0]) and not _request_ttl(layout) else lifetime and lifetime.name
-    outline = marked(unmarked(layout.outline, index), index, marker_key(layout.outline, rules) or "", ttl or None)
+    ttl = _ttl(lifetime, rules.lifetime(_request_ttl(layout)))
+    outline = marked(unmarked(layout.outline, index), index, marker_key(layout.outline, rules) or "", ttl)
     return replace(layout, outline=outline, source=None)
 
 
@@ -51,6 +52,16 @@ def move_marker(layout: Layout, source: int, target: int, rules: Rules) -> Layou
         return layout
     lifetime = rules.lifetime(layout.outline.blocks[source].markers[-1].ttl or _request_ttl(layout))
     return set_marker(clear_marker(layout, source), target, rules, lifetime)
+
+
+def set_automatic(layout: Layout, rules: Rules, on: bool, lifetime: Lifetime | None = None) -> Layout:
+    """Switches top-level `cache_control`, which keeps a breakpoint on the last block."""
+    if not on:
+        return set_body(layout, drop(layout.request.body, ("cache_control",)))
+    if not rules.automatic:
+        raise Refused(f"{rules.model or 'This model'} has no automatic breakpoint on this provider")
+    marker = FORMATS[layout.request.dialect].marker("cache_control", _ttl(lifetime, rules.lifetimes[0]))
+    return set_body(layout, put(layout.request.body, ("cache_control",), marker))
 
 
 def marked(outline: Outline, index: int, key: str, ttl: str | None) -> Outline:
@@ -81,3 +92,7 @@ def unmarked(outline: Outline, index: int) -> Outline:
 def _request_ttl(layout: Layout) -> object:
     """What an OpenAI marker with no lifetime of its own inherits."""
     return get(layout.request.body, ("prompt_cache_options", "ttl"))
+
+
+def _ttl(lifetime: Lifetime | None, inherited: Lifetime | None) -> str | None:
+    return lifetime.name if lifetime and lifetime != inherited else None

@@ -1,0 +1,147 @@
+"""Fits resources/rules/tokens.toml to recorded traffic, and prints the error on files left out of the fit.
+
+Usage: TIKTOKEN_CACHE_DIR=... python scripts/fit_tokens.py RECORDED_FOLDER
+"""
+
+import json
+import math
+import statistics
+import sys
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from workbench.cache import vocabulary
+from workbench.cache.base_count import SHAPES, shape_counts
+from workbench.cache.features import KNOWN, block_features, hidden_features
+from workbench.cache.prepare import unseen_blocks
+from workbench.cache.rulebook import rules_for
+from workbench.core.block import Outline
+from workbench.core.request import Request
+from workbench.dialects.detect import detect
+from workbench.dialects.split import split
+from workbench.dialects.usage import read_usage
+
+TARGET = Path(__file__).parent.parent / "resources" / "rules" / "tokens.toml"
+# A weight stays near its prior where the recordings say little. The second number is how far it may plausibly move.
+PRIORS = {
+    "text": (1, 0.3),
+    "length": (0, 0.2),
+    "digits": (0, 0.3),
+    "message": (4, 2),
+    "request": (0, 30),
+    "system": (0, 10),
+    "tools": (0, 150),
+    "forced": (0, 30),
+    "tool": (10, 15),
+    "strict": (0, 10),
+    "schema_keys": (2, 2),
+    "call": (8, 20),
+    "result": (8, 20),
+    "format": (0, 100),
+    "format_text": (1, 0.3),
+    "format_keys": (2, 2),
+    "thinking": (0, 20),
+    "citations": (0, 500),
+}
+# Recorded prompts end this many tokens after a breakpoint on their last block.
+TAIL = 3
+NOISE = 0.03
+FOLDS = 5
+
+
+class Row(NamedTuple):
+    file: str
+    features: Mapping[str, float]
+    fixed: float
+    real: float
+
+
+def fit(rows: Sequence[Row], priors: Mapping[str, tuple[float, float]], lowest: float = 0) -> dict[str, float]:
+    """Ridge regression on the relative error, by coordinate descent, with outliers weighed down."""
+    weights = {name: float(prior) for name, (prior, _) in priors.items()}
+    residuals = [row.real - predict(row, weights) for row in rows]
+    for _ in range(200):
+        # Short prompts count for less: nothing under some hundreds of tokens is cached.
+        scales = [NOISE * (row.real + 200) for row in rows]
+        trust = [1 / (scale**2 + residual**2 / 2) for scale, residual in zip(scales, residuals, strict=True)]
+        for name, (prior, spread) in priors.items():
+            column = [(at, row.features[name]) for at, row in enumerate(rows) if row.features.get(name)]
+            pull = sum(trust[at] * x * residuals[at] for at, x in column) + (prior - weights[name]) / spread**2
+            step = max(pull / (sum(trust[at] * x * x for at, x in column) + spread**-2), lowest - weights[name])
+            weights[name] += step
+            for at, x in column:
+                residuals[at] -= step * x
+    return weights
+
+
+def predict(row: Row, weights: Mapping[str, float]) -> float:
+    return row.fixed + sum(weights.get(name, 0) * amount for name, amount in row.features.items())
+
+
+def held_out_errors(rows: Sequence[Row]) -> list[float]:
+    errors = []
+    for fold in range(FOLDS):
+        left_out = {row.file for row in rows if zlib.crc32(row.file.encode()) % FOLDS == fold}
+        weights = fit([row for row in rows if row.file not in left_out], PRIORS)
+        errors += [abs(predict(row, weights) / row.real - 1) for row in rows if row.file in left_out and row.real > 500]
+    return sorted(errors)
+
+
+def recorded(folder: Path) -> Iterator[tuple[str, Outline, int]]:
+    """Calls whose whole prompt is text in the body."""
+    for entry in json.loads((folder / "index.json").read_bytes()):
+        if {"server", "media"} & set(entry["traits"]):
+            continue
+        for line in map(json.loads, (folder / entry["kind"] / entry["file"]).read_bytes().splitlines()):
+            body, usage = line["request"], read_usage(line["response"])
+            if usage and usage.input and not body.keys() & {"previous_response_id", "cachedContent"}:
+                yield entry["file"], split(Request(detect(body, line["url"]).dialect, body, line["url"])), usage.input
+
+
+def main(folder: Path) -> None:
+    encoding = vocabulary.encoding()
+    if encoding is None:
+        sys.exit("The vocabulary is needed: run `workbench vocabulary`, or set TIKTOKEN_CACHE_DIR.")
+    texts: dict[str, int] = {}
+
+    def count(text: str) -> float:
+        return texts.setdefault(text, len(encoding.encode_ordinary(text)))
+
+    families: defaultdict[str, list[Row]] = defaultdict(list)
+    for file, outline, real in recorded(folder):
+        rules = rules_for(outline.request)
+        unseen = unseen_blocks(outline, rules)
+        parts = [block_features(block, rules, count) for at, block in enumerate(outline.blocks) if at not in unseen]
+        total: Counter[str] = Counter()
+        for features in (*parts, *hidden_features(outline, rules, count)):
+            total.update(features)
+        families[rules.tokenizer].append(Row(file, total, total[KNOWN] + TAIL, real))
+
+    plain = [
+        Row("", dict(zip(SHAPES, shape_counts(text), strict=True)), 0, size)
+        for text, size in texts.items()
+        if text.isascii() and size > 20
+    ]
+    word_starts = {shape: (0.7 if shape[0] in " n." and len(shape) == 2 else 0.05, 0.3) for shape in SHAPES}
+    shapes = fit(plain, word_starts | {"0": (0.4, 0.1), ".": (0.8, 0.3), "..": (0, 0.3), "  ": (0, 0.1)}, lowest=-1)
+    lines = ["# Written by scripts/fit_tokens.py.", f"shape_weights = {[round(shapes[shape], 4) for shape in SHAPES]}"]
+    for name, rows in sorted(families.items()):
+        errors = held_out_errors(rows)
+        high = errors[math.ceil(0.9 * len(errors)) - 1] if len(errors) >= 10 and name != "other" else 0.3
+        print(f"{name}: {len(rows)} calls; {len(errors)} over 500 tokens, held out:", end=" ")
+        print(f"median {statistics.median(errors):.1%}, 90th percentile {high:.1%}" if errors else "none")
+        weights = ", ".join(f"{key} = {value:.3f}" for key, value in fit(rows, PRIORS).items())
+        lines += [
+            "",
+            f'[families."{name}"]',
+            f"error = {max(high, 0.05):.2f}",
+            f"weights = {{ {weights}, tail = {TAIL} }}",
+        ]
+    TARGET.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

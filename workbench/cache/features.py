@@ -1,0 +1,132 @@
+"""The countable traits of a request. A calibration gives each a weight in tokens."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+from workbench.cache import media
+from workbench.cache.base_count import cjk_characters, sample_of
+from workbench.core.block import Block, Form, Kind, Outline, Section
+from workbench.core.rules import Rules
+from workbench.core.tree import Json, get
+from workbench.dialects.split import FORMATS
+
+Features: TypeAlias = dict[str, float]
+TextCounter: TypeAlias = Callable[[str], float]
+
+KNOWN = "known"
+"""Tokens that come from a documented formula, and so have the weight 1."""
+GUESSED = "guessed"
+"""The same, for media whose size cannot be seen."""
+CJK = "cjk"
+"""Characters, for the caveat only."""
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+_KIND_FEATURES = {Kind.TOOL: "tool", Kind.TOOL_CALL: "call", Kind.TOOL_RESULT: "result"}
+# Claude adds this much of its tool prompt after the system prompt: recorded reads stop that far short.
+_TOOL_PROMPT_AHEAD = 0.36
+
+
+def text_features(text: str, count: TextCounter) -> Features:
+    sample = sample_of(text)
+    digits = (len(sample) - len(sample.translate(_NO_DIGITS))) * len(text) / max(1, len(sample))
+    return {"text": count(text), "length": len(text) / 4, "digits": digits, CJK: cjk_characters(text)}
+
+
+def block_features(block: Block, rules: Rules, count: TextCounter) -> Features:
+    found: Counter[str] = Counter()
+    total: Features = {}
+    for name, _, value, form in block.fields:
+        if form is Form.TEXT:
+            _add(total, text_features(value, count))
+        elif form is Form.JSON and block.kind is Kind.TOOL:
+            _add(total, schema_features(value, count))
+        elif form is Form.JSON:
+            _add(total, text_features(json.dumps(value, ensure_ascii=False, separators=(",", ":")), count))
+        elif form is Form.IMAGE:
+            size = media.pixel_size(value)
+            detail = next((str(field.value) for field in block.fields if field.name.endswith("detail")), None)
+            _add(total, {KNOWN if size else GUESSED: media.image_tokens(size, rules.image, detail)})
+        elif form is Form.FILE:
+            _add(total, _file_features(value, rules, count))
+        elif name.endswith("strict") and value is True:
+            found["strict"] += 1
+        elif name.endswith("citations.enabled") and value is True:
+            found["citations"] = 1
+    if block.kind in _KIND_FEATURES:
+        found[_KIND_FEATURES[block.kind]] += 1
+    if block.section is not Section.TOOLS and block.inner[-1:] in ((), (0,), ("content",)):
+        found["message"] += 1
+    _add(total, found)
+    return total
+
+
+def schema_features(schema: Json, count: TextCounter) -> Features:
+    """Providers render a schema in their own way, so its prose and its structure are weighed apart."""
+    prose: list[str] = []
+    keys = 0
+    pending = [schema]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            keys += len(value)
+            properties = value.get("properties")
+            prose += properties if isinstance(properties, dict) else ()
+            pending += [child for key, child in value.items() if key != "type" or not isinstance(child, str)]
+        elif isinstance(value, list):
+            pending += value
+        elif isinstance(value, str):
+            prose.append(value)
+    return {**text_features(" ".join(prose), count), "schema_keys": keys}
+
+
+def hidden_features(outline: Outline, rules: Rules, count: TextCounter) -> list[Features]:
+    """What the provider adds ahead of each section."""
+    tools: Features = {}
+    system: Features = {"system": 1} if outline.section(Section.SYSTEM) else {}
+    messages: Features = {"request": 1}
+    if outline.section(Section.TOOLS):
+        forced = _forces_tool(_setting(outline, "tool_choice"))
+        ahead = rules.tool_prompt[0] * _TOOL_PROMPT_AHEAD
+        tools = {"tools": 1, KNOWN: ahead}
+        messages |= {"forced": forced, KNOWN: rules.tool_prompt[forced] - ahead}
+    if (output := _setting(outline, "format")) and (schema := _schema_in(output)):
+        shape = schema_features(schema, count)
+        system |= {"format": 1, "format_text": shape["text"], "format_keys": shape["schema_keys"]}
+    if get(_setting(outline, "thinking"), ("type",)) == "enabled":
+        messages["thinking"] = 1
+    return [tools, system, messages]
+
+
+def _add(total: Features, more: Mapping[str, float]) -> None:
+    for name, amount in more.items():
+        total[name] = total.get(name, 0) + amount
+
+
+def _file_features(data: str, rules: Rules, count: TextCounter) -> Features:
+    content = media.decoded(data)
+    if content and not content.startswith(b"%PDF") and b"\0" not in content[:4096]:
+        return text_features(content.decode(errors="replace"), count)
+    return {GUESSED: media.file_tokens(content, rules.tokenizer)}
+
+
+def _setting(outline: Outline, name: str) -> Json:
+    paths = FORMATS[outline.request.dialect].setting_paths.get(name, ())
+    return next((value for path in paths if (value := get(outline.request.body, path))), None)
+
+
+def _forces_tool(choice: Json) -> bool:
+    if isinstance(choice, dict):
+        return choice.get("type") in ("any", "tool", "function") or "any" in choice or "tool" in choice
+    return bool(choice == "required")
+
+
+def _schema_in(output: Json) -> Json:
+    """Each dialect wraps the output schema in its own way, and Bedrock holds it as a string."""
+    for path in (("schema",), ("json_schema", "schema"), ("structure", "jsonSchema", "schema")):
+        if schema := get(output, path):
+            try:
+                return json.loads(schema) if isinstance(schema, str) else schema
+            except ValueError:
+                return schema
+    return output if get(output, ("properties",)) or get(output, ("items",)) else None

@@ -1,0 +1,180 @@
+"""What tokens cost: genai-prices, completed and overridden by the rules."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from workbench.cache.model_names import suggested_provider
+from workbench.cache.rulebook import providers
+from workbench.core.request import Request
+from workbench.core.rules import Rules
+from workbench.core.tree import get
+from workbench.core.usage import Usage
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
+
+_MILLION = 1_000_000
+_LISTED = {
+    "input": "input_mtok",
+    "read": "cache_read_mtok",
+    "write": "cache_write_mtok",
+    "write_long": "cache_write_1h_mtok",
+    "output": "output_mtok",
+}
+_PASS_THROUGH = ("openrouter", "bedrock", "vertex", "azure")
+_DEEPSEEK_PEAKS_FROM = datetime(2026, 8, 17, tzinfo=UTC)
+_DEEPSEEK_FREE_WEEKENDS_FROM = datetime(2026, 8, 23, tzinfo=UTC)
+_BEIJING = timedelta(hours=8)
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    """US dollars a million tokens."""
+
+    input: float
+    read: float
+    write: float
+    write_long: float
+    output: float
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """US dollars."""
+
+    input: float
+    """Reads and writes included."""
+    output: float
+    without_cache: float
+    """What the input would cost with no caching."""
+
+    @property
+    def total(self) -> float:
+        return self.input + self.output
+
+
+def cost_of(usage: Usage, rules: Rules, request: Request | None = None, time: datetime | None = None) -> Cost | None:
+    """None where the price or the prompt's size is unknown. The reply's tier beats the one that was asked for."""
+    price = None if usage.input is None else _price(rules, usage.input, request, time, usage)
+    if price is None or usage.input is None:
+        return None
+    write = usage.write or 0
+    write_long = min(write, _long_share(usage, rules, request) if usage.write_long is None else usage.write_long)
+    paid = (
+        ((usage.uncached or 0) + usage.extra_input) * price.input
+        + (usage.read or 0) * price.read
+        + (write - write_long) * price.write
+        + write_long * price.write_long
+    )
+    plain = (usage.input + usage.extra_input) * price.input
+    return Cost(paid / _MILLION, (usage.output or 0) * price.output / _MILLION, plain / _MILLION)
+
+
+def price_for(
+    rules: Rules, input_tokens: int = 0, request: Request | None = None, time: datetime | None = None
+) -> Price | None:
+    """`input_tokens` picks the long-context tier, and the request its service tier, speed and geography."""
+    return _price(rules, input_tokens, request, time, Usage())
+
+
+def storage_price(rules: Rules) -> float | None:
+    """For a Gemini explicit cache: US dollars a million tokens an hour."""
+    return rules.price.get("storage")
+
+
+def _long_share(usage: Usage, rules: Rules, request: Request | None) -> int:
+    """For replies that do not split their writes by lifetime: all long if the whole request asked for that."""
+    body = request.body if request else {}
+    asked = get(body, ("prompt_cache_options", "ttl")) or get(body, ("cache_control", "ttl"))
+    return (usage.write or 0) if asked and rules.lifetime(asked) in rules.lifetimes[1:] else 0
+
+
+def _price(rules: Rules, size: int, request: Request | None, time: datetime | None, usage: Usage) -> Price | None:
+    body = request.body if request else {}
+    tier = usage.tier or body.get("service_tier")
+    speed = get(usage.raw, ("speed",)) or body.get("speed")
+    geography = get(usage.raw, ("inference_geo",)) or body.get("inference_geo")
+    hour = (time or datetime.now(UTC)).astimezone(UTC).replace(minute=0, second=0, microsecond=0)
+    for start, price in _tiers(rules, str(tier), speed == "fast", geography == "us", hour):
+        if size > start:
+            return price
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _tiers(rules: Rules, tier: str, fast: bool, us_only: bool, hour: datetime) -> list[tuple[int, Price]]:
+    """Each price with the prompt size above which it holds, dearest first."""
+    own = {key: rules.price[key] for key in _LISTED if key in rules.price}
+    model, at_list_price = (None, True) if own.keys() >= {"input", "read", "output"} else _find_model(rules)
+    listed: dict[str, Any] = {}
+    if model:
+        context = {"processing": "batch"} if tier == "batch" else {"service_tier": tier}
+        card = model.get_prices(_billed_as(rules, hour), context | ({"speed": "fast"} if fast else {}))
+        listed = {key: value for key, name in _LISTED.items() if (value := getattr(card, name)) is not None}
+    if "input" in own:
+        # Cache prices that were listed beside another input price do not carry over.
+        listed = {key: value for key, value in listed.items() if key == "output"}
+    if "input" not in listed | own:
+        return []
+    regional = us_only or (at_list_price and rules.region not in ("", "global"))
+    factor = rules.price.get("regional_times", 1) if regional else 1
+    starts = {step.start for value in listed.values() for step in getattr(value, "tiers", ())}
+    return [
+        (start, _completed(rules, {key: _rate(value, start) for key, value in listed.items()} | own, factor))
+        for start in sorted({-1, *starts}, reverse=True)
+    ]
+
+
+def _rate(value: Any, start: int) -> float:
+    if not hasattr(value, "tiers"):
+        return float(value)
+    return float(next((step.price for step in reversed(value.tiers) if step.start <= start), value.base))
+
+
+def _completed(rules: Rules, rates: dict[str, float], factor: float) -> Price:
+    """A model with no cache price of its own bills cached tokens as input."""
+    plain = rates["input"]
+    write = rates.get("write", plain * rules.price.get("write_times", 1))
+    long_times = rules.price.get("write_long_times")
+    write_long = rates.get("write_long", plain * long_times if long_times else write)
+    return Price(
+        *(rate * factor for rate in (plain, rates.get("read", plain), write, write_long, rates.get("output", 0)))
+    )
+
+
+def _billed_as(rules: Rules, hour: datetime) -> datetime:
+    """genai-prices cannot say that DeepSeek's peak hours began on a date and skip weekends."""
+    if rules.provider != "deepseek" or not re.match(r"deepseek-(v4|flash)", rules.model):
+        return hour
+    weekend = hour >= _DEEPSEEK_FREE_WEEKENDS_FROM and (hour + _BEIJING).weekday() >= 5
+    return hour.replace(hour=12) if weekend or hour < _DEEPSEEK_PEAKS_FROM else hour
+
+
+@lru_cache(maxsize=256)
+def _find_model(rules: Rules) -> "tuple[ModelInfo | None, bool]":
+    """The price card, and whether it leaves out a regional surcharge."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    for provider_id, name in _lookups(rules):
+        try:
+            return get_snapshot().find_provider_model(name, None, provider_id, None)[1], provider_id != "aws"
+        except LookupError:
+            continue
+    return None, True
+
+
+def _lookups(rules: Rules) -> Iterator[tuple[str, str]]:
+    if not rules.model:
+        return
+    if own := providers()[rules.provider].prices:
+        yield own, rules.model_id.rpartition("inference-profile/")[2]
+        yield own, rules.model
+    maker = providers()[suggested_provider(rules.model) or rules.provider].prices
+    # Clouds and OpenRouter resell closed models at the maker's price; open weights cost what each host asks.
+    resold = rules.provider in _PASS_THROUGH and maker in ("anthropic", "openai", "google")
+    if maker and (resold or rules.price.get("list_price")):
+        yield maker, rules.model

@@ -1,0 +1,187 @@
+"""The rules in force for a provider and model: the built-in files in order, then the user's own."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from workbench.cache.model_names import canonical_name, profile_region, suggested_provider
+from workbench.cache.rule_file import RuleEntry, read_rules
+from workbench.core.errors import WorkbenchError
+from workbench.core.home import config_folder
+from workbench.core.request import Dialect, Request
+from workbench.core.rules import Rules, Source
+
+_RULE_FILES = ("openai.toml", "claude.toml", "others.toml", "hosts.toml", "prices.toml")
+_HOST = re.compile(r"://(?:[^/@]*@)?(\[[^\]]*\]|[^/:?#]*)")
+_LOOPBACK = re.compile(r"localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0")
+_VERTEX_REGION = re.compile(r"/locations/([^/]+)")
+_HOME_PROVIDERS = {Dialect.ANTHROPIC: "anthropic", Dialect.GEMINI: "gemini", Dialect.BEDROCK_CONVERSE: "bedrock"}
+# Whose rules apply to a model that its name does not place in a family.
+_FAMILY_NAMES = {
+    "anthropic": "claude",
+    "vertex": "claude",
+    "openai": "gpt-",
+    "azure": "gpt-",
+    "gemini": "gemini",
+    "deepseek": "deepseek",
+    "xai": "grok",
+    "minimax": "minimax",
+    "kimi": "kimi",
+}
+
+
+@dataclass(frozen=True)
+class Provider:
+    id: str
+    label: str
+    dialects: tuple[Dialect, ...]
+    hosts: tuple[str, ...]
+    """Regular expressions."""
+    models: tuple[str, ...]
+    prices: str | None
+
+
+def rule_data(name: str) -> str:
+    return (resources.files("workbench.resources") / "rules" / name).read_text(encoding="utf-8")
+
+
+def user_rules_path() -> Path:
+    return config_folder() / "rules.toml"
+
+
+@cache
+def providers() -> Mapping[str, Provider]:
+    return {
+        key: Provider(
+            key,
+            table["label"],
+            tuple(map(Dialect, table["dialects"])),
+            tuple(table["hosts"]),
+            tuple(table["models"]),
+            table.get("prices"),
+        )
+        for key, table in tomllib.loads(rule_data("providers.toml")).items()
+    }
+
+
+def rules_for(request: Request, marked: bool = False) -> Rules:
+    """`marked` says that the body has markers, which switches some gateways to another kind of caching."""
+    provider = request.provider or provider_at(request.url) or _provider_in(request)
+    return rules_of(provider, request.model_id, request.dialect, request.url, marked)
+
+
+def rules_of(
+    provider: str | None, model: str | None, dialect: Dialect | None, url: str | None = None, marked: bool = False
+) -> Rules:
+    """What is not given is inferred from the rest."""
+    path = user_rules_path()
+    try:
+        stamp = path.stat().st_mtime_ns
+    except OSError:
+        return _resolve(provider, model or "", dialect, url or "", marked, None)
+    return _resolve(provider, model or "", dialect, url or "", marked, (path, stamp))
+
+
+@lru_cache(maxsize=256)
+def provider_at(url: str | None) -> str | None:
+    """The provider whose host this is."""
+    host = _host(url or "")
+    return next((each.id for each in providers().values() if any(re.fullmatch(p, host) for p in each.hosts)), None)
+
+
+def _host(url: str) -> str:
+    found = _HOST.search(url)
+    return found[1].lower() if found else ""
+
+
+def _provider_in(request: Request) -> str | None:
+    if "venice_parameters" in request.body:
+        return "venice"
+    version = str(request.body.get("anthropic_version"))
+    return next((cloud for cloud in ("bedrock", "vertex") if version.startswith(cloud)), None)
+
+
+def _infer_provider(model: str, dialect: Dialect | None, url: str) -> str:
+    if named := provider_at(url):
+        return named
+    if dialect is Dialect.BEDROCK_CONVERSE:
+        return "bedrock"
+    suggested = suggested_provider(model)
+    # A loopback address with a provider's model is a proxy; with any other name it is a local server.
+    if _LOOPBACK.fullmatch(_host(url)) and suggested in (None, "openrouter") and "claude" not in model:
+        return "local"
+    if dialect is Dialect.GEMINI and suggested != "vertex":
+        return "gemini"
+    return suggested or _HOME_PROVIDERS.get(dialect or Dialect.OPENAI_CHAT, "openai")
+
+
+@lru_cache(maxsize=1024)
+def _resolve(
+    provider: str | None, model_id: str, dialect: Dialect | None, url: str, marked: bool, own: tuple[Path, int] | None
+) -> Rules:
+    provider = provider or _infer_provider(model_id, dialect, url)
+    if provider not in providers():
+        raise WorkbenchError(f"there is no provider called {provider}: choose from {', '.join(providers())}")
+    dialect = dialect or providers()[provider].dialects[0]
+    name = canonical_name(model_id)
+    values = _merged(_built_in(), provider, (name,), dialect, url, marked)
+    if values["family"] == _built_in()[0].values["family"] and (family := _family_name(provider, name, dialect)):
+        values = _merged(_built_in(), provider, (family,), dialect, url, marked) | {"known_model": False}
+    if own:
+        entries = _own_rules(*own)
+        values = _merged(entries, provider, (name, model_id), dialect, url, marked, values)
+        values["known_model"] |= any(
+            entry.models and "minimum" in entry.values and entry.applies(provider, (name, model_id), dialect, url, True)
+            for entry in entries
+        )
+    region = _VERTEX_REGION.search(url)
+    return Rules(provider, name, model_id, region[1] if region else profile_region(model_id), **values)
+
+
+def _family_name(provider: str, name: str, dialect: Dialect) -> str | None:
+    if provider == "bedrock":
+        # An InvokeModel body, or a profile that hides its model: Claude is the only safe guess for markers.
+        return "claude" if dialect is Dialect.ANTHROPIC or not name or name.startswith("arn:") else None
+    return "gemini" if dialect is Dialect.GEMINI else _FAMILY_NAMES.get(provider)
+
+
+def _merged(
+    entries: list[RuleEntry],
+    provider: str,
+    names: tuple[str, ...],
+    dialect: Dialect,
+    url: str,
+    marked: bool,
+    base: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    values = dict(base or {})
+    sources: dict[str, Source] = dict(values.get("sources", {}))
+    for entry in entries:
+        if not entry.applies(provider, names, dialect, url, marked):
+            continue
+        for key, value in entry.values.items():
+            if key == "unknowns":
+                value = (*(() if "family" in entry.values else values.get(key, ())), *value)
+            elif key in ("price", "more_settings"):
+                key = key.removeprefix("more_")
+                value = {**values.get(key, {}), **value}
+            values[key], sources[key] = value, entry.source
+    return {**values, "sources": sources}
+
+
+@cache
+def _built_in() -> list[RuleEntry]:
+    return [entry for name in _RULE_FILES for entry in read_rules(rule_data(name), name)]
+
+
+@lru_cache(maxsize=1)
+def _own_rules(path: Path, _modified: int) -> list[RuleEntry]:
+    try:
+        return read_rules(path.read_text(encoding="utf-8-sig"), str(path))
+    except (OSError, UnicodeDecodeError) as error:
+        raise WorkbenchError(f"{path}: cannot be read as UTF-8 text: {error}") from None
