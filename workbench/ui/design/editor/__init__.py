@@ -1,0 +1,1 @@
+"""The text editor, which changes only the bytes that the user changes."""

@@ -1,0 +1,92 @@
+"""Colours the text that is in view: syntax, variables, detected clocks and ids, and stand-in characters."""
+
+from collections.abc import Iterator, Sequence
+
+from PySide6.QtCore import QEvent, QObject, QPoint, QTimer
+from PySide6.QtGui import QColor, QTextCharFormat
+from PySide6.QtWidgets import QTextEdit
+
+from workbench.ui.design.editor.area import TextArea
+from workbench.ui.design.editor.syntax import Language, Style, tokens
+from workbench.ui.theme import theme, theme_events
+
+# A line that begins further out of view than this is read from the middle.
+_MARGIN = 1000
+
+
+class Highlighter(QObject):
+    """Uses extra selections, which leave the document alone and so cannot disturb an input method."""
+
+    def __init__(self, area: TextArea) -> None:
+        super().__init__(area)
+        self.language = Language.MARKDOWN
+        self.detected: Sequence[range] = ()
+        self._area = area
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.refresh)
+        area.page_changed.connect(self.refresh_soon)
+        area.verticalScrollBar().valueChanged.connect(self.refresh_soon)
+        area.viewport().installEventFilter(self)
+        theme_events().changed.connect(self.refresh_soon)
+        self._painted = False
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.Paint and not self._painted:
+            self._painted = True
+            self.refresh_soon()
+        elif event.type() is QEvent.Type.Resize:
+            self.refresh_soon()
+        return False
+
+    def refresh_soon(self) -> None:
+        # Loading Pygments waits until the window is on screen.
+        if self._painted:
+            self._timer.start(0)
+
+    def refresh(self) -> None:
+        area, selections = self._area, []
+        for start, end, look in self._looks(self._in_view()):
+            selection = QTextEdit.ExtraSelection()
+            selection.cursor = area.cursor_between(area.page.position(start), area.page.position(end))
+            selection.format = look
+            selections.append(selection)
+        area.setExtraSelections(selections)
+
+    def _in_view(self) -> range:
+        area, page = self._area, self._area.page
+        first = page.offset(area.cursorForPosition(QPoint(0, 0)).position())
+        last = page.offset(area.cursorForPosition(area.viewport().rect().bottomRight()).position())
+        earliest, latest = max(page.start, first - _MARGIN), min(page.end, last + _MARGIN)
+        line_end = area.text.find("\n", last, latest)
+        return range(max(earliest, area.text.rfind("\n", earliest, first) + 1), latest if line_end < 0 else line_end)
+
+    def _looks(self, view: range) -> Iterator[tuple[int, int, QTextCharFormat]]:
+        colours, area, offset = theme(), self._area, view.start
+        syntax = {
+            Style.KEY: _look(colours.syntax_key),
+            Style.STRING: _look(colours.syntax_string),
+            Style.LITERAL: _look(colours.syntax_number),
+            Style.HEADING: _look(colours.syntax_keyword),
+            Style.PUNCTUATION: _look(colours.syntax_comment),
+        }
+        for line in area.text[view.start : view.stop].split("\n"):
+            for token in tokens(line, self.language):
+                yield offset + token.start, offset + token.end, syntax[token.style]
+            offset += len(line) + 1
+        for found in self.detected:
+            if found.start < view.stop and found.stop > view.start:
+                yield found.start, found.stop, _look(colours.danger, colours.danger_soft, underlined=True)
+        for span in area.spans:
+            if span.start < view.stop and span.end > view.start:
+                yield span.start, span.end, _look(colours.variable, colours.variable_soft)
+        for place in area.page.stand_ins(view.start, view.stop):
+            yield place, place + 1, _look(colours.written_text, colours.written_soft)
+
+
+def _look(colour: QColor, behind: QColor | None = None, underlined: bool = False) -> QTextCharFormat:
+    look = QTextCharFormat()
+    look.setForeground(colour)
+    if behind:
+        look.setBackground(behind)
+    look.setFontUnderline(underlined)
+    return look
