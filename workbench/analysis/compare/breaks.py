@@ -1,0 +1,222 @@
+"""Every independent break between two requests, in cache order."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from workbench.analysis.compare import wording
+from workbench.analysis.compare.alignment import Change, Edit
+from workbench.analysis.compare.blame import blame
+from workbench.analysis.compare.pair import Pair
+from workbench.analysis.compare.question import is_new_question, question_changes
+from workbench.analysis.compare.report import Break
+from workbench.analysis.compare.values import block_mismatch, json_mismatch
+from workbench.cache.prompt import Breakpoint, Prompt, Setting
+from workbench.core.block import Outline, Section
+from workbench.core.cause import Cause
+from workbench.core.figures import plural
+from workbench.core.rules import Matching
+from workbench.core.tree import JsonPath, get
+
+
+def find_breaks(pair: Pair) -> Iterator[Break]:
+    """Lazily, so that the first is cheap. None at all means that B reuses A's cache."""
+    if pair.reads_all:
+        return
+    question = question_changes(pair)
+    faults = _grouped(pair, [change for change in pair.alignment.changes if _is_cached(pair, change)])
+    settings = [each for each in changed_settings(pair) if _invalidates(pair, each) and not _yields(pair, each, faults)]
+    read: int | None = pair.second.usage.read or 0
+    for section in Section:
+        for setting in settings:
+            if setting.section is section:
+                yield _costed(pair, _setting_break(pair, setting), read, pair.a.outline.section(section).start)
+                read = None
+        for changes in faults:
+            change = changes[0]
+            if change.section is not section or _only_toggles_citations(pair, change):
+                continue
+            alone = pair.read_before(change.a_at, pair.tokens_inside(change)) if read is None else read
+            if question and change == question[0] and is_new_question(pair, question, alone):
+                return
+            if alone < pair.first.stored or read is not None or pair.presumed:
+                in_question = bool(question) and section is Section.MESSAGES and change.a_at >= question[0].a_at
+                found = _on_breakpoint(pair, blame(pair.a, pair.b, changes, in_question), alone, in_question)
+                yield _costed(pair, found, alone)
+                read = None
+    if not pair.continues and (unreached := _out_of_reach(pair, read)):
+        yield unreached
+
+
+def changed_settings(pair: Pair) -> list[Setting]:
+    """B's settings that have another value in A, in cache order. Another provider is another model."""
+    a, b = pair.a, pair.b
+    return [
+        setting
+        for name, setting in b.settings.items()
+        if name in a.settings
+        and (json_mismatch(a.settings[name].value, setting.value) or (name == "model" and _moved_house(a, b)))
+    ]
+
+
+def _moved_house(a: Prompt, b: Prompt) -> bool:
+    return a.rules.provider != b.rules.provider
+
+
+def _invalidates(pair: Pair, setting: Setting) -> bool:
+    return setting.section is Section.TOOLS or pair.a.outline.section(setting.section).start < pair.cached_blocks
+
+
+def _is_cached(pair: Pair, change: Change) -> bool:
+    if change.edit is Edit.APPENDED or change.a_at >= pair.cached_blocks:
+        return False
+    if not pair.continues:
+        return True
+    sides = ((pair.a.outline, change.a), (pair.b.outline, change.b))
+    return any(not _in_messages(outline, index) for outline, indexes in sides for index in indexes[:1])
+
+
+def _in_messages(outline: Outline, index: int) -> bool:
+    return outline.group_path(index)[: len(outline.messages_path)] == outline.messages_path
+
+
+def _grouped(pair: Pair, changes: Sequence[Change]) -> list[list[Change]]:
+    """A block that moved leaves one place and turns up in another, and that is one fault."""
+    faults: list[list[Change]] = []
+    owners: dict[tuple[bool, Section, int], list[Change]] = {}
+    for change in changes:
+        sides = ((False, pair.a.outline, change.a), (True, pair.b.outline, change.b))
+        ends = [
+            (in_b, change.section, outline.blocks[index].digest)
+            for in_b, outline, indexes in (sides if change.edit is Edit.REPLACED else ())
+            for index in indexes
+        ]
+        others = ((not in_b, section, digest) for in_b, section, digest in ends)
+        fault = next((owners[end] for end in others if end in owners), None)
+        if fault is None:
+            faults.append(fault := [])
+        fault.append(change)
+        owners.update(dict.fromkeys(ends, fault))
+    return faults
+
+
+def _yields(pair: Pair, setting: Setting, faults: Sequence[Sequence[Change]]) -> bool:
+    """A setting that follows from a block gives way to the change of that block."""
+    if not setting.derived:
+        return False
+    gained = setting.path is not None
+    prompt, path = (pair.b, setting.path) if gained else (pair.a, pair.a.settings[setting.name].path)
+    return any(
+        prompt.outline.path(index) == path and not _only_toggles_citations(pair, change)
+        for change in chain(*faults, question_changes(pair) if not _history_is_read_alone(pair) else ())
+        for index in (change.b if gained else change.a)
+    )
+
+
+def _history_is_read_alone(pair: Pair) -> bool:
+    """Whether A left an entry among the messages, ahead of any changed question."""
+    question, start = question_changes(pair), pair.a.outline.section(Section.MESSAGES).start
+    return not question or any(start <= index < question[0].a_at for index in pair.entries)
+
+
+def _only_toggles_citations(pair: Pair, change: Change) -> bool:
+    """Then the block is where the setting is written, and the setting is the break."""
+    a, b = pair.a, pair.b
+    if change.edit is not Edit.CHANGED or "citations" not in a.settings or "citations" not in b.settings:
+        return False
+    if a.settings["citations"].value == b.settings["citations"].value:
+        return False
+    found = block_mismatch(a.outline.blocks[change.a_at], b.outline.blocks[change.b_at])
+    return found is not None and "citations" in (*found.a_path, *found.b_path)
+
+
+def _setting_break(pair: Pair, setting: Setting) -> Break:
+    a, b, old = pair.a, pair.b, pair.a.settings[setting.name]
+    what = wording.setting_words(a, b, old, setting)
+    if setting.name == "model" and old.value == setting.value:
+        what = f"the provider changed from {a.rules.provider} to {b.rules.provider}"
+    toggles = [change for change in pair.alignment.changes if _only_toggles_citations(pair, change)]
+    changes = tuple(toggles) if setting.name == "citations" else ()
+    path = _toggle_path(b.outline, changes[0].b_at) if changes else _setting_path(a, b, old, setting)
+    place = wording.place_words(setting.path or path or old.path or (setting.name,))
+    return Break(setting.cause, what, path, place, changes=changes, setting=setting.name)
+
+
+def _toggle_path(outline: Outline, index: int) -> JsonPath:
+    path = outline.path(index)
+    return (*path, "citations") if get(outline.request.body, (*path, "citations")) is not None else path
+
+
+def _setting_path(a: Prompt, b: Prompt, old: Setting, new: Setting) -> JsonPath | None:
+    """Inside an output schema, the very value that differs."""
+    if new.name != "format" or not (old.path and new.path):
+        return new.path
+    found = json_mismatch(old.value, new.value)
+    inner = new.path + found.b_path if found else new.path
+    return inner if get(b.request.body, inner) is not None else new.path
+
+
+def _on_breakpoint(pair: Pair, found: Break, read: int, in_question: bool) -> Break:
+    """Blames the marker where it sits on the very block that changes, with no entry ahead of it."""
+    a, change = pair.a, found.changes[0]
+    is_edit = found.cause is Cause.TEXT_EDIT or (in_question and found.cause is Cause.HISTORY_EDIT)
+    if read or not is_edit or not pair.by_breakpoints or not pair.entries:
+        return found
+    holds = pair.entries[-1] == change.a_at or pair.entries[-1] in change.a
+    holds |= in_question and pair.entries[-1] >= change.a_at
+    if not holds or a.tokens_before(change.a_at) < max(1, a.rules.minimum):
+        return found
+    what = "the only usable breakpoint closes text that changes, so the stable blocks before it have no entry"
+    return replace(found, cause=Cause.BREAKPOINT_ON_CHANGING_BLOCK, what=what)
+
+
+def _costed(pair: Pair, found: Break, read: int | None, index: int = 0) -> Break:
+    """With `read` unknown, the break stands ahead of block `index` of A."""
+    if read is None:
+        in_root = found.setting is not None and pair.b.settings[found.setting].section is Section.TOOLS
+        read = 0 if in_root else pair.read_before(index)
+    could = min(pair.first.stored, pair.b.tokens)
+    return replace(found, read=read, lost=None if pair.presumed else max(0, could - read))
+
+
+def _out_of_reach(pair: Pair, read: int | None) -> Break | None:
+    """`read` is None after other breaks: then this is what would be left once they are fixed."""
+    b = pair.b
+    last = pair.alignment.partners.get(pair.cached_blocks - 1)
+    if read is None:
+        both = pair.by_breakpoints and b.rules.matching is Matching.BREAKPOINTS
+        if not both or last is None or last in b.reach:
+            return None
+        found = [index for index in pair.entries if pair.alignment.partners.get(index) in b.reach]
+        read = pair.read_before(found[-1] + 1) if found else 0
+    elif (question := question_changes(pair)) and is_new_question(pair, question, read):
+        return None
+    elif last in b.reach and (longer := _longer_lived(pair)):
+        what = f"a {longer.lifetime.label} write pays again for what A cached for a shorter time"
+        return _costed(pair, _lifetime_break(b, longer, what), read)
+    return _costed(pair, Break(Cause.LOOKBACK, _lookback_words(b, last)), read)
+
+
+def _longer_lived(pair: Pair) -> Breakpoint | None:
+    shortest = pair.b.rules.lifetimes[0]
+    longer = (point for point in pair.b.breakpoints if point.writes and point.lifetime != shortest)
+    return next(longer, None) if pair.b.rules.long_writes_reread else None
+
+
+def _lifetime_break(b: Prompt, point: Breakpoint, what: str) -> Break:
+    paths = [(*(point.path or ()), "ttl"), ("prompt_cache_options", "ttl")]
+    path = next((path for path in paths if get(b.request.body, path) is not None), point.path)
+    return Break(Cause.SETTING, what, path, wording.place_words(path) if path else "")
+
+
+def _lookback_words(b: Prompt, last: int | None) -> str:
+    if last is None or b.rules.matching is not Matching.BREAKPOINTS:
+        return "the prefix is intact, but B does not reach A's entry"
+    entry = f"A's entry at {wording.place_words(b.outline.path(last))} is intact"
+    later = [point.index for point in b.breakpoints if point.writes and point.index >= last]
+    if not later:
+        return f"{entry}, but B has no breakpoint there or after it"
+    if b.rules.implicit:
+        return f"{entry}, but B looks only at its markers and at the ends of its latest messages"
+    distance = plural(later[0] - last, "block")
+    return f"{entry}, but B's next breakpoint is {distance} further on, and the lookback is {b.rules.lookback}"

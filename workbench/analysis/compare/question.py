@@ -1,0 +1,70 @@
+"""Tells a new question, which nobody expects to be cached, from a break."""
+
+from collections.abc import Sequence
+
+from workbench.analysis.compare.alignment import Change, Edit
+from workbench.analysis.compare.pair import Pair
+from workbench.analysis.compare.strings import shared_length
+from workbench.core.block import Form, Kind, Outline, Role, Section
+from workbench.core.rules import Matching
+from workbench.core.text import common_prefix_length
+
+# Shared text shorter than this is not worth moving ahead of the question.
+SHARED_TOKENS_ALLOWED = 128
+
+
+def final_question(outline: Outline) -> range:
+    """The final user turn, with the start of a reply that the request puts in the model's mouth."""
+    blocks, messages = outline.blocks, outline.section(Section.MESSAGES)
+    if outline.final_turn or len(messages) < 2 or blocks[-1].kind is not Kind.TEXT:
+        return outline.final_turn
+    start = messages.stop - 1
+    while start > messages.start and blocks[start - 1].role is not Role.ASSISTANT:
+        start -= 1
+    return range(start, messages.stop) if start < messages.stop - 1 else range(0)
+
+
+def question_changes(pair: Pair) -> list[Change]:
+    """The changes that lie in the final user turn of both."""
+    old, new = final_question(pair.a.outline), final_question(pair.b.outline)
+    if not old or not new:
+        return []
+    return [
+        change
+        for change in pair.alignment.changes
+        if change.section is Section.MESSAGES and change.a_at >= old.start and change.b_at >= new.start
+    ]
+
+
+def is_new_question(pair: Pair, changes: Sequence[Change], read: int) -> bool:
+    """Whether B, reading `read` tokens, has all that comes before these changes and little shared text after."""
+    a, first = pair.a, changes[0]
+    before, inside = a.tokens_before(first.a_at), pair.tokens_inside(first)
+    if a.rules.matching is Matching.PREFIX:
+        reads_before = bool(read) or before + inside < a.rules.step
+    else:
+        reads_before = read >= min(before, a.rules.max_cached or before) and inside < SHARED_TOKENS_ALLOWED
+    return reads_before and _shared_after(pair, changes) < SHARED_TOKENS_ALLOWED
+
+
+def _shared_after(pair: Pair, changes: Sequence[Change]) -> float:
+    a, b = pair.a, pair.b
+    edits = [change for change in changes if change.edit is not Edit.APPENDED]
+    if not edits:
+        return 0
+    gone, come = [x for change in edits for x in change.a], [y for change in edits for y in change.b]
+    in_b = {b.outline.blocks[index].digest for index in range(edits[0].b_at, len(b.keys))}
+    kept = {index for index in range(edits[0].a_at, len(a.keys)) if a.outline.blocks[index].digest in in_b}
+    whole = sum(a.counts.blocks[index] for index in kept)
+    gone = [index for index in gone if index not in kept]
+    old, new = _prose(a.outline, gone), _prose(b.outline, come)
+    if not old or whole >= SHARED_TOKENS_ALLOWED:
+        return whole
+    start = common_prefix_length(old, new)
+    tokens = sum(a.counts.blocks[index] for index in gone if _prose(a.outline, [index]))
+    return whole + tokens * shared_length(old[start:], new[start:]) / len(old)
+
+
+def _prose(outline: Outline, indexes: Sequence[int]) -> str:
+    fields = (field for index in indexes for field in outline.blocks[index].fields)
+    return "".join(field.value for field in fields if field.form is Form.TEXT)

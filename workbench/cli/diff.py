@@ -1,0 +1,126 @@
+"""`workbench diff`: can B read what A cached?"""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+from rich.cells import cell_len
+
+from workbench.analysis.compare import Comparison, Verdict, compare
+from workbench.analysis.compare.markdown import as_markdown
+from workbench.analysis.compare.report import Spot
+from workbench.analysis.compare.strings import character_name, excerpts
+from workbench.analysis.compare.versions import Changeover, Renders, changeover, two_renders
+from workbench.cache.prepare import prepare
+from workbench.cli import common
+from workbench.cli.common import say
+from workbench.core.errors import WorkbenchError
+from workbench.core.figures import dollars, estimate
+from workbench.core.tree import JsonObject
+from workbench.dialects.render import render
+from workbench.files.importing import Opened
+
+_MOST_LISTED = 50
+
+
+def command(
+    a: Annotated[str, typer.Argument(metavar="A", help="The earlier request or layout: a path, REVISION:PATH or -.")],
+    b: Annotated[
+        str | None, typer.Argument(metavar="[B]", help="The later one. Without it, two renders of A are compared.")
+    ] = None,
+    model: common.ModelOption = None,
+    provider: common.ProviderOption = None,
+    dialect: common.DialectOption = None,
+    sample: common.SampleOption = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Also exit 1 when the verdict is not certain.")] = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown for a pull request.")] = False,
+    as_json: common.JsonOption = False,
+) -> int:
+    """Can B read what A cached? If not: which byte is to blame, and what it costs."""
+    if markdown and as_json:
+        raise WorkbenchError("choose one of --json and --markdown")
+    if a == b == "-":
+        raise WorkbenchError("only one of A and B can be standard input")
+    if sample and b is None:
+        raise WorkbenchError("--sample needs two files: one layout alone compares its first two samples")
+    opened = [common.open_input(source, model, provider, dialect) for source in (a, b) if source is not None]
+    renders = _renders(opened, sample)
+    comparison = compare(prepare(renders.a), prepare(renders.b))
+    are_versions = b is not None and (any(each.is_layout for each in opened) or (_file(a) == _file(b) and a != b))
+    costs = changeover(opened[0].layout, opened[1].layout) if are_versions else None
+    remarks = [*renders.assumptions, *(costs.sentences if costs else ())]
+    if as_json:
+        common.print_json(_as_json(comparison, costs))
+    elif markdown:
+        say(as_markdown(comparison, renders.names, remarks).rstrip())
+    else:
+        _print_report(comparison, renders.names, remarks)
+    passed = comparison.verdict is Verdict.REUSES and (comparison.certain or not strict)
+    return common.OK if passed else common.CACHE_PROBLEM
+
+
+def _file(source: str) -> str:
+    """The path, without any revision."""
+    return source.rpartition(":")[2].removeprefix("./")
+
+
+def _renders(opened: Sequence[Opened], sample: str | None) -> Renders:
+    if len(opened) == 1:
+        renders = two_renders(opened[0].layout)
+        first, second = (f"{opened[0].name}, {name}" for name in renders.names)
+        return renders._replace(names=(first, second))
+    outlines = []
+    for each in opened:
+        try:
+            outlines.append(render(each.layout, sample if each.is_layout else None))
+        except WorkbenchError as error:
+            raise WorkbenchError(f"{each.name}: {error}") from None
+    return Renders(outlines[0], outlines[1], (opened[0].name, opened[1].name))
+
+
+def _as_json(comparison: Comparison, costs: Changeover | None) -> JsonObject:
+    return {
+        "verdict": comparison.verdict,
+        "certain": comparison.certain,
+        "cause": comparison.cause,
+        "pointer": comparison.pointer,
+        "offset": comparison.offset,
+        "message": comparison.sentence,
+        "predicted": comparison.predicted.as_json(),
+        "cached": comparison.pair.first.stored,
+        "breaks": [
+            {**found.as_json(), "message": found.what, "tokens": found.lost, "cost": comparison.dollars(found)}
+            for found in comparison.breaks
+        ],
+        "harmless": [{"place": each.place, "message": each.what} for each in comparison.harmless],
+        "changeover": costs and {"once": costs.once, "per_call": costs.per_call},
+    }
+
+
+def _print_report(comparison: Comparison, names: tuple[str, str], remarks: Sequence[str]) -> None:
+    say(f"A  {common.one_line(names[0])}\nB  {common.one_line(names[1])}\n")
+    colour = "red" if comparison.verdict is not Verdict.REUSES else "green" if comparison.certain else "yellow"
+    say(comparison.headline, colour, bold=True)
+    for sentence in (comparison.detail, *comparison.caveats, *remarks):
+        say(sentence)
+    if comparison.fault and comparison.fault.spot:
+        _print_spot(comparison.fault.spot)
+    if comparison.breaks:
+        say("\nBreaks, in cache order", bold=True)
+    for number, found in enumerate(comparison.breaks[:_MOST_LISTED], 1):
+        cost = f"{estimate(found.lost)} tokens, {dollars(comparison.dollars(found))} a call"
+        say(f"{number:>3}. {found.cause}{f' at {found.where}' if found.where else ''}: {found.what}")
+        say(f"     {comparison.outlook(number)} {cost}")
+    if len(comparison.breaks) > _MOST_LISTED:
+        say(f"     and {len(comparison.breaks) - _MOST_LISTED:,} more, which --json lists")
+    if comparison.harmless:
+        say("\nDifferences that cost nothing", bold=True)
+    for each in comparison.harmless:
+        say(f"     {each.place}: {each.what}")
+
+
+def _print_spot(spot: Spot) -> None:
+    old, new, lead = excerpts(spot.a, spot.b, spot.position)
+    characters = (text[spot.position : spot.position + 1] for text in (spot.a, spot.b))
+    was, now = (character_name(each) if each else "the end of the text" for each in characters)
+    say(f"\n  A  {old}\n  B  {new}\n     {' ' * cell_len(lead)}^ {was} → {now}")
