@@ -30,6 +30,11 @@ PRIORS = {
     "text": (1, 0.3),
     "length": (0, 0.2),
     "digits": (0, 0.3),
+    "capitals": (0, 0.3),
+    "references": (0, 30),
+    "chat_tools": (0, 0.01),
+    "added_tools": (0, 100),
+    "encrypted": (0.3, 0.3),
     "message": (4, 2),
     "request": (0, 30),
     "system": (0, 10),
@@ -46,6 +51,15 @@ PRIORS = {
     "thinking": (0, 20),
     "citations": (0, 500),
 }
+# What the providers' documents and the other recordings say before the fit.
+CLAUDE_PRIORS = {"text": (1.12, 0.1), "citations": (550, 100)}
+FAMILY_PRIORS = {
+    "claude": CLAUDE_PRIORS,
+    "claude-4.7": CLAUDE_PRIORS | {"text": (1.4, 0.2), "capitals": (0.3, 0.3)},
+    "gemini": {"digits": (1, 0.3), "call": (8, 5), "result": (8, 5)},
+    "gpt": {"references": (0, 5)},
+    "gpt-5": {"references": (0, 5), "chat_tools": (0, 100)},
+}
 # Recorded prompts end this many tokens after a breakpoint on their last block.
 TAIL = 3
 NOISE = 0.03
@@ -57,6 +71,7 @@ class Row(NamedTuple):
     features: Mapping[str, float]
     fixed: float
     real: float
+    weight: float = 1
 
 
 def fit(rows: Sequence[Row], priors: Mapping[str, tuple[float, float]], lowest: float = 0) -> dict[str, float]:
@@ -66,7 +81,7 @@ def fit(rows: Sequence[Row], priors: Mapping[str, tuple[float, float]], lowest: 
     for _ in range(200):
         # Short prompts count for less: nothing under some hundreds of tokens is cached.
         scales = [NOISE * (row.real + 200) for row in rows]
-        trust = [1 / (scale**2 + residual**2 / 2) for scale, residual in zip(scales, residuals, strict=True)]
+        trust = [row.weight / (scales[at] ** 2 + residuals[at] ** 2 / 2) for at, row in enumerate(rows)]
         for name, (prior, spread) in priors.items():
             column = [(at, row.features[name]) for at, row in enumerate(rows) if row.features.get(name)]
             pull = sum(trust[at] * x * residuals[at] for at, x in column) + (prior - weights[name]) / spread**2
@@ -81,24 +96,30 @@ def predict(row: Row, weights: Mapping[str, float]) -> float:
     return row.fixed + sum(weights.get(name, 0) * amount for name, amount in row.features.items())
 
 
-def held_out_errors(rows: Sequence[Row]) -> list[float]:
+def held_out_errors(rows: Sequence[Row], priors: Mapping[str, tuple[float, float]]) -> list[float]:
     errors = []
     for fold in range(FOLDS):
         left_out = {row.file for row in rows if zlib.crc32(row.file.encode()) % FOLDS == fold}
-        weights = fit([row for row in rows if row.file not in left_out], PRIORS)
+        weights = fit([row for row in rows if row.file not in left_out], priors)
         errors += [abs(predict(row, weights) / row.real - 1) for row in rows if row.file in left_out and row.real > 500]
     return sorted(errors)
 
 
-def recorded(folder: Path) -> Iterator[tuple[str, Outline, int]]:
-    """Calls whose whole prompt is text in the body."""
+def recorded(folder: Path) -> Iterator[tuple[str, Outline, int, float]]:
+    """Calls whose whole prompt is text in the body. Those padded with one repeated sentence count for less."""
     for entry in json.loads((folder / "index.json").read_bytes()):
         if {"server", "media"} & set(entry["traits"]):
             continue
+        weight = 0.1 if "repetitive" in entry["traits"] else 1
         for line in map(json.loads, (folder / entry["kind"] / entry["file"]).read_bytes().splitlines()):
             body, usage = line["request"], read_usage(line["response"])
             if usage and usage.input and not body.keys() & {"previous_response_id", "cachedContent"}:
-                yield entry["file"], split(Request(detect(body, line["url"]).dialect, body, line["url"])), usage.input
+                yield (
+                    entry["file"],
+                    split(Request(detect(body, line["url"]).dialect, body, line["url"])),
+                    usage.input,
+                    weight,
+                )
 
 
 def main(folder: Path) -> None:
@@ -111,14 +132,14 @@ def main(folder: Path) -> None:
         return texts.setdefault(text, len(encoding.encode_ordinary(text)))
 
     families: defaultdict[str, list[Row]] = defaultdict(list)
-    for file, outline, real in recorded(folder):
+    for file, outline, real, weight in recorded(folder):
         rules = rules_for(outline.request)
         unseen = unseen_blocks(outline, rules)
         parts = [block_features(block, rules, count) for at, block in enumerate(outline.blocks) if at not in unseen]
         total: Counter[str] = Counter()
         for features in (*parts, *hidden_features(outline, rules, count)):
             total.update(features)
-        families[rules.tokenizer].append(Row(file, total, total[KNOWN] + TAIL, real))
+        families[rules.tokenizer].append(Row(file, total, total[KNOWN] + TAIL, real, weight))
 
     plain = [
         Row("", dict(zip(SHAPES, shape_counts(text), strict=True)), 0, size)
@@ -129,15 +150,17 @@ def main(folder: Path) -> None:
     shapes = fit(plain, word_starts | {"0": (0.4, 0.1), ".": (0.8, 0.3), "..": (0, 0.3), "  ": (0, 0.1)}, lowest=-1)
     lines = ["# Written by scripts/fit_tokens.py.", f"shape_weights = {[round(shapes[shape], 4) for shape in SHAPES]}"]
     for name, rows in sorted(families.items()):
-        errors = held_out_errors(rows)
+        priors = PRIORS | FAMILY_PRIORS.get(name, {})
+        errors = held_out_errors(rows, priors)
         high = errors[math.ceil(0.9 * len(errors)) - 1] if len(errors) >= 10 and name != "other" else 0.3
         print(f"{name}: {len(rows)} calls; {len(errors)} over 500 tokens, held out:", end=" ")
         print(f"median {statistics.median(errors):.1%}, 90th percentile {high:.1%}" if errors else "none")
-        weights = ", ".join(f"{key} = {value:.3f}" for key, value in fit(rows, PRIORS).items())
+        weights = ", ".join(f"{key} = {value:.3f}" for key, value in fit(rows, priors).items())
+        # The recordings are mostly short and in English, so no family is trusted to better than a tenth.
         lines += [
             "",
             f'[families."{name}"]',
-            f"error = {max(high, 0.05):.2f}",
+            f"error = {min(max(high, 0.1), 0.3):.2f}",
             f"weights = {{ {weights}, tail = {TAIL} }}",
         ]
     TARGET.write_text("\n".join(lines) + "\n", encoding="utf-8")

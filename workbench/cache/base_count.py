@@ -34,8 +34,13 @@ SHAPES = ("a", "A", "0", ".", " a", " A", " 0", " .", "na", "n", ".a", "aA", "a0
 _SCRIPT_WEIGHTS = {b"2": 0.33, b"3": 0.5, b"k": 0.72, b"4": 1.5}
 
 
+def character_classes(text: str) -> bytes:
+    """One letter of `_CLASSES` for each UTF-8 byte, so that counting runs at the speed of `bytes.count`."""
+    return utf8(text).translate(_CLASS_OF_BYTE)
+
+
 def shape_counts(text: str) -> list[int]:
-    classes = utf8(text).translate(_CLASS_OF_BYTE)
+    classes = character_classes(text)
     return [classes.count(shape.encode()) for shape in SHAPES]
 
 
@@ -43,7 +48,7 @@ def estimated(text: str, shape_weights: Sequence[float]) -> float:
     """Without the vocabulary."""
     tokens = sum(count * weight for count, weight in zip(shape_counts(text), shape_weights, strict=True))
     if not text.isascii():
-        classes = utf8(text).translate(_CLASS_OF_BYTE)
+        classes = character_classes(text)
         tokens += sum(classes.count(name) * weight for name, weight in _SCRIPT_WEIGHTS.items())
     return max(tokens, 1 if text else 0)
 
@@ -60,10 +65,3 @@ def sample_of(text: str) -> str:
         return text
     stride = len(text) // _WINDOWS
     return "".join(text[start : start + _WINDOW] for start in range(0, stride * _WINDOWS, stride))
-
-
-def cjk_characters(text: str) -> int:
-    if text.isascii():
-        return 0
-    sample = sample_of(text)
-    return utf8(sample).translate(_CLASS_OF_BYTE).count(b"k") * len(text) // len(sample)

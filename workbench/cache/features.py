@@ -1,13 +1,13 @@
 """The countable traits of a request. A calibration gives each a weight in tokens."""
 
 import json
-from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from workbench.cache import media
-from workbench.cache.base_count import cjk_characters, sample_of
+from workbench.cache.base_count import character_classes, sample_of
 from workbench.core.block import Block, Form, Kind, Outline, Section
+from workbench.core.request import Dialect
 from workbench.core.rules import Rules
 from workbench.core.tree import Json, get
 from workbench.dialects.split import FORMATS
@@ -21,20 +21,25 @@ GUESSED = "guessed"
 """The same, for media whose size cannot be seen."""
 CJK = "cjk"
 """Characters, for the caveat only."""
-_NO_DIGITS = str.maketrans("", "", "0123456789")
 _KIND_FEATURES = {Kind.TOOL: "tool", Kind.TOOL_CALL: "call", Kind.TOOL_RESULT: "result"}
-# Claude adds this much of its tool prompt after the system prompt: recorded reads stop that far short.
+# The rest of Claude's tool prompt follows the system prompt: recorded reads of it stop that far short.
 _TOOL_PROMPT_AHEAD = 0.36
 
 
 def text_features(text: str, count: TextCounter) -> Features:
+    """Other vocabularies differ from o200k most on digits and capitals."""
     sample = sample_of(text)
-    digits = (len(sample) - len(sample.translate(_NO_DIGITS))) * len(text) / max(1, len(sample))
-    return {"text": count(text), "length": len(text) / 4, "digits": digits, CJK: cjk_characters(text)}
+    classes, scale = character_classes(sample), len(text) / max(1, len(sample))
+    return {
+        "text": count(text),
+        "length": len(text) / 4,
+        "digits": classes.count(b"00") * scale,
+        "capitals": classes.count(b"AA") * scale,
+        CJK: classes.count(b"k") * scale,
+    }
 
 
 def block_features(block: Block, rules: Rules, count: TextCounter) -> Features:
-    found: Counter[str] = Counter()
     total: Features = {}
     for name, _, value, form in block.fields:
         if form is Form.TEXT:
@@ -47,29 +52,33 @@ def block_features(block: Block, rules: Rules, count: TextCounter) -> Features:
             size = media.pixel_size(value)
             detail = next((str(field.value) for field in block.fields if field.name.endswith("detail")), None)
             _add(total, {KNOWN if size else GUESSED: media.image_tokens(size, rules.image, detail)})
+        elif form is Form.SEALED and name == "encrypted_content":
+            _add(total, {"encrypted": len(value) / 4})
         elif form is Form.FILE:
             _add(total, _file_features(value, rules, count))
         elif name.endswith("strict") and value is True:
-            found["strict"] += 1
+            _add(total, {"strict": 1})
         elif name.endswith("citations.enabled") and value is True:
-            found["citations"] = 1
+            total["citations"] = 1
     if block.kind in _KIND_FEATURES:
-        found[_KIND_FEATURES[block.kind]] += 1
+        total[_KIND_FEATURES[block.kind]] = 1
+    if block.name == "additional_tools":
+        total["added_tools"] = 1
     if block.section is not Section.TOOLS and block.inner[-1:] in ((), (0,), ("content",)):
-        found["message"] += 1
-    _add(total, found)
+        total["message"] = 1
     return total
 
 
 def schema_features(schema: Json, count: TextCounter) -> Features:
     """Providers render a schema in their own way, so its prose and its structure are weighed apart."""
     prose: list[str] = []
-    keys = 0
+    keys = references = 0
     pending = [schema]
     while pending:
         value = pending.pop()
         if isinstance(value, dict):
             keys += len(value)
+            references += "$ref" in value
             properties = value.get("properties")
             prose += properties if isinstance(properties, dict) else ()
             pending += [child for key, child in value.items() if key != "type" or not isinstance(child, str)]
@@ -77,7 +86,7 @@ def schema_features(schema: Json, count: TextCounter) -> Features:
             pending += value
         elif isinstance(value, str):
             prose.append(value)
-    return {**text_features(" ".join(prose), count), "schema_keys": keys}
+    return {**text_features(" ".join(prose), count), "schema_keys": keys, "references": references}
 
 
 def hidden_features(outline: Outline, rules: Rules, count: TextCounter) -> list[Features]:
@@ -88,7 +97,7 @@ def hidden_features(outline: Outline, rules: Rules, count: TextCounter) -> list[
     if outline.section(Section.TOOLS):
         forced = _forces_tool(_setting(outline, "tool_choice"))
         ahead = rules.tool_prompt[0] * _TOOL_PROMPT_AHEAD
-        tools = {"tools": 1, KNOWN: ahead}
+        tools = {"tools": 1, "chat_tools": outline.request.dialect is Dialect.OPENAI_CHAT, KNOWN: ahead}
         messages |= {"forced": forced, KNOWN: rules.tool_prompt[forced] - ahead}
     if (output := _setting(outline, "format")) and (schema := _schema_in(output)):
         shape = schema_features(schema, count)

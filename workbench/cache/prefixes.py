@@ -35,11 +35,13 @@ class PrefixStore:
     def send(self, prompt: Prompt, time: float, observed: Usage | None) -> Outcome:
         rules = prompt.rules
         blocks, shared = self._shared(prompt, time)
+        if prompt.request.body.get("cache_prompt") is False:
+            blocks = shared = 0
         by_units = rules.matching is Matching.UNITS
-        read = max(prompt.held, _rounded(prompt, self._longest_unit(prompt, blocks, shared) if by_units else shared))
+        read = max(prompt.held, readable(prompt, self._longest_unit(prompt, blocks, shared) if by_units else shared))
         whole = prompt.ends[-1] if prompt.ends else 0
-        stored = max(read, _rounded(prompt, whole)) if prompt.stores else read
-        lapsed = 0 if by_units and blocks else _rounded(prompt, self._shared(prompt, _NEVER)[1])
+        stored = max(read, readable(prompt, whole)) if prompt.stores else read
+        lapsed = 0 if by_units and blocks else readable(prompt, self._shared(prompt, _NEVER)[1])
         write = stored - read if rules.reports_writes else 0
         long_lived = prompt.lifetime != rules.lifetimes[0]
 
@@ -98,7 +100,8 @@ class PrefixStore:
         self._expiry.update(dict.fromkeys(keys[fresh:], expires))
 
 
-def _rounded(prompt: Prompt, tokens: int) -> int:
+def readable(prompt: Prompt, tokens: int) -> int:
+    """How much of a shared prefix of this size the provider reads."""
     rules = prompt.rules
     stepped = min(tokens, rules.max_cached or tokens) // rules.step * rules.step
     return stepped if tokens >= rules.minimum else 0

@@ -11,8 +11,9 @@ from workbench.cache.model_names import suggested_provider
 from workbench.cache.rulebook import providers
 from workbench.core.request import Request
 from workbench.core.rules import Rules
-from workbench.core.tree import get
+from workbench.core.tree import Json, get
 from workbench.core.usage import Usage
+from workbench.dialects.fields import MARKER_KEYS
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
@@ -87,10 +88,21 @@ def storage_price(rules: Rules) -> float | None:
 
 
 def _long_share(usage: Usage, rules: Rules, request: Request | None) -> int:
-    """For replies that do not split their writes by lifetime: all long if the whole request asked for that."""
-    body = request.body if request else {}
-    asked = get(body, ("prompt_cache_options", "ttl")) or get(body, ("cache_control", "ttl"))
-    return (usage.write or 0) if asked and rules.lifetime(asked) in rules.lifetimes[1:] else 0
+    """For replies that do not split their writes by lifetime: the last breakpoint's lifetime decides."""
+    if not usage.write or request is None or len(rules.lifetimes) < 2:
+        return 0
+    body = request.body
+    marker = _last_marker([body.get(key) for key in ("tools", "system", "messages", "input")])
+    asked = get(body.get("cache_control") or marker, ("ttl",)) or get(body, ("prompt_cache_options", "ttl"))
+    return usage.write if asked and rules.lifetime(asked) in rules.lifetimes[1:] else 0
+
+
+def _last_marker(value: Json) -> Json:
+    if isinstance(value, list):
+        return next(filter(None, map(_last_marker, reversed(value))), None)
+    if not isinstance(value, dict):
+        return None
+    return next((value[key] for key in MARKER_KEYS if value.get(key)), None) or _last_marker(value.get("content"))
 
 
 def _price(rules: Rules, size: int, request: Request | None, time: datetime | None, usage: Usage) -> Price | None:
@@ -115,16 +127,13 @@ def _tiers(rules: Rules, tier: str, fast: bool, us_only: bool, hour: datetime) -
         context = {"processing": "batch"} if tier == "batch" else {"service_tier": tier}
         card = model.get_prices(_billed_as(rules, hour), context | ({"speed": "fast"} if fast else {}))
         listed = {key: value for key, name in _LISTED.items() if (value := getattr(card, name)) is not None}
-    if "input" in own:
-        # Cache prices that were listed beside another input price do not carry over.
-        listed = {key: value for key, value in listed.items() if key == "output"}
     if "input" not in listed | own:
         return []
     regional = us_only or (at_list_price and rules.region not in ("", "global"))
     factor = rules.price.get("regional_times", 1) if regional else 1
     starts = {step.start for value in listed.values() for step in getattr(value, "tiers", ())}
     return [
-        (start, _completed(rules, {key: _rate(value, start) for key, value in listed.items()} | own, factor))
+        (start, _completed(rules, {key: _rate(value, start) for key, value in listed.items()}, own, factor))
         for start in sorted({-1, *starts}, reverse=True)
     ]
 
@@ -135,8 +144,10 @@ def _rate(value: Any, start: int) -> float:
     return float(next((step.price for step in reversed(value.tiers) if step.start <= start), value.base))
 
 
-def _completed(rules: Rules, rates: dict[str, float], factor: float) -> Price:
-    """A model with no cache price of its own bills cached tokens as input."""
+def _completed(rules: Rules, listed: dict[str, float], own: dict[str, float], factor: float) -> Price:
+    """Listed cache prices keep their proportion to an overridden input price. With none, input's applies."""
+    scale = own["input"] / listed["input"] if "input" in own and listed.get("input") else 1
+    rates = {key: rate if key == "output" else rate * scale for key, rate in listed.items()} | own
     plain = rates["input"]
     write = rates.get("write", plain * rules.price.get("write_times", 1))
     long_times = rules.price.get("write_long_times")

@@ -125,8 +125,7 @@ def _resolve(
     provider: str | None, model_id: str, dialect: Dialect | None, url: str, marked: bool, own: tuple[Path, int] | None
 ) -> Rules:
     provider = provider or _infer_provider(model_id, dialect, url)
-    if provider not in providers():
-        raise WorkbenchError(f"there is no provider called {provider}: choose from {', '.join(providers())}")
+    _check_provider(provider)
     dialect = dialect or providers()[provider].dialects[0]
     name = canonical_name(model_id)
     values = _merged(_built_in(), provider, (name,), dialect, url, marked)
@@ -182,6 +181,15 @@ def _built_in() -> list[RuleEntry]:
 @lru_cache(maxsize=1)
 def _own_rules(path: Path, _modified: int) -> list[RuleEntry]:
     try:
-        return read_rules(path.read_text(encoding="utf-8-sig"), str(path))
+        entries = read_rules(path.read_text(encoding="utf-8-sig"), str(path))
     except (OSError, UnicodeDecodeError) as error:
         raise WorkbenchError(f"{path}: cannot be read as UTF-8 text: {error}") from None
+    for number, entry in enumerate(entries, 1):
+        for provider in entry.providers:
+            _check_provider(provider, f"{path}: rule {number}: ")
+    return entries
+
+
+def _check_provider(provider: str, place: str = "") -> None:
+    if provider not in providers():
+        raise WorkbenchError(f"{place}there is no provider called {provider}: choose from {', '.join(providers())}")

@@ -19,9 +19,9 @@ def read_usage(response: Json) -> Usage | None:
     if counts is None:
         return None
     whole, read, write, output = counts
-    if whole is not None and write:
-        # OpenRouter reports a Gemini cache that it has just made as both read and written.
-        write = max(0, min(write, whole - (read or 0)))
+    if whole is not None and write and read and read + write > whole:
+        # OpenRouter reports a Gemini cache that it has just made as both read and written, and bills a read.
+        write = 0
     extra = _count(fields, "tool_use_prompt_token_count", "total_tool_use_tokens") or 0
     return Usage(whole, read, write, output, _long_writes(fields), extra, _tier(response, fields), raw)
 

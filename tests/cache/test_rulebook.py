@@ -1,0 +1,105 @@
+import pytest
+
+from tests.builders import claude, prompt_of
+from workbench.cache.prices import price_for
+from workbench.cache.rulebook import providers, rules_of
+from workbench.core.errors import WorkbenchError
+
+
+@pytest.mark.parametrize(
+    ("model_id", "provider", "model", "minimum"),
+    [
+        ("claude-sonnet-4-5-20250929", "anthropic", "claude-sonnet-4-5", 1024),
+        ("claude-sonnet-4-0", "anthropic", "claude-sonnet-4", 1024),
+        ("claude-3-5-haiku-latest", "anthropic", "claude-3-5-haiku", 2048),
+        ("claude-opus-5-5", "anthropic", "claude-opus-5-5", 512),
+        ("claude-haiku-4-5@20251001", "vertex", "claude-haiku-4-5", 4096),
+        ("eu.anthropic.claude-haiku-4-5-20251001-v1:0", "bedrock", "claude-haiku-4-5", 4096),
+        ("global.anthropic.claude-opus-4-6-v1", "bedrock", "claude-opus-4-6", 4096),
+        (
+            "arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-opus-4-7",
+            "bedrock",
+            "claude-opus-4-7",
+            4096,
+        ),
+        ("claude-opus-4-7", "anthropic", "claude-opus-4-7", 2048),
+        ("anthropic/claude-4.6-sonnet-20260217", "openrouter", "claude-sonnet-4-6", 1024),
+        ("anthropic/claude-3.7-sonnet:thinking", "openrouter", "claude-3-7-sonnet", 1024),
+        ("gpt-5.6", "openai", "gpt-5.6-sol", 1024),
+        ("gpt-4o-2024-08-06", "openai", "gpt-4o-2024-08-06", 1024),
+        ("models/gemini-2.5-flash", "gemini", "gemini-2.5-flash", 2048),
+        ("MiniMax-M2.7", "minimax", "minimax-m2.7", 512),
+    ],
+)
+def test_dated_regional_and_gateway_names(model_id, provider, model, minimum):
+    rules = rules_of(None, model_id, None)
+    assert (rules.provider, rules.model, rules.minimum, rules.known_model) == (provider, model, minimum, True)
+
+
+@pytest.mark.parametrize(
+    ("provider", "model", "family"),
+    [
+        (None, "claude-opus-9", "Claude"),
+        (None, "gpt-8", "GPT-5.6 and later"),
+        ("azure", "my-deployment", "GPT before 5.6"),
+    ],
+)
+def test_an_unknown_model_gets_its_familys_rules_and_no_price(provider, model, family):
+    rules = rules_of(provider, model, None)
+    assert (rules.family, rules.known_model, price_for(rules)) == (family, False, None)
+
+
+@pytest.mark.parametrize("provider", providers().values(), ids=list(providers()))
+def test_every_offered_model_is_known_priced_and_sourced(provider):
+    for model in provider.models:
+        rules = rules_of(provider.id, model, None)
+        assert rules.known_model, model
+        assert price_for(rules) is not None, model
+        assert all(source.citation and source.date for source in rules.sources.values()), model
+
+
+def write_rules(home, text):
+    home.mkdir(exist_ok=True)
+    (home / "rules.toml").write_text(text, encoding="utf-8")
+
+
+def test_the_users_file_adds_a_model_and_a_price(home):
+    write_rules(
+        home, '\ufeff[[rule]]\r\nmodels = "claude-opus-9"\nminimum = 256\nprice = { input = 7, read = 0.5, output = 9 }'
+    )
+    rules = prompt_of(claude(model="claude-opus-9")).rules
+    assert (rules.minimum, rules.known_model, rules.lookback) == (256, True, 20)
+    assert rules.sources["minimum"].citation.endswith("rules.toml")
+    assert (price_for(rules).input, price_for(rules).write, price_for(rules).write_long) == (7, 8.75, 14)
+
+
+def test_overriding_one_price_keeps_the_rest(home):
+    write_rules(home, '[[rule]]\nmodels = "claude-sonnet-4-6"\nprice = { read = 0.2 }')
+    price = price_for(rules_of(None, "claude-sonnet-4-6", None))
+    assert (price.input, price.read, price.output) == (3, 0.2, 15)
+
+
+def test_an_own_input_price_scales_the_listed_cache_prices(home):
+    write_rules(home, '[[rule]]\nmodels = "claude-sonnet-4-6"\nprice = { input = 1.5 }')
+    price = price_for(rules_of(None, "claude-sonnet-4-6", None))
+    assert (price.read, price.write, price.output) == pytest.approx((0.15, 1.875, 15))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[[rule]]\nminimum = ", "rules.toml: Invalid value"),
+        ("[[rule]]\n[[rule]]\nminimun = 5", "rule 2: there is no such key as minimun"),
+        ('[[rule]]\nminimum = "512"', "rule 1: minimum cannot be '512'"),
+        ("[[rule]]\nstep = 0", "step cannot be 0"),
+        ('[[rule]]\nlifetimes = ["soon"]', "lifetimes cannot be"),
+        ('[[rule]]\nmodels = "("', "rule 1: missing"),
+        ('[[rule]]\nproviders = ["antropic"]', "no provider called antropic"),
+        ("[[rule]]\nprice = { inptu = 1 }", "its keys are"),
+        ("[rule]\nminimum = 5", r"starts with \[\[rule\]\]"),
+    ],
+)
+def test_a_mistake_in_the_users_file_is_named(home, text, message):
+    write_rules(home, text)
+    with pytest.raises(WorkbenchError, match=message):
+        rules_of(None, "gpt-4o", None)

@@ -1,0 +1,96 @@
+import base64
+import io
+import struct
+import zlib
+
+import pytest
+
+from tests.builders import claude, outline_of, prompt_of, text, tool, user, words
+from workbench.cache import media, tokens, vocabulary
+from workbench.cache.rulebook import rules_of
+from workbench.core.errors import WorkbenchError
+
+
+def png(width, height, padding=0):
+    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
+    data = b"\x89PNG\r\n\x1a\n" + struct.pack(">I", 13) + header + struct.pack(">I", zlib.crc32(header))
+    return base64.b64encode(data + bytes(padding)).decode()
+
+
+@pytest.mark.parametrize(
+    ("model", "size", "detail", "expected"),
+    [
+        ("claude-opus-4-8", (1000, 1000), None, 1296),
+        ("claude-opus-4-8", (1920, 1080), None, 2691),
+        ("claude-sonnet-4-6", (1920, 1080), None, 1560),
+        ("gpt-5.4", (1024, 1024), "high", 1229),
+        ("gpt-5.4", (2048, 2048), "high", 3000),
+        ("gpt-4o", (1024, 1024), "high", 765),
+        ("gpt-4o", (1024, 1024), "low", 85),
+    ],
+)
+def test_the_documented_image_sizes(model, size, detail, expected):
+    assert media.image_tokens(size, rules_of(None, model, None).image, detail) == expected
+
+
+@pytest.mark.parametrize("padding", [0, 900_000])
+def test_an_image_counts_by_its_pixels_not_its_base64(padding):
+    source = {"type": "base64", "media_type": "image/png", "data": png(1000, 1000, padding)}
+    prompt = prompt_of(claude(None, [user({"type": "image", "source": source})]))
+    assert prompt.counts.blocks[0] == pytest.approx(1296, abs=8)
+    assert media.pixel_size("data:image/png;base64," + source["data"]) == (1000, 1000)
+
+
+@pytest.mark.parametrize("data", ["", "é", "not base64", png(5, 5)[:18], "https://example.com/a.png", "/9j/4AAQ"])
+def test_an_image_that_cannot_be_measured_has_no_size(data):
+    assert media.pixel_size(data) is None
+
+
+def test_tools_bring_claudes_documented_hidden_prompt():
+    free, forced = (prompt_of(claude(tools=[tool("a")], tool_choice={"type": kind})) for kind in ("auto", "any"))
+    assert sum(free.counts.hidden) == pytest.approx(497, abs=25)
+    assert forced.tokens - free.tokens == pytest.approx(589 - 497, abs=15)
+
+
+def test_claude_4_7_and_later_count_more():
+    old, new = (tokens.count_text(words(2000), rules_of(None, m, None)) for m in ("claude-opus-4-6", "claude-opus-4-7"))
+    assert 1.15 < new / old < 1.5
+
+
+def test_korean_is_counted_and_said_to_be_uncalibrated():
+    korean, english = prompt_of(claude("주문은 하루 안에 발송됩니다. " * 100)), prompt_of(claude(words(1000)))
+    assert 700 < korean.tokens < 1500
+    assert any("not calibrated" in caveat for caveat in korean.counts.caveats)
+    assert korean.counts.error > english.counts.error + 0.2
+
+
+@pytest.mark.parametrize("value", [" " * 1_000_000, "<|endoftext|>", "\ud800", "a" * 1_000_000], ids=range(4))
+def test_awkward_text_is_counted(value):
+    assert 0 < prompt_of(claude([text(value)])).counts.blocks[0] < 1_000_000
+
+
+def test_a_sampled_text_counts_as_its_pieces_do():
+    rules, pieces = rules_of(None, "gpt-4o", None), [words(10_000, seed) for seed in range(8)]
+    whole = tokens.count_text("".join(pieces), rules)
+    assert whole == pytest.approx(sum(tokens.count_text(piece, rules) for piece in pieces), rel=0.02)
+
+
+def test_a_measured_count_corrects_that_prompt_and_its_near_edits_only(monkeypatch):
+    monkeypatch.setattr(tokens, "_corrections", {})
+    body = claude(words(2000, 5))
+    other = prompt_of(claude(words(2000, 6))).tokens
+    tokens.correct(outline_of(body), prompt_of(body).rules, 3000)
+    assert prompt_of(body).tokens == 3000
+    assert prompt_of(claude(words(2000, 5), [user("Another question?")])).tokens == pytest.approx(3000, abs=10)
+    assert prompt_of(claude(words(2000, 6))).tokens == other
+
+
+def test_a_damaged_vocabulary_is_neither_kept_nor_used(monkeypatch, tmp_path):
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("urllib.request.urlopen", lambda *_, **__: io.BytesIO(b"<html>"))
+    with pytest.raises(WorkbenchError, match="damaged"):
+        vocabulary.fetch()
+    assert not vocabulary.path().exists()
+    vocabulary.path().write_bytes(b"cut")
+    assert vocabulary.encoding() is None
+    assert vocabulary.path().read_bytes() == b"cut"
