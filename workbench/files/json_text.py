@@ -9,6 +9,7 @@ from workbench.core.tree import Json
 
 MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 200
+TOO_LARGE = f"this is larger than {MAX_BYTES // 2**20} MB, which is the limit for a request"
 TOO_DEEP = f"this is nested more than {MAX_DEPTH} levels deep, which is the limit"
 
 # What an editor would hide, change or fail to save: controls, odd spaces, zero-width marks and lone surrogates.
@@ -16,7 +17,9 @@ INVISIBLE = re.compile("[\x7f-\xa0\xad\u061c\u2000-\u200f\u2028-\u202f\u205f-\u2
 
 
 class BrokenJson(WorkbenchError):
-    """The message gives the line and the column."""
+    def __init__(self, error: json.JSONDecodeError) -> None:
+        super().__init__(f"broken JSON at line {error.lineno}, column {error.colno}: {_cause(error)}")
+        self.position = error.pos
 
 
 def decode(data: bytes) -> str:
@@ -32,7 +35,7 @@ def parse_json(text: str) -> Json:
     try:
         return json.loads(text, parse_constant=_finite, parse_float=_finite)
     except json.JSONDecodeError as error:
-        raise BrokenJson(f"broken JSON at line {error.lineno}, column {error.colno}: {_cause(error)}") from None
+        raise BrokenJson(error) from None
     except RecursionError:
         raise WorkbenchError(TOO_DEEP) from None
     except ValueError:
@@ -82,4 +85,6 @@ def _cause(error: json.JSONDecodeError) -> str:
         return "a line break or a tab inside a string must be written as \\n or \\t"
     if error.doc[error.pos].isspace():
         return f"this space is U+{ord(error.doc[error.pos]):04X}, not a plain one"
+    if error.msg == "Extra data":
+        return "more text follows the end of the value"
     return error.msg[0].lower() + error.msg[1:]

@@ -96,7 +96,7 @@ class BodyReader:
         ids = [0]
         for index in range(len(outline.blocks)):
             following = ids[-1] + 1
-            ids.append(stated.pop(outline.path(index), None) or (next(fresh) if following in seen else following))
+            ids.append(stated.pop(outline.path(index), 0) or (next(fresh) if following in seen else following))
             seen.add(ids[-1])
         if stated:
             raise self._error(next(iter(stated)), f"has a {BLOCK} but is not a block")

@@ -1,36 +1,119 @@
-"""From a path or bytes to a layout."""
+"""From a path, standard input, a git revision or bytes to a layout."""
 
+import io
+import json
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
+from workbench.cache.rulebook import rules_of
 from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Layout
-from workbench.core.request import Dialect, Request
-from workbench.dialects.detect import detect
-from workbench.files.importing.results import Opened
-from workbench.files.json_text import decode, parse_json
-from workbench.files.layout_reader import is_layout, read_layout
-from workbench.files.requests import admit
+from workbench.core.request import Dialect
+from workbench.files.followed import Reader, folder_reader, refresh_from
+from workbench.files.importing.forms import read_form
+from workbench.files.importing.found import PlainPrompt
+from workbench.files.importing.imports import import_body, import_prompt
+from workbench.files.importing.not_requests import (
+    refuse_event_stream,
+    refuse_log_text,
+    refuse_other_values,
+    refuse_packed_log,
+)
+from workbench.files.importing.results import Choices, IsALog, IsAResponse, Opened
+from workbench.files.importing.wrappers import as_sent, unwrap
+from workbench.files.json_text import MAX_BYTES, TOO_LARGE, decode
+from workbench.files.layout_reader import FORMAT_KEY, is_layout, read_layout
+
+STANDARD_INPUT = "standard input"
+# Indented a line at a time, the layout of the largest request is larger still, and must open again.
+_MAX_LAYOUT_BYTES = 4 * MAX_BYTES
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".har")
 
 
 def open_file(
     source: str | Path, model: str | None = None, provider: str | None = None, dialect: Dialect | None = None
 ) -> Opened:
-    try:
-        data = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
-    except OSError as error:
-        raise WorkbenchError(f"{source}: {error.strerror}") from error
-    return open_bytes(data, str(source), model, provider, dialect)
+    """A string may also be `-` for standard input, or `REVISION:PATH` where no file has that name."""
+    name = STANDARD_INPUT if source == "-" else str(source)
+    with _named(name):
+        data, read = _read(source)
+        return _open(data, name, Choices(model, provider, dialect), read)
 
 
 def open_bytes(
     data: bytes, name: str, model: str | None = None, provider: str | None = None, dialect: Dialect | None = None
 ) -> Opened:
+    """Bytes have no folder, so a layout's blocks keep their saved text in place of any file that they follow."""
+    with _named(name):
+        return _open(_within_limit(io.BytesIO(data)), name, Choices(model, provider, dialect), lambda _: None)
+
+
+@contextmanager
+def _named(name: str) -> Iterator[None]:
     try:
-        body = parse_json(decode(data))
-        if is_layout(body):
-            return Opened(name, read_layout(body), True)
-        request = Request(dialect or detect(body, None, model).dialect, body, provider=provider, model=model)
-        return Opened(name, Layout.of(admit(request), data))
+        yield
     except WorkbenchError as error:
-        raise WorkbenchError(f"{name}: {error}") from error
+        kind = type(error) if isinstance(error, IsALog | IsAResponse) else WorkbenchError
+        raise kind(f"{name}: {error}") from None
+    except OSError as error:
+        raise WorkbenchError(f"{name}: {error.strerror or error}") from None
+
+
+def _read(source: str | Path) -> tuple[bytes, Reader]:
+    if source == "-":
+        return _within_limit(sys.stdin.buffer), lambda _: None
+    path = Path(source)
+    if isinstance(source, str) and all(source.rpartition(":")) and not path.drive and not os.path.lexists(path):
+        from workbench.files.git_revision import read_revision
+
+        revision, data = read_revision(source, MAX_BYTES)
+        return data, lambda name: revision._replace(path=revision.path.parent / name).read(MAX_BYTES)
+    with path.open("rb") as file:
+        return _within_limit(file), folder_reader(path.parent)
+
+
+def _within_limit(stream: BinaryIO) -> bytes:
+    data = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES and FORMAT_KEY.encode() in data[:100]:
+        data += stream.read(_MAX_LAYOUT_BYTES)
+        if len(data) <= _MAX_LAYOUT_BYTES:
+            return data
+    if len(data) > MAX_BYTES:
+        refuse_packed_log(data)
+        refuse_log_text(data.decode(json.detect_encoding(data), "replace"))
+        raise WorkbenchError(TOO_LARGE)
+    return data
+
+
+def _open(data: bytes, name: str, choices: Choices, read: Reader) -> Opened:
+    if choices.provider:
+        rules_of(choices.provider, choices.model, choices.dialect)  # Refuses a name that is not known.
+    refuse_packed_log(data)
+    text = decode(data)
+    refuse_event_stream(text, choices)
+    try:
+        found = read_form(text, data, name.lower().endswith(_JSON_SUFFIXES))
+    except WorkbenchError:
+        refuse_log_text(text)
+        raise
+    if isinstance(found.value, PlainPrompt):
+        return import_prompt(name, found, choices)
+    if is_layout(found.value):
+        layout, notices = refresh_from(read_layout(found.value), read)
+        return Opened(name, _with_choices(layout, choices), True, tuple(notices))
+    found = unwrap(found)
+    refuse_other_values(found.value, choices)
+    return import_body(name, as_sent(found), choices)
+
+
+def _with_choices(layout: Layout, choices: Choices) -> Layout:
+    request = layout.request
+    if choices.dialect not in (None, request.dialect):
+        raise WorkbenchError(f"this layout is in {request.dialect.label}, and only converting it changes that")
+    request = replace(request, model=choices.model or request.model, provider=choices.provider or request.provider)
+    return replace(layout, outline=replace(layout.outline, request=request))

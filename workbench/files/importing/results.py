@@ -4,6 +4,16 @@ from dataclasses import dataclass
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Layout
+from workbench.core.request import Dialect
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user says that a body does not."""
+
+    model: str | None = None
+    provider: str | None = None
+    dialect: Dialect | None = None
 
 
 @dataclass(frozen=True)
