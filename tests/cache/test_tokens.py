@@ -1,5 +1,7 @@
 import base64
 import io
+import json
+import random
 import struct
 import zlib
 
@@ -94,3 +96,20 @@ def test_a_damaged_vocabulary_is_neither_kept_nor_used(monkeypatch, tmp_path):
     vocabulary.path().write_bytes(b"cut")
     assert vocabulary.encoding() is None
     assert vocabulary.path().read_bytes() == b"cut"
+
+
+def test_a_very_long_conversation_is_sampled_with_little_error():
+    rng, rules = random.Random(4), rules_of(None, "gpt-4o", None)
+    kinds = [lambda n: words(400, n), lambda n: json.dumps([rng.random() for _ in range(40)]) + words(300, n)]
+    texts = [kinds[rng.random() < 0.3](number) for number in range(1500)]
+    prompt = prompt_of({"model": "gpt-4o", "messages": [user(each) for each in texts]})
+    assert prompt.tokens == pytest.approx(sum(tokens.count_text(each, rules) + 4 for each in texts), rel=0.03)
+
+
+def test_a_deferred_tool_counts_where_it_is_found():
+    def body(name):
+        found = {"type": "tool_result", "tool_use_id": "1", "content": [{"type": "tool_reference", "tool_name": name}]}
+        return claude(None, [user(found)], tools=[tool("rare", words(500), defer_loading=True)])
+
+    assert prompt_of(body("rare")).counts.blocks[0] == 0
+    assert prompt_of(body("rare")).counts.blocks[1] > 500 > prompt_of(body("none")).counts.blocks[1]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _EXACT_UP_TO = 100_000
 _WINDOWS, _WINDOW = 48, 1000
 
+_PLAIN = f"{string.ascii_lowercase} ".encode()
 _CLASSES = {
     string.ascii_lowercase.encode(): "a",
     string.ascii_uppercase.encode(): "A",
@@ -57,6 +58,11 @@ def base_count(text: str, encoding: "Encoding | None", shape_weights: Sequence[f
     sample = sample_of(text)
     tokens = len(encoding.encode_ordinary(sample)) if encoding else estimated(sample, shape_weights)
     return tokens if sample is text else tokens * len(text) / len(sample)
+
+
+def rough_size(text: str) -> int:
+    """Roughly in proportion to the tokens, and far faster: digits and signs weigh more than letters."""
+    return len(text) + len(utf8(text).translate(None, _PLAIN))
 
 
 def sample_of(text: str) -> str:
