@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from workbench.core.layout import Layout
+from workbench.core.request import Dialect
 from workbench.files.stamp import Stamp
 
 
@@ -28,6 +29,8 @@ class Document(QObject):
         """The id of the built-in example that this began as."""
         self.notices: tuple[str, ...] = ()
         self.dialect_assumed = False
+        self.chosen_dialect: Dialect | None = None
+        """The user's answer where the dialect was assumed, kept for when the file is read again."""
         self.saved_layout: Layout | None = layout
         """As last opened or saved. None for work that exists nowhere else."""
         self.undo_stack = QUndoStack(self)

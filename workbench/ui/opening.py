@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.request import Dialect
 from workbench.core.text import utf8
 from workbench.files.examples import Example
 from workbench.files.layout_file import SUFFIX
@@ -31,7 +32,7 @@ class Reading(NamedTuple):
     result: "Opened | WorkbenchError"
 
 
-def read_path(path: Path) -> Reading:
+def read_path(path: Path, dialect: Dialect | None = None) -> Reading:
     """For a worker thread, which also spares start-up the import of every reader."""
     from workbench.files.importing import IsALog, open_file
 
@@ -39,7 +40,7 @@ def read_path(path: Path) -> Reading:
     try:
         if path.is_dir():
             raise IsALog(f"{path}: is a folder")
-        return Reading(path, stamp, open_file("-" if path == Path("-") else path))
+        return Reading(path, stamp, open_file("-" if path == Path("-") else path, dialect=dialect))
     except WorkbenchError as error:
         return Reading(path, stamp, error)
 
@@ -94,19 +95,24 @@ class Opener(QObject):
             if document.example == example.id and not document.modified:
                 break
         else:
-            document = workspace.add(example.load(), example.title)
-            document.example = example.id
+            document = self.add_example(example)
         if earlier := example.load_earlier():
             workspace.set_current(document)
             workspace.show_compare(Document(earlier, f"{example.title}, before"), document)
         else:
             workspace.show_design(document)
 
+    def add_example(self, example: Example) -> Document:
+        document = Document(example.load(), self._workspace.unused_title(example.title))
+        document.example = example.id
+        self._workspace.adopt(document)
+        return document
+
     def read(self, work: Callable[[], _Result], done: Callable[[_Result], object]) -> None:
         """Each reading has a runner of its own, as a later one must not drop an earlier."""
         runner = Runner(self)
         self._runners.add(runner)
-        runner.busy_changed.connect(lambda busy: busy or self._release(runner))
+        runner.busy_changed.connect(lambda busy: None if busy else self._release(runner))
         runner.start(lambda job: work(), done)
         self.busy_changed.emit(True)
 
@@ -130,7 +136,9 @@ class Opener(QObject):
             elif isinstance(result, WorkbenchError):
                 errors.append(result)
             else:
-                documents.append(self._admit(result, path, stamp))
+                documents.append(self.admit(result, path, stamp))
+                if path and path.is_file():
+                    self._workspace.settings.add_recent_file(path)
         if documents:
             self._show(documents, done)
         if logs:
@@ -138,10 +146,10 @@ class Opener(QObject):
         if errors:
             _report(errors)
 
-    def _admit(self, opened: "Opened", path: Path | None, stamp: Stamp) -> Document:
+    def admit(self, opened: "Opened", path: Path | None, stamp: Stamp) -> Document:
+        """A file that is open already keeps its document."""
         workspace, document = self._workspace, document_of(opened, path, stamp)
         if document.path:
-            workspace.settings.add_recent_file(document.path)
             for other in workspace.documents:
                 if other.path and other.path.resolve() == document.path.resolve():
                     return other

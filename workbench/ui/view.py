@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
@@ -26,6 +26,15 @@ class View(QWidget):
         self.status = text
         self.status_changed.emit()
 
+    def take_focus(self) -> None:
+        """Gives the keyboard to whatever here had it last, or else to the first thing that takes it."""
+        takers = (
+            each
+            for each in self.findChildren(QWidget)
+            if each.focusPolicy() & Qt.FocusPolicy.TabFocus and each.isEnabled() and each.isVisibleTo(self)
+        )
+        (self.focusProxy() or self.focusWidget() or next(takers, self)).setFocus()
+
     def show_documents(self, a: Document, b: Document | None) -> None:
         """Answers `Workspace.show_compare` and `show_probe`. The documents need not be among the open ones."""
 
@@ -43,6 +52,10 @@ class View(QWidget):
     def menu_actions(self) -> Sequence[QAction | None]:
         """Asked once, for the view's own menu; None is a separator. Shortcuts work only while it is in front."""
         return ()
+
+    def edited_document(self) -> Document | None:
+        """What Undo and Redo act on."""
+        return self.workspace.current
 
     def probe_targets(self) -> tuple[Document, Document | None] | None:
         """What the Probe button sends from this view."""

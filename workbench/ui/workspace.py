@@ -14,6 +14,10 @@ from workbench.ui.opening import Opener
 class Workspace(QObject):
     documents_changed = Signal()
     current_changed = Signal()
+    state_changed = Signal()
+    """Relays `Document.state_changed` for every open document."""
+    layout_changed = Signal()
+    """The same for `Document.changed`."""
     estimates_changed = Signal()
     """The vocabulary has arrived or a count was measured: token figures on show should be worked out again."""
     status_posted = Signal(str)
@@ -41,6 +45,8 @@ class Workspace(QObject):
     def adopt(self, document: Document) -> None:
         if document not in self.documents:
             self.documents.append(document)
+            document.state_changed.connect(self.state_changed)
+            document.changed.connect(self.layout_changed)
             self.documents_changed.emit()
 
     def set_current(self, document: Document | None) -> None:
@@ -53,6 +59,8 @@ class Workspace(QObject):
     def remove(self, document: Document) -> None:
         position = self.documents.index(document)
         self.documents.remove(document)
+        document.state_changed.disconnect(self.state_changed)
+        document.changed.disconnect(self.layout_changed)
         if document is self.current:
             self.set_current(self.documents[min(position, len(self.documents) - 1)] if self.documents else None)
         self.documents_changed.emit()

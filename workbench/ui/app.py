@@ -1,0 +1,67 @@
+"""Starts the window."""
+
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication, QWidget
+
+from workbench.cache import vocabulary
+from workbench.core.home import APP_NAME
+from workbench.ui.design.toolbar import LayoutControls
+from workbench.ui.shell.autosave import Autosave
+from workbench.ui.shell.crash import CrashGuard
+from workbench.ui.shell.session import Session
+from workbench.ui.shell.vocabulary import load_vocabulary
+from workbench.ui.shell.watcher import Watcher
+from workbench.ui.shell.window import MainWindow
+from workbench.ui.theme import apply_theme, icon_path
+from workbench.ui.workspace import Workspace
+
+
+def run(paths: Sequence[Path]) -> int:
+    # Python would see Ctrl+C only at the next event. Unsaved work is kept as after any other sudden end.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    app = QApplication([APP_NAME])
+    app.setDesktopFileName(APP_NAME)
+    vocabulary.defer()
+    window = open_window(paths)
+    sys.excepthook = CrashGuard(window).handle
+    _AfterFirstPaint(window, lambda: load_vocabulary(window.workspace))
+    _AfterFirstPaint(window, lambda: app.setWindowIcon(QIcon(icon_path("workbench.svg"))))
+    return app.exec()
+
+
+def open_window(paths: Sequence[Path] = ()) -> MainWindow:
+    """With the last session's documents, or else the first example, behind `paths`."""
+    workspace = Workspace()
+    apply_theme(workspace.settings.theme)
+    window = MainWindow(workspace)
+    Watcher(workspace)
+    autosave, session = Autosave(window, workspace), Session(window)
+    window.closed.connect(session.store)
+    window.closed.connect(autosave.close)
+    if paths:
+        workspace.open_paths(paths)
+    session.restore(quietly=bool(paths), done=autosave.offer_recovery)
+    window.top_bar.set_controls(LayoutControls(workspace))
+    if workspace.settings.problem:
+        workspace.set_status(f"The settings were left untouched and are not in use. {workspace.settings.problem}")
+    window.show()
+    return window
+
+
+class _AfterFirstPaint(QObject):
+    def __init__(self, window: QWidget, function: Callable[[], object]) -> None:
+        super().__init__(window)
+        self._function = function
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.Paint:
+            watched.removeEventFilter(self)
+            QTimer.singleShot(0, self._function)
+        return False

@@ -1,0 +1,149 @@
+"""Keeps a copy of unsaved work, and offers what a window that died left behind."""
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QObject, QTimer
+from PySide6.QtWidgets import QWidget
+
+from workbench.core.errors import WorkbenchError
+from workbench.files.recovery import Draft, DraftWriter, discard_drafts, draft_folders, new_draft_folder, read_drafts
+from workbench.ui.document import Document
+from workbench.ui.tasks import Runner
+from workbench.ui.widgets import choose, show_message
+from workbench.ui.workspace import Workspace
+
+_SOONEST_MILLISECONDS = 300
+_LATEST_MILLISECONDS = 5000
+# Writing a large layout competes with typing, so the pause is this many times the last write.
+_REST = 10
+_RESTORE, _DISCARD = "Restore", "Discard"
+
+
+def _lock(folder: Path) -> QLockFile | None:
+    """None while a running window holds it. Qt takes over the lock of a process that is gone."""
+    lock = QLockFile(str(folder.with_suffix(".lock")))
+    lock.setStaleLockTime(0)
+    return lock if lock.tryLock(0) else None
+
+
+class Autosave(QObject):
+    def __init__(self, window: QWidget, workspace: Workspace) -> None:
+        super().__init__(window)
+        self._window = window
+        self._workspace = workspace
+        self._writer: DraftWriter | None = None
+        self._own_lock: QLockFile | None = None
+        self._warned = False
+        self._runner = Runner(self)
+        self._timer = QTimer(self, singleShot=True, interval=_SOONEST_MILLISECONDS)
+        self._timer.timeout.connect(self._store)
+        for signal in (workspace.documents_changed, workspace.layout_changed, workspace.state_changed):
+            signal.connect(self._schedule)
+        self._schedule()
+
+    def close(self) -> None:
+        """The user has saved or given up everything."""
+        self._timer.stop()
+        self._runner.finish()
+        if self._writer:
+            discard_drafts(self._writer.folder)
+        self._writer = self._own_lock = None
+
+    def offer_recovery(self) -> None:
+        abandoned = {folder: lock for folder in draft_folders() if (lock := _lock(folder))}
+        if abandoned:
+            self._workspace.opener.read(
+                lambda: [read_drafts(folder) for folder in abandoned], lambda found: self._offer(abandoned, found)
+            )
+
+    def _offer(self, folders: Mapping[Path, QLockFile], found: Sequence[tuple[dict[Path, Draft], list[str]]]) -> None:
+        drafts = {path: draft for sound, _ in found for path, draft in sound.items()}
+        problems = [problem for _, damaged in found for problem in damaged]
+        answer = self._ask(list(drafts.values()), problems) if drafts or problems else _DISCARD
+        if answer == _DISCARD:
+            for folder in folders:
+                discard_drafts(folder)
+        elif answer == _RESTORE:
+            for draft in drafts.values():
+                self._restore(draft)
+            self._take_over(list(drafts))
+        for lock in folders.values():
+            lock.unlock()
+
+    def _ask(self, drafts: Sequence[Draft], problems: Sequence[str]) -> str | None:
+        parts = ["Prompt Workbench ended without closing.", "\n".join(f"•  {draft.title}" for draft in drafts)]
+        if problems:
+            parts += ["These cannot be read, and stay until you discard them:", *problems]
+        text, title = "\n\n".join(filter(None, parts)), "There is unsaved work from last time"
+        if drafts:
+            return choose(self._window, title, text, [_RESTORE, _DISCARD], "Later")
+        return choose(self._window, title, text, ["Keep", _DISCARD], "Later")
+
+    def _restore(self, draft: Draft) -> None:
+        workspace = self._workspace
+        document = Document(draft.layout, draft.title, draft.path)
+        document.is_import, document.stamp, document.example = draft.is_import, draft.stamp, draft.example
+        document.saved_layout = None
+        for other in list(workspace.documents):
+            same = other.path == draft.path and other.example == draft.example and (other.path or other.example)
+            if same and not other.modified:
+                document.saved_layout = other.saved_layout
+                workspace.remove(other)
+        document.title = workspace.unused_title(draft.title)
+        workspace.show_design(document)
+
+    def _take_over(self, old_files: Sequence[Path]) -> None:
+        """The old copies go only once this window has its own."""
+        self._runner.finish()
+        try:
+            self._own_writer().store(self._drafts())
+        except WorkbenchError as error:
+            self._warn(error)
+        else:
+            for path in old_files:
+                path.unlink(missing_ok=True)
+
+    def _schedule(self) -> None:
+        # Not restarted, or steady typing would put the copy off for ever.
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _drafts(self) -> dict[int, Draft]:
+        return {
+            id(each): Draft(each.layout, each.title, each.path, each.is_import, each.stamp, each.example)
+            for each in self._workspace.documents
+            if each.modified
+        }
+
+    def _own_writer(self) -> DraftWriter:
+        if self._writer is None:
+            folder = new_draft_folder()
+            self._own_lock = _lock(folder)
+            self._writer = DraftWriter(folder)
+        return self._writer
+
+    def _store(self) -> None:
+        if not (drafts := self._drafts()) and self._writer is None:
+            return
+        try:
+            writer = self._own_writer()
+        except WorkbenchError as error:
+            self._warn(error)
+        else:
+            self._runner.start(lambda job: _timed_store(writer, drafts), self._rest_for, self._warn)
+
+    def _rest_for(self, seconds: float) -> None:
+        self._timer.setInterval(min(_LATEST_MILLISECONDS, max(_SOONEST_MILLISECONDS, int(seconds * 1000 * _REST))))
+
+    def _warn(self, error: WorkbenchError) -> None:
+        if not self._warned:
+            self._warned = True
+            show_message(self._window, "Unsaved work would not survive a crash", f"Save it yourself for now. {error}")
+
+
+def _timed_store(writer: DraftWriter, drafts: Mapping[int, Draft]) -> float:
+    start = time.thread_time()
+    writer.store(drafts)
+    return time.thread_time() - start

@@ -1,0 +1,79 @@
+"""Saves documents, and asks before any work is lost."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from workbench.core.errors import WorkbenchError
+from workbench.files.layout_file import SUFFIX, save_layout
+from workbench.files.stamp import stamp_of
+from workbench.ui.document import Document
+from workbench.ui.opening import title_of
+from workbench.ui.widgets import choose, choose_save_path, confirm, show_error
+from workbench.ui.workspace import Workspace
+
+_SAVE, _SAVE_AS, _OVERWRITE, _DISCARD = "Save", "Save as…", "Overwrite", "Don't save"
+
+
+class Saver:
+    """Each method answers whether the work is now safe, or was given up by the user."""
+
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+        self._parent = parent
+        self._workspace = workspace
+
+    def save(self, document: Document) -> bool:
+        if document.path is None or document.is_import:
+            return self.save_as(document)
+        if stamp_of(document.path) not in (document.stamp, ()):
+            text = f"{document.path} was changed by another program. Overwriting it loses those changes."
+            answer = choose(self._parent, "The file has changed on disk", text, [_SAVE_AS, _OVERWRITE])
+            if answer != _OVERWRITE:
+                return answer == _SAVE_AS and self.save_as(document)
+        return self._write(document, document.path)
+
+    def save_as(self, document: Document) -> bool:
+        path = choose_save_path(self._parent, "Save as a layout", self._suggestion(document))
+        if path is None:
+            return False
+        if not path.suffix:
+            path = path.with_name(path.name + SUFFIX)
+            # The file dialog knew the name without its suffix, so it has not asked.
+            if path.exists() and not confirm(self._parent, "Replace the file?", f"{path} exists already.", "Replace"):
+                return False
+        return self._write(document, path)
+
+    def settle(self, document: Document) -> bool:
+        """Before closing."""
+        QGuiApplication.inputMethod().commit()
+        if not document.modified:
+            return True
+        answer = choose(
+            self._parent, f"Save {document.title}?", "It has changes that are in no file.", [_SAVE, _DISCARD]
+        )
+        return answer == _DISCARD or (answer == _SAVE and self.save(document))
+
+    def _suggestion(self, document: Document) -> Path:
+        if document.path:
+            return document.path.with_name(document.path.stem + SUFFIX) if document.is_import else document.path
+        name = "".join(letter if letter.isalnum() else " " for letter in document.title.lower())
+        recent = self._workspace.settings.recent_files
+        return (recent[0].parent if recent else Path.cwd()) / ("-".join(name.split()) + SUFFIX)
+
+    def _write(self, document: Document, path: Path) -> bool:
+        # A syllable that an input method is still composing belongs to the text.
+        QGuiApplication.inputMethod().commit()
+        try:
+            save_layout(document.layout, path)
+        except WorkbenchError as error:
+            show_error(self._parent, "The layout was not saved", error)
+            return False
+        if path != document.path:
+            document.title = self._workspace.unused_title(title_of(path))
+        document.path, document.stamp, document.is_import, document.example = path, stamp_of(path), False, None
+        document.set_notices(())
+        document.mark_saved(document.layout)
+        self._workspace.settings.add_recent_file(path)
+        self._workspace.set_status(f"Saved {path}")
+        return True

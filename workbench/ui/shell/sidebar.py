@@ -1,0 +1,196 @@
+"""The open documents, the ways to open another, and the examples."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QFontMetrics, QIcon, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import (
+    QFrame,
+    QListWidget,
+    QListWidgetItem,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+)
+
+from workbench.files.examples import Example, examples
+from workbench.ui.document import Document
+from workbench.ui.theme import icon_path, theme, ui_font
+from workbench.ui.widgets import column, tooltip
+from workbench.ui.workspace import Workspace
+
+_WIDTH = 200
+_ROW = 28
+_CLOSE_WIDTH = 26
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_WRAPPED = _LEFT | Qt.TextFlag.TextWordWrap
+
+
+class _Entry(NamedTuple):
+    text: str
+    target: Document | Example | QAction | None
+    """None for a heading."""
+    tip: str = ""
+
+
+class Sidebar(QFrame):
+    chosen = Signal(Document)
+    close_requested = Signal(Document)
+    menu_requested = Signal(Document, QPoint)
+
+    def __init__(self, workspace: Workspace, openers: Sequence[QAction]) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.entries: list[_Entry] = []
+        self._openers = openers
+        self.setFixedWidth(_WIDTH)
+        self.list = _List(self)
+        self.list.customContextMenuRequested.connect(self._ask_for_menu)
+        box = column(self.list)
+        box.setContentsMargins(8, 4, 8, 8)
+        self.setLayout(box)
+        workspace.documents_changed.connect(self._fill)
+        workspace.current_changed.connect(self._fill)
+        workspace.state_changed.connect(self._fill)
+        self._fill()
+
+    def activate(self, position: int) -> None:
+        target = self.entries[position].target
+        if isinstance(target, Document):
+            self.chosen.emit(target)
+        elif isinstance(target, QAction):
+            target.trigger()
+        elif target:
+            self.workspace.opener.open_example(target)
+
+    def document_at(self, position: int) -> Document | None:
+        target = self.entries[position].target if position >= 0 else None
+        return target if isinstance(target, Document) else None
+
+    def _fill(self) -> None:
+        documents = self.workspace.documents
+        self.entries = [
+            _Entry("Open", None),
+            *(_Entry(each.title, each, str(each.path or each.title)) for each in documents),
+            *(_Entry(each.iconText(), each, each.shortcut().toString()) for each in self._openers),
+            _Entry("Examples", None),
+            *(_Entry(each.title, each, each.summary) for each in examples()),
+        ]
+        scrolled = self.list.verticalScrollBar().value()
+        self.list.clear()
+        for entry in self.entries:
+            self.list.addItem(_item(entry))
+        if self.workspace.current in documents:
+            self.list.setCurrentRow(1 + documents.index(self.workspace.current))
+        self.list.verticalScrollBar().setValue(scrolled)
+
+    def _ask_for_menu(self, point: QPoint) -> None:
+        if document := self.document_at(self.list.indexAt(point).row()):
+            self.menu_requested.emit(document, self.list.viewport().mapToGlobal(point))
+
+
+def _item(entry: _Entry) -> QListWidgetItem:
+    item = QListWidgetItem(entry.text)
+    item.setToolTip(tooltip(entry.tip))
+    if entry.target is None:
+        item.setFlags(Qt.ItemFlag.NoItemFlags)
+    elif isinstance(entry.target, Document) and entry.target.modified:
+        item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{entry.text}, unsaved")
+    return item
+
+
+class _List(QListWidget):
+    def __init__(self, sidebar: Sidebar) -> None:
+        super().__init__()
+        self._sidebar = sidebar
+        self._pressed = -1
+        self.setAccessibleName("Open documents and examples")
+        self.setProperty("bare", True)
+        self.setItemDelegate(_Painter(sidebar))
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed = self.indexAt(event.position().toPoint()).row()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """The first click has moved the rows, so a second would land on something else."""
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        position, self._pressed = self._pressed, -1
+        if position < 0 or position != self.indexAt(event.position().toPoint()).row():
+            return
+        left, document = event.button() is Qt.MouseButton.LeftButton, self._sidebar.document_at(position)
+        on_cross = left and event.position().x() >= self.viewport().width() - _CLOSE_WIDTH
+        if document and (on_cross or event.button() is Qt.MouseButton.MiddleButton):
+            self._sidebar.close_requested.emit(document)
+        elif left:
+            self._sidebar.activate(position)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space) and self.currentRow() >= 0:
+            self._sidebar.activate(self.currentRow())
+        else:
+            super().keyPressEvent(event)
+
+
+class _Painter(QStyledItemDelegate):
+    def __init__(self, sidebar: Sidebar) -> None:
+        super().__init__(sidebar)
+        self._sidebar = sidebar
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        entry = self._sidebar.entries[index.row()]
+        if isinstance(entry.target, Example):
+            room = QRect(0, 0, self._sidebar.list.viewport().width() - 16, 0)
+            return QSize(1, max(_ROW, QFontMetrics(ui_font()).boundingRect(room, _WRAPPED, entry.text).height() + 12))
+        return QSize(1, _ROW if entry.target else _ROW + 8)
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        entry, colours = self._sidebar.entries[index.row()], theme()
+        current = entry.target is not None and entry.target is self._sidebar.workspace.current
+        hovered = entry.target is not None and bool(option.state & QStyle.StateFlag.State_MouseOver)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(colours.accent if option.state & QStyle.StateFlag.State_HasFocus else Qt.PenStyle.NoPen)
+        painter.setBrush(colours.accent_soft if current else colours.subtle if hovered else Qt.BrushStyle.NoBrush)
+        painter.drawRoundedRect(QRectF(option.rect).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
+        area = option.rect.adjusted(8, 0, -8, 0)
+        painter.setFont(ui_font(bold=current))
+        painter.setPen(colours.text)
+        if entry.target is None:
+            font = ui_font(11, bold=True)
+            font.setLetterSpacing(font.SpacingType.AbsoluteSpacing, 0.5)
+            painter.setFont(font)
+            painter.setPen(colours.muted)
+            painter.drawText(area.adjusted(0, 10, 0, 0), _LEFT, entry.text.upper())
+        elif isinstance(entry.target, Document):
+            _paint_document(painter, area, entry.target, hovered)
+        elif isinstance(entry.target, QAction):
+            painter.setPen(colours.accent)
+            painter.drawText(area, _LEFT, f"+  {entry.text}")
+        else:
+            painter.drawText(area, _WRAPPED, entry.text)
+        painter.restore()
+
+
+def _paint_document(painter: QPainter, area: QRect, document: Document, hovered: bool) -> None:
+    room = area.width() - (16 if hovered or document.modified else 0)
+    title = " ".join(document.title.split())
+    # File names tend to differ at their ends.
+    mode = Qt.TextElideMode.ElideMiddle if document.path else Qt.TextElideMode.ElideRight
+    painter.drawText(area, _LEFT, painter.fontMetrics().elidedText(title, mode, room))
+    mark = QRect(area.right() - 10, area.center().y() - 5, 12, 12)
+    if hovered:
+        QIcon(icon_path("close.svg")).paint(painter, mark)
+    elif document.modified:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme().text)
+        painter.drawEllipse(QRectF(mark).center(), 3.5, 3.5)

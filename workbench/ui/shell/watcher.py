@@ -1,0 +1,122 @@
+"""Follows the files of open documents as other programs change them."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer
+from PySide6.QtGui import QGuiApplication
+
+from workbench.core.errors import WorkbenchError
+from workbench.files.followed import followed_paths, refresh
+from workbench.files.stamp import Stamp, stamp_of
+from workbench.ui.document import Document
+from workbench.ui.opening import Reading, read_path
+from workbench.ui.workspace import Workspace
+
+# Long enough for an editor to finish replacing a file.
+_SETTLE_MILLISECONDS = 200
+
+
+def reload(workspace: Workspace, document: Document, over_edits: bool = True) -> None:
+    """Takes the file's present content, as a step that can be undone."""
+    if path := document.path:
+        dialect = document.chosen_dialect
+        workspace.opener.read(lambda: read_path(path, dialect), partial(_take, workspace, document, over_edits))
+
+
+def _take(workspace: Workspace, document: Document, over_edits: bool, reading: Reading) -> None:
+    if document.path != reading.path or (reading.stamp == document.stamp and not over_edits):
+        return
+    if isinstance(reading.result, WorkbenchError):
+        document.set_notices((f"The file has changed and cannot be read now. What was open stays. {reading.result}",))
+    elif document.modified and not over_edits:
+        _notice_conflict(document)
+    else:
+        document.stamp, document.is_import = reading.stamp, not reading.result.is_layout
+        # A file that a program rewrites all day must not fill the memory with undo steps.
+        document.undo_stack.resetClean()
+        document.apply("Reload from disk", reading.result.layout, merge_key=reload)
+        document.mark_saved(reading.result.layout)
+        document.set_notices(reading.result.notices if document.notices else ())
+        workspace.set_status(f"{document.title} was read again from disk")
+
+
+def _notice_conflict(document: Document) -> None:
+    document.set_notices((f"{document.title} has changed on disk, and has unsaved changes here.",))
+
+
+class Watcher(QObject):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self._seen: Mapping[Document, Mapping[Path, Stamp]] = {}
+        self._system = QFileSystemWatcher(self)
+        self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
+        self._timer.timeout.connect(self.check)
+        for signal in (
+            self._system.fileChanged,
+            self._system.directoryChanged,
+            workspace.documents_changed,
+            workspace.state_changed,
+            workspace.layout_changed,
+            # Network folders send no events.
+            cast(QGuiApplication, QGuiApplication.instance()).applicationStateChanged,
+        ):
+            signal.connect(self._schedule)
+        self._schedule()
+
+    def check(self) -> None:
+        before = self._seen
+        self._seen = {each: _stamps(each, each.path) for each in self._workspace.documents if each.path}
+        for document, stamps in self._seen.items():
+            changed = {path for path, stamp in stamps.items() if stamp != before.get(document, {}).get(path)}
+            if document.path in changed and stamps[document.path] != document.stamp:
+                self._own_file_changed(document, stamps[document.path])
+            if document.path and changed - {document.path}:
+                self._follow(document, document.path.parent)
+        self._watch({path for stamps in self._seen.values() for path in stamps})
+
+    def _schedule(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _own_file_changed(self, document: Document, stamp: Stamp) -> None:
+        if not stamp:
+            document.set_notices((f"{document.path} is no longer on disk. Save to keep what is open.",))
+        elif document.modified:
+            _notice_conflict(document)
+        else:
+            reload(self._workspace, document, over_edits=False)
+
+    def _follow(self, document: Document, folder: Path) -> None:
+        try:
+            layout, notices = refresh(document.layout, folder)
+        except WorkbenchError as error:
+            layout, notices = document.layout, [str(error)]
+        if notices:
+            document.set_notices(tuple(notices))
+        if layout is not document.layout:
+            was_saved = not document.modified
+            document.apply("Follow the file", layout, merge_key=refresh)
+            # Opening the layout again would give this text too, so there is nothing new to save.
+            if was_saved:
+                document.mark_saved(layout)
+
+    def _watch(self, files: set[Path]) -> None:
+        """Folders too, because a file that is replaced by renaming drops out of the watch."""
+        wanted = {str(path) for file in files for path in (file, file.parent) if stamp_of(path)}
+        watched = {*self._system.files(), *self._system.directories()}
+        if watched - wanted:
+            self._system.removePaths(list(watched - wanted))
+        if wanted - watched:
+            self._system.addPaths(list(wanted - watched))
+
+
+def _stamps(document: Document, path: Path) -> dict[Path, Stamp]:
+    try:
+        followed = followed_paths(document.layout, path.parent)
+    except WorkbenchError:
+        followed = []
+    return {each: stamp_of(each) for each in (path, *followed)}

@@ -1,0 +1,152 @@
+"""The main window: its bars around one view at a time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+
+from workbench.ui.document import Document
+from workbench.ui.shell.menus import Menus
+from workbench.ui.shell.notice_bar import NoticeBar
+from workbench.ui.shell.saving import Saver
+from workbench.ui.shell.sidebar import Sidebar
+from workbench.ui.shell.status_bar import StatusBar
+from workbench.ui.shell.top_bar import TopBar
+from workbench.ui.shell.views import VIEW_NAMES, build_view
+from workbench.ui.view import View
+from workbench.ui.widgets import column, row
+from workbench.ui.workspace import Workspace
+
+APP_TITLE = "Prompt Workbench"
+
+
+class MainWindow(QMainWindow):
+    view_changed = Signal()
+    closed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.saver = Saver(self, workspace)
+        self.view_name: str | None = None
+        self._views: dict[str, View] = {}
+        self._stack = QStackedWidget()
+        self.menus = Menus(self)
+        self.top_bar = TopBar(name.capitalize() for name in VIEW_NAMES)
+        self.sidebar = Sidebar(workspace, self.menus.openers)
+        self.notice_bar = NoticeBar(workspace)
+        self.status_bar = StatusBar(workspace)
+        content = QWidget()
+        beside = column(self.notice_bar, self._stack, spacing=0)
+        beside.setStretchFactor(self._stack, 1)
+        content.setLayout(column(self.top_bar, row(self.sidebar, beside, spacing=0), spacing=0))
+        self.setCentralWidget(content)
+        self.setStatusBar(self.status_bar)
+        self.setAcceptDrops(True)
+        self.resize(1360, 840)
+        self._connect()
+        self._follow_current()
+
+    def _connect(self) -> None:
+        self.top_bar.tabs.currentChanged.connect(lambda index: self.show_view(VIEW_NAMES[index]))
+        self.top_bar.probe_button.clicked.connect(self.probe)
+        self.sidebar.chosen.connect(self.choose_document)
+        self.sidebar.close_requested.connect(self.close_document)
+        self.sidebar.menu_requested.connect(self.menus.show_for_document)
+        workspace = self.workspace
+        workspace.current_changed.connect(self._follow_current)
+        workspace.state_changed.connect(self._follow_current)
+        workspace.design_requested.connect(lambda: self.show_view("design"))
+        workspace.compare_requested.connect(lambda a, b: self._show_documents("compare", a, b))
+        workspace.probe_requested.connect(lambda a, b: self._show_documents("probe", a, b))
+        workspace.traffic_requested.connect(lambda paths: self.show_view("traffic").show_paths(paths))
+
+    @property
+    def front(self) -> View | None:
+        return self._views.get(self.view_name or "")
+
+    def view(self, name: str) -> View:
+        """Built on first use, so that start-up pays for one view only."""
+        if name not in self._views:
+            view = self._views[name] = build_view(name, self.workspace)
+            view.status_changed.connect(self._show_status)
+            self._stack.addWidget(view)
+            self.menus.add_view(name, view)
+        return self._views[name]
+
+    def show_view(self, name: str) -> View:
+        view = self.view(name)
+        if name != self.view_name:
+            self.view_name = name
+            self._stack.setCurrentWidget(view)
+            self.top_bar.tabs.setCurrentIndex(VIEW_NAMES.index(name))
+            self._show_status()
+            self.view_changed.emit()
+        return view
+
+    def choose_document(self, document: Document) -> None:
+        """Probe works on whichever document is current; from the other views, choosing one means seeing it."""
+        if self.view_name == "probe":
+            self.workspace.set_current(document)
+        else:
+            self.workspace.show_design(document)
+
+    def close_document(self, document: Document) -> None:
+        if self.saver.settle(document):
+            self.workspace.remove(document)
+
+    def probe(self) -> None:
+        if self.view_name != "probe" and self.front and (targets := self.front.probe_targets()):
+            self.workspace.show_probe(*targets)
+        self.show_view("probe").start_probe()
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        if paths and not (self.front and self.front.take_files(paths)):
+            self.workspace.open_paths(paths)
+
+    def open_data(self, data: QMimeData | None) -> None:
+        """What was dropped or pasted."""
+        if paths := [Path(url.toLocalFile()) for url in (data.urls() if data else ()) if url.isLocalFile()]:
+            self.open_paths(paths)
+        elif not data or not data.text().strip():
+            self.workspace.set_status("Copy a request, a cURL command or a prompt first")
+        elif not (self.front and self.front.take_text(data.text())):
+            self.workspace.open_text(data.text())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        # A drag from inside the window, such as a block that misses its list, is no request.
+        if event.source() is None and (event.mimeData().hasUrls() or event.mimeData().hasText()):
+            # A move would have the other program delete what it gave.
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.open_data(event.mimeData())
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        views, documents = list(self._views.values()), list(self.workspace.documents)
+        if not (all(view.may_close() for view in views) and all(map(self.saver.settle, documents))):
+            event.ignore()
+            return
+        self.closed.emit()
+        self.workspace.opener.cancel()
+        for view in views:
+            view.shut_down()
+
+    def _show_documents(self, name: str, a: Document, b: Document | None) -> None:
+        self.view(name).show_documents(a, b)
+        self.show_view(name)
+
+    def _show_status(self) -> None:
+        self.status_bar.line.setText(self.front.status if self.front else "")
+
+    def _follow_current(self) -> None:
+        current = self.workspace.current
+        # Qt reads `[*]` in a title as the place for its mark of unsaved work, and a doubled one as itself.
+        title = current.title.replace("[*]", "[*][*]") if current else ""
+        self.setWindowTitle(f"{title}[*] – {APP_TITLE}" if current else APP_TITLE)
+        self.setWindowModified(bool(current and current.modified))
