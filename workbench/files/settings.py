@@ -1,6 +1,7 @@
 """The window's preferences, in one small JSON file that several windows may share."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -75,6 +76,8 @@ class Settings:
         return [Path(name) for name in names if isinstance(name, str)]
 
     def add_recent_file(self, path: Path) -> None:
+        with suppress(WorkbenchError):
+            self._values["recent_files"] = self._read().get("recent_files")
         paths = [path, *(other for other in self.recent_files if other != path)]
         self.set("recent_files", [str(each) for each in paths[:_RECENT_FILES]])
 

@@ -1,11 +1,15 @@
 """Saves documents, and asks before any work is lost."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.layout import Layout
+from workbench.files.followed import follow
 from workbench.files.layout_file import SUFFIX, save_layout
 from workbench.files.stamp import stamp_of
 from workbench.ui.document import Document
@@ -64,16 +68,35 @@ class Saver:
     def _write(self, document: Document, path: Path) -> bool:
         # A syllable that an input method is still composing belongs to the text.
         QGuiApplication.inputMethod().commit()
+        layout, notices = document.layout, []
+        if document.path is None or document.path.parent != path.parent:
+            layout, notices = _moved(layout, (document.path or path).parent, path.parent)
         try:
-            save_layout(document.layout, path)
+            save_layout(layout, path)
         except WorkbenchError as error:
             show_error(self._parent, "The layout was not saved", error)
             return False
         if path != document.path:
             document.title = self._workspace.unused_title(title_of(path))
         document.path, document.stamp, document.is_import, document.example = path, stamp_of(path), False, None
-        document.set_notices(())
-        document.mark_saved(document.layout)
+        document.set_notices(tuple(notices))
+        document.apply("Move to another folder", layout)
+        document.mark_saved(layout)
         self._workspace.settings.add_recent_file(path)
         self._workspace.set_status(f"Saved {path}")
         return True
+
+
+def _moved(layout: Layout, old_folder: Path, folder: Path) -> tuple[Layout, list[str]]:
+    """Blocks name their files from the layout's folder, where the same name could now mean another file."""
+    notices = []
+    for index, block in enumerate(layout.outline.blocks):
+        if name := layout.note(index).file:
+            layout = layout.with_note(index, replace(layout.note(index), file=None))
+            with suppress(WorkbenchError):
+                following = follow(layout, index, old_folder / name, folder)
+                if following.outline.blocks[index].text == block.text:
+                    layout = following
+            if not layout.note(index).file:
+                notices.append(f"A block no longer follows {name}, which is not in this folder. Its text is kept.")
+    return layout, notices

@@ -1,0 +1,66 @@
+# Each target makes the environment that it needs. ARGS goes to the program: make test ARGS="-k probe"
+
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint packaging/constraints.txt
+REQUIREMENTS := pyproject.toml setup.py packaging/constraints.txt
+
+.PHONY: run test lint bench test-live screenshots bundle test-install pins
+
+run: $(VENV)/.app
+	@sh packaging/qt-libraries.sh $(BIN)/python window
+	$(BIN)/workbench $(ARGS)
+
+test: $(VENV)/.dev
+	@sh packaging/qt-libraries.sh $(BIN)/python
+	$(BIN)/pytest -q $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.dev
+	@sh packaging/qt-libraries.sh $(BIN)/python
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+test-live: $(VENV)/.dev $(VENV)/.live
+	$(BIN)/pytest tests/live -s $(ARGS)
+
+screenshots: $(VENV)/.app
+	@sh packaging/qt-libraries.sh $(BIN)/python
+	$(BIN)/python scripts/screenshots.py $(ARGS)
+
+bundle: $(VENV)/.dev $(VENV)/.bundle
+	@sh packaging/qt-libraries.sh $(BIN)/python window
+	$(BIN)/pyinstaller --noconfirm --log-level WARN packaging/workbench.spec
+	$(BIN)/python packaging/smoke_test.py dist/prompt-workbench/workbench
+
+# Installs a wheel into an empty environment, and tries it from outside the checkout.
+test-install: $(VENV)/.app
+	rm -rf build/lib build/wheel build/installed
+	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir build/wheel .
+	$(PYTHON) -m venv build/installed
+	$(INSTALL:$(BIN)/python=build/installed/bin/python) build/wheel/*.whl
+	$(BIN)/python packaging/smoke_test.py build/installed/bin/workbench
+
+# Moves every pinned version to the newest that fits.
+pins:
+	rm -rf build/pins
+	$(PYTHON) -m venv build/pins
+	build/pins/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[dev,live,bundle]'
+	build/pins/bin/python -m pip freeze --exclude-editable > packaging/constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV) || { rm -rf $(VENV); exit 1; }
+
+$(VENV)/.app: $(REQUIREMENTS) | $(BIN)/python
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.dev $(VENV)/.live $(VENV)/.bundle: $(VENV)/.%: $(REQUIREMENTS) | $(BIN)/python
+	$(INSTALL) --editable '.[$*]'
+	@touch $(VENV)/.app $@

@@ -1,0 +1,68 @@
+import pytest
+from PySide6.QtCore import Qt, qInstallMessageHandler
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QApplication
+
+from workbench.ui.colours import DARK, LIGHT
+from workbench.ui.theme import apply_theme, theme, theme_events
+from workbench.ui.widgets import Card, Label
+
+BACKGROUNDS = ("window", "surface", "sidebar", "subtle", "accent_soft")
+TEXTS = ("text", "muted", "accent", "read_text", "written_text", "danger", "variable")
+SYNTAX = ("syntax_key", "syntax_string", "syntax_number", "syntax_keyword", "syntax_comment")
+MARKS = ("selection", "removed_line", "removed_mark", "added_line", "added_mark", "found")
+TEXT_ON_BACKGROUND = [
+    *((text, background) for text in TEXTS for background in BACKGROUNDS),
+    *((text, "surface") for text in SYNTAX),
+    *(("text", mark) for mark in MARKS),
+    ("on_accent", "accent"),
+    ("on_accent", "accent_hover"),
+    ("read_text", "read_soft"),
+    ("written_text", "written_soft"),
+    ("danger", "danger_soft"),
+    ("variable", "variable_soft"),
+]
+
+
+def luminance(colour):
+    """As WCAG 2 defines it."""
+    linear = [part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4 for part in colour.getRgbF()[:3]]
+    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+
+def contrast(first, second):
+    darker, lighter = sorted(map(luminance, (first, second)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+@pytest.mark.parametrize("colours", [LIGHT, DARK], ids=["light", "dark"])
+def test_all_text_meets_wcag_aa(colours):
+    ratios = {pair: contrast(*(getattr(colours, name) for name in pair)) for pair in TEXT_ON_BACKGROUND}
+    assert {pair: ratio for pair, ratio in ratios.items() if ratio < 4.5} == {}
+
+
+def test_switching_repaints_what_is_on_show(workspace, qtbot):
+    card = Card(Label("text"))
+    qtbot.addWidget(card)
+    complaints = []
+    previous = qInstallMessageHandler(lambda kind, context, message: complaints.append(message))
+    try:
+        for choice, colours in (("dark", DARK), ("light", LIGHT)):
+            with qtbot.waitSignal(theme_events().changed):
+                apply_theme(choice)
+            assert card.grab().toImage().pixelColor(6, 12) == colours.surface
+            assert QApplication.palette().color(QPalette.ColorRole.Text) == colours.text
+    finally:
+        qInstallMessageHandler(previous)
+    assert complaints == []
+
+
+def test_it_follows_the_system_until_a_theme_is_chosen(workspace, monkeypatch):
+    hints = QApplication.styleHints()
+    apply_theme("system")
+    monkeypatch.setattr(type(hints), "colorScheme", lambda hints: Qt.ColorScheme.Dark)
+    hints.colorSchemeChanged.emit(Qt.ColorScheme.Dark)
+    assert theme() is DARK
+    apply_theme("light")
+    hints.colorSchemeChanged.emit(Qt.ColorScheme.Dark)
+    assert theme() is LIGHT

@@ -1,0 +1,56 @@
+import pytest
+from PySide6.QtGui import QAction, QTextDocument
+from PySide6.QtWidgets import QApplication, QLineEdit
+
+from workbench.core.usage import Usage
+from workbench.ui.theme import theme
+from workbench.ui.widgets import ElidedLabel, Label, TokenBar, ask_text, choose, menu_text, show_text, tooltip
+
+pytestmark = pytest.mark.usefixtures("workspace")
+MARKUP = '<b>bold</b> & <img src="x">'
+
+
+def test_peoples_text_is_never_markup():
+    assert Label(MARKUP).sizeHint().width() > 3 * Label("bold").sizeHint().width()
+    shown = QTextDocument()
+    shown.setHtml(tooltip(MARKUP))
+    assert shown.toPlainText() == MARKUP
+    assert QAction(menu_text("Q&A\tnow")).iconText() == "Q&A now"
+
+
+def test_a_long_line_never_widens_the_window():
+    label = ElidedLabel("word " * 500)
+    assert label.minimumSizeHint().width() == 0
+    assert "word word" in label.toolTip()
+
+
+def test_the_token_bar_shows_even_a_tiny_part_and_names_each():
+    bar = TokenBar()
+    bar.resize(400, 40)
+    bar.set_usage(Usage(input=100_001, read=25_000, write=75_000))
+    image = bar.grab().toImage()
+    assert [image.pixelColor(x, 7) for x in (90, 110, 397)] == [theme().read, theme().written, theme().uncached]
+    assert bar.accessibleName() == "Read ≈25,000, Written ≈75,000, Uncached ≈1"
+    bar.set_usage(Usage(input=10), estimated=False)
+    assert bar.accessibleName() == "Read unknown, Written unknown, Uncached 10"
+
+
+@pytest.mark.parametrize(("pressed", "answer"), [("Save", "Save"), ("Discard", "Discard"), ("Cancel", None)])
+def test_choose_gives_the_button_that_was_pressed(dialogs, pressed, answer):
+    dialogs.answers = [pressed]
+    assert choose(None, "Title", "Text", ["Save", "Discard"]) == answer
+
+
+def test_ask_text_gives_what_was_typed(dialogs):
+    dialogs.answers = [lambda dialog: (dialog.findChild(QLineEdit).setText("이름"), dialog.accept())]
+    assert ask_text(None, "Title", "Name") == "이름"
+    assert ask_text(None, "Title", "Name") is None
+
+
+def test_the_viewer_copies_every_character(dialogs):
+    text = "a\r\nb\u00a0c" * 60_000
+    dialogs.answers = ["Copy"]
+    show_text(None, "Bytes", text)
+    assert QApplication.clipboard().text() == text
+    assert "Copy takes all 360,000" in dialogs.seen[0]
+    QApplication.clipboard().clear()
