@@ -6,7 +6,7 @@ from functools import cached_property
 
 from workbench.analysis.compare.alignment import Alignment, Change, align, same_shape
 from workbench.cache.outcome import Effect, Outcome
-from workbench.cache.prefixes import _rounded, shared_share
+from workbench.cache.prefixes import readable, shared_share
 from workbench.cache.prompt import Prompt
 from workbench.core.rules import Matching
 
@@ -75,7 +75,7 @@ class Pair:
             return min(a.ends[earlier[-1]], self.first.stored) if earlier else 0
         if a.rules.matching is Matching.UNITS:
             return a.held
-        return max(a.held, _rounded(a, a.tokens_before(index) + inside))
+        return max(a.held, readable(a, a.tokens_before(index) + inside))
 
     def tokens_inside(self, change: Change) -> int:
         """The tokens that the two blocks at the start of a change share before they differ."""
