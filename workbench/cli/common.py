@@ -4,11 +4,15 @@ import json
 import re
 import sys
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
+from workbench.cache.model_names import suggested_provider
+from workbench.cache.rulebook import providers
+from workbench.core.errors import WorkbenchError
 from workbench.core.request import Dialect
 from workbench.core.tree import JsonObject
 from workbench.files.importing import Opened, open_file
@@ -48,6 +52,25 @@ def open_input(
     return opened
 
 
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Puts the file's name ahead of any failure inside."""
+    try:
+        yield
+    except WorkbenchError as error:
+        raise WorkbenchError(f"{name}: {error}") from None
+
+
+def provider_and_model(target: str) -> tuple[str, str]:
+    """From `PROVIDER:MODEL`, a model alone, or a provider alone, which stands for its usual model."""
+    provider, _, model = target.partition(":")
+    if provider in providers():
+        return provider, model or providers()[provider].models[0]
+    if suggested := suggested_provider(target):
+        return suggested, target
+    raise WorkbenchError(f"whose model is {target}? Write PROVIDER:MODEL, with one of {', '.join(providers())}")
+
+
 def safe(text: str) -> str:
     """With everything that a terminal would obey written as an escape. Line feeds and tabs stay."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
@@ -71,6 +94,13 @@ def warn(text: str) -> None:
 
 def print_json(report: JsonObject) -> None:
     print(json.dumps(report, indent=2, allow_nan=False))
+
+
+def print_file(data: bytes) -> None:
+    """For what people redirect into a file: the same UTF-8 whatever the terminal's encoding and line ends."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int] = ()) -> None:

@@ -14,6 +14,8 @@ TOO_DEEP = f"this is nested more than {MAX_DEPTH} levels deep, which is the limi
 
 # What an editor would hide, change or fail to save: controls, odd spaces, zero-width marks and lone surrogates.
 INVISIBLE = re.compile("[\x7f-\xa0\xad\u061c\u2000-\u200f\u2028-\u202f\u205f-\u206f\ud800-\udfff\ufeff\ufffe\uffff]")
+LINE = re.compile(r"[^\n]*\n|[^\n]+")
+"""With its line feed. Unlike `str.splitlines`, nothing else ends one."""
 
 
 class BrokenJson(WorkbenchError):

@@ -11,13 +11,13 @@ from workbench.core.block import Outline
 from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Layout, Span, Variable
 from workbench.core.tree import Json, JsonPath, place
+from workbench.files.json_text import LINE
 
 TEXT = "@text"
 BLOCK = "@block"
 VALUE = "@value"
 # A body's own key of such a name is written with one more @.
 _RESERVED = re.compile(r"@+(text|block|value)")
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 class BodyWriter:
@@ -49,9 +49,9 @@ def write_text(text: str, spans: Sequence[Span] = ()) -> Json:
     pieces: list[Json] = []
     position = 0
     for span in spans:
-        pieces += [*_LINE.findall(text, position, span.start), {"variable": span.variable}]
+        pieces += [*LINE.findall(text, position, span.start), {"variable": span.variable}]
         position = span.end
-    return {TEXT: [*pieces, *_LINE.findall(text, position)]}
+    return {TEXT: [*pieces, *LINE.findall(text, position)]}
 
 
 class BodyReader:

@@ -19,12 +19,12 @@ from workbench.core.rules import Rules
 from workbench.dialects.render import fill, sample_values, with_texts
 from workbench.dialects.split import split
 
-_CLOUD_VERSIONS = {"bedrock": "bedrock-2023-05-31", "vertex": "vertex-2023-10-16"}
+CLOUD_VERSIONS = {"bedrock": "bedrock-2023-05-31", "vertex": "vertex-2023-10-16"}
 # Fields that one host alone understands, though the dialect is shared.
 _HOST_FIELDS = {
     "venice_parameters": ("venice",),
     "provider": ("openrouter",),
-    "anthropic_beta": tuple(_CLOUD_VERSIONS),
+    "anthropic_beta": tuple(CLOUD_VERSIONS),
     "cache_prompt": ("local",),
 }
 
@@ -71,7 +71,7 @@ def change_model(layout: Layout, model: str) -> Layout:
 
 def _dialect_for(current: Dialect, provider: str, model: str) -> Dialect:
     spoken = providers()[rules_of(provider, model, None).provider].dialects
-    if provider in _CLOUD_VERSIONS:
+    if provider in CLOUD_VERSIONS:
         # The clouds take Anthropic's body for Claude alone.
         claude = "claude" in model.lower()
         fitting = [each for each in spoken if (each is not Dialect.GEMINI if claude else each is not Dialect.ANTHROPIC)]
@@ -87,8 +87,8 @@ def _addressed(layout: Layout, provider: str, model: str, moved: bool, losses: L
             losses.add(f"The setting {key} is left out")
         dropped = (*MODEL_KEYS, "anthropic_version", *foreign)
         body = {key: value for key, value in request.body.items() if key not in dropped}
-        if request.dialect is Dialect.ANTHROPIC and provider in _CLOUD_VERSIONS:
-            body = {"anthropic_version": _CLOUD_VERSIONS[provider], **body}
+        if request.dialect is Dialect.ANTHROPIC and provider in CLOUD_VERSIONS:
+            body = {"anthropic_version": CLOUD_VERSIONS[provider], **body}
         request = replace(request, body=body, url=None)
     return change_model(_with_request(layout, replace(request, provider=provider)), model)
 

@@ -83,4 +83,5 @@ def _body(data: Sequence[str], command: Command) -> str:
 def _url(options: Sequence[tuple[str, str]]) -> str | None:
     words = [value for option, value in options if option in ("", "--url") and "/" in value]
     url = next((word for word in words if "://" in word), words[0] if words else None)
-    return url and public_url(url)
+    # Scripts write ${BASE_URL:-https://host}, and the default names the provider.
+    return url and public_url(re.sub(r"^\$\{\w+:-(.*)\}", r"\1", url))

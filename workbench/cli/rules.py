@@ -1,0 +1,111 @@
+"""`workbench rules`."""
+
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from workbench.analysis.rule_sheet import rule_sheet
+from workbench.cache.prices import Price, price_for, storage_price
+from workbench.cache.rulebook import providers, rules_of, user_rules_path
+from workbench.cli.common import DialectOption, JsonOption, ModelOption, ProviderOption, print_json, print_table, say
+from workbench.core import figures
+from workbench.core.request import Dialect
+from workbench.core.rules import Rules
+from workbench.core.tree import JsonObject
+
+_PRICE_LABELS = {"input": "Input", "read": "Read", "write": "Write", "write_long": "Long write", "output": "Output"}
+
+
+def command(
+    name: Annotated[str | None, typer.Argument(metavar="[MODEL]", help="With none, the usual models.")] = None,
+    model: ModelOption = None,
+    provider: ProviderOption = None,
+    dialect: DialectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the cache rules and prices in force, with their sources and dates."""
+    if chosen := name or model:
+        rules = rules_of(provider, chosen, dialect, marked=True)
+        if as_json:
+            print_json(_as_json(rules))
+        else:
+            _print_sheet(rules)
+        return
+    listed = _usual_rules(provider, dialect)
+    if as_json:
+        print_json({"models": [_as_json(rules) for rules in listed]})
+        return
+    headings = ("Provider", "Model", "Lifetimes", "Minimum", *_PRICE_LABELS.values())
+    print_table(headings, map(_row, listed), right=range(3, len(headings)))
+    say("\nPrices are for a million tokens. `workbench rules MODEL` gives every rule, with its source and date.")
+
+
+def _usual_rules(provider: str | None, dialect: Dialect | None) -> list[Rules]:
+    names = [rules_of(provider, None, dialect).provider] if provider else list(providers())
+    return [rules_of(name, model, dialect, marked=True) for name in names for model in providers()[name].models]
+
+
+def _row(rules: Rules) -> list[str]:
+    lifetimes = ", ".join(lifetime.label for lifetime in rules.lifetimes)
+    return [rules.provider, rules.model_id, lifetimes, figures.count(rules.minimum), *_rates(price_for(rules))]
+
+
+def _rates(price: Price | None) -> list[str]:
+    return [figures.dollars(getattr(price, name) if price else None) for name in _PRICE_LABELS]
+
+
+def _print_sheet(rules: Rules) -> None:
+    say(f"{rules.model} on {providers()[rules.provider].label}", bold=True)
+    if not rules.known_model:
+        say(f"This is not a known model, so these are the rules of {rules.family}.", "yellow")
+    lines = rule_sheet(rules)
+    sources = list(dict.fromkeys(line.source for line in lines if line.source))
+    rows = [(line.label, line.value, f"[{sources.index(line.source) + 1}]" if line.source else "") for line in lines]
+    say()
+    print_table(("Rule", "In force", "Source"), rows)
+    say()
+    for number, source in enumerate(sources, 1):
+        say(f"[{number}] {source.citation} ({source.date})")
+    say(f"\nFor a million tokens, from {_price_source(rules)}:")
+    print_table(list(_PRICE_LABELS.values()), [_rates(price_for(rules))], right=range(len(_PRICE_LABELS)))
+    if (storage := storage_price(rules)) is not None:
+        say(f"An explicit cache costs {figures.dollars(storage)} a million tokens an hour.")
+    if rules.unknowns:
+        say("\nUnknown or disputed", bold=True)
+        say("\n".join(f"- {sentence}" for sentence in rules.unknowns))
+    say(f"\nYour own rules and prices go in {user_rules_path()}.")
+
+
+def _price_source(rules: Rules) -> str:
+    own = rules.sources.get("price")
+    listed = f"genai-prices {version('genai-prices')}"
+    if own is None:
+        return listed
+    return f"{own.citation} ({own.date})" + ("" if "input" in rules.price else f" and {listed}")
+
+
+def _as_json(rules: Rules) -> JsonObject:
+    price = price_for(rules)
+    lines = [
+        {
+            "name": line.field,
+            "label": line.label,
+            "value": line.value,
+            "source": line.source and line.source.citation,
+            "date": line.source and line.source.date,
+        }
+        for line in rule_sheet(rules)
+    ]
+    return {
+        "provider": rules.provider,
+        "model": rules.model,
+        "known_model": rules.known_model,
+        "matching": rules.matching,
+        "minimum": rules.minimum,
+        "lifetimes": {lifetime.name: lifetime.seconds for lifetime in rules.lifetimes},
+        "rules": lines,
+        "price": price and asdict(price),
+        "unknowns": rules.unknowns,
+    }

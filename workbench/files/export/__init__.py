@@ -1,0 +1,42 @@
+"""A layout as JSON or as code that sends it. The result holds no character that a terminal would obey."""
+
+from enum import StrEnum
+
+from workbench.core.layout import Layout
+from workbench.dialects.render import render
+from workbench.files.export.curl import curl_script
+from workbench.files.export.program import program_of
+from workbench.files.export.python import python_module
+from workbench.files.export.typescript import typescript_module
+from workbench.files.json_text import dump_json
+
+
+class Form(StrEnum):
+    JSON = "json"
+    CURL = "curl"
+    PYTHON = "python"
+    TYPESCRIPT = "typescript"
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self][0]
+
+    @property
+    def suffix(self) -> str:
+        return _LABELS[self][1]
+
+
+_LABELS = {
+    Form.JSON: ("JSON", ".json"),
+    Form.CURL: ("cURL", ".sh"),
+    Form.PYTHON: ("Python", ".py"),
+    Form.TYPESCRIPT: ("TypeScript", ".ts"),
+}
+_WRITERS = {Form.CURL: curl_script, Form.PYTHON: python_module, Form.TYPESCRIPT: typescript_module}
+
+
+def export(layout: Layout, form: Form | str, sample: str | None = None) -> str:
+    """JSON is the sample's render. In code the variables are parameters, and the sample gives their values."""
+    if Form(form) is Form.JSON:
+        return dump_json(render(layout, sample).request.body, indent=2) + "\n"
+    return _WRITERS[Form(form)](program_of(layout, sample))

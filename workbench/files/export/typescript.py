@@ -1,0 +1,113 @@
+"""A TypeScript program that needs only `fetch`."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+
+from workbench.core.tree import Json
+from workbench.files.export.destination import Destination, Env
+from workbench.files.export.program import (
+    Hole,
+    Program,
+    Syntax,
+    expressions,
+    identifiers,
+    is_one_line,
+    json_with_holes,
+    literal,
+)
+from workbench.files.json_text import dump_json
+
+_INDENT = "  "
+_RESERVED = re.compile(
+    "arguments|await|break|case|catch|class|const|continue|debugger|default|delete|do|else|enum|eval|export|extends"
+    "|false|finally|for|function|if|implements|import|in|instanceof|interface|let|new|null|package|private|protected"
+    "|public|return|static|super|switch|this|throw|true|try|typeof|var|void|while|with|yield|JSON"
+)
+_LARGEST_EXACT_INTEGER = 2**53
+
+_MODULE = """\
+{comment}function buildRequest({parameters}) {{
+  return {body};
+}}
+
+async function send(request: {kind}): Promise<string> {{
+  const baseUrl = {base_url};
+  const response = await fetch(baseUrl + {path}, {{
+    method: "POST",
+    headers: {{
+      {key_header}: {key},{headers}
+    }},
+    body: {encoded},
+  }});
+  const reply = await response.text();
+  if (!response.ok) throw new Error(`${{response.status}}: ${{reply}}`);
+  return reply;
+}}
+
+function env(name: string): string {{
+  const value = process.env[name];
+  if (!value) throw new Error(`Set ${{name}}`);
+  return value;
+}}
+
+send(buildRequest({arguments})).then(console.log);
+"""
+_AS_TEXT = "// JSON text, as an object would reorder this body's keys or round its numbers.\n"
+
+
+def typescript_module(program: Program) -> str:
+    names = identifiers(program.values, lambda name: bool(_RESERVED.fullmatch(name)))
+    syntax = Syntax(_INDENT, partial(_text, names), key=_key)
+    destination, as_text = program.destination, _changed_by_javascript(program.body)
+    if as_text:
+        body = f"`{json_with_holes(program.body, lambda name: f'${{JSON.stringify({names[name]}).slice(1, -1)}}')}`"
+    else:
+        body = literal(program.body, syntax, _INDENT)
+    types = "; ".join(f"{name}: string" for name in names.values())
+    headers = {"Content-Type": "application/json", **destination.headers}
+    return _MODULE.format(
+        comment=_AS_TEXT if as_text else "",
+        parameters=f"{{ {', '.join(names.values())} }}: {{ {types} }}" if names else "",
+        body=body,
+        kind="string" if as_text else "object",
+        base_url=_base_url(destination),
+        path=dump_json(destination.path),
+        key_header=dump_json(destination.key_header[0]),
+        key=_api_key(destination),
+        headers="".join(f"\n      {dump_json(name)}: {dump_json(value)}," for name, value in headers.items()),
+        encoded="request" if as_text else "JSON.stringify(request)",
+        arguments=literal({names[name]: value for name, value in program.values.items()}, syntax) if names else "",
+    )
+
+
+def _changed_by_javascript(value: Json) -> bool:
+    if isinstance(value, dict):
+        odd_key = any(key.isdecimal() or key == "__proto__" for key in value)
+        return odd_key or any(map(_changed_by_javascript, value.values()))
+    if isinstance(value, list):
+        return any(map(_changed_by_javascript, value))
+    return isinstance(value, int) and abs(value) > _LARGEST_EXACT_INTEGER
+
+
+def _base_url(destination: Destination) -> str:
+    usual = [f'env("{each.name}")' if isinstance(each, Env) else f'"{each}"' for each in destination.base_url]
+    name = destination.base_variable
+    return f"process.env.{name} || {' + '.join(usual)}" if usual else f'env("{name}")'
+
+
+def _api_key(destination: Destination) -> str:
+    name, scheme = destination.key_variable, destination.key_header[1]
+    key = f'env("{name}")' if destination.needs_key else f'(process.env.{name} || "none")'
+    return f'"{scheme}" + {key}' if scheme else key
+
+
+def _key(key: str) -> str:
+    return key if key.isascii() and key.isidentifier() else dump_json(key)
+
+
+def _text(names: Mapping[str, str], pieces: list[str | Hole], margin: str) -> str:
+    written = expressions(pieces, names)
+    if is_one_line(pieces):
+        return " + ".join(written) or '""'
+    return "[" + "".join(f"\n{margin}{_INDENT}{line}," for line in written) + f'\n{margin}].join("")'

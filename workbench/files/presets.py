@@ -1,0 +1,13 @@
+"""The built-in endpoints as data, for probes and for generated code."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib import resources
+
+from workbench.core.tree import JsonObject
+
+
+@cache
+def preset_facts() -> Mapping[str, JsonObject]:
+    return tomllib.loads(resources.files("workbench.resources").joinpath("endpoints/presets.toml").read_text("utf-8"))
