@@ -1,0 +1,201 @@
+import random
+
+import pytest
+
+from tests.builders import assistant, claude, text, tool, user, words
+from tests.traffic_logs import SYSTEM, TURN, at, body, causes, claude_usage, history, incident, line, size, surveyed
+from workbench.analysis.traffic import lineage
+
+
+def chat(system, messages, **extra):
+    return {"model": "gpt-4o", "messages": [{"role": "system", "content": system}, *messages], **extra}
+
+
+def chat_line(request, whole, read, seconds=0):
+    usage = {"prompt_tokens": whole, "completion_tokens": 5, "prompt_tokens_details": {"cached_tokens": read}}
+    return {"time": at(seconds), "request": request, "response": {"usage": usage}}
+
+
+def test_interleaved_conversations_get_exactly_their_causes(tmp_path):
+    lines, wanted, earlier = zip(*incident(), strict=True)
+    survey = surveyed(tmp_path, lines)
+    assert [report.cause for report in survey.reports] == list(wanted)
+    assert [each.earlier for each in survey.reports if each.index != 16] == [*earlier[:16], *earlier[17:]]
+    assert [report.conversation for report in survey.reports[:6]] == [1, 2, 3, 1, 2, 3]
+    assert max(report.conversation for report in survey.reports) == 4
+    assert [(loss.name, loss.reports[0].index) for loss in survey.losses] == [
+        ("volatile-value", 12),
+        ("provider-miss", 7),
+        ("expired", 10),
+        ("cold-start", 0),
+    ]
+    assert survey.fall.index == 12
+    clock = survey.reports[15].miss
+    assert (clock.pointer, clock.offset) == ("/system/0/text", len("Now: 2026-12-01T09:"))
+
+
+def test_a_miss_costs_the_write_price_less_the_read_price(tmp_path):
+    missed = surveyed(tmp_path, [each for each, *_ in incident()]).reports[7]
+    assert missed.miss.tokens == pytest.approx(size(1), rel=0.02)
+    assert missed.lost == pytest.approx(size(1) * (3.75 - 0.30) / 1e6, rel=0.02)
+
+
+def test_the_order_of_the_file_does_not_matter(tmp_path):
+    rows = incident()
+    random.Random(1).shuffle(rows)
+    assert causes(tmp_path, [each for each, *_ in rows]) == [cause for _, cause, _ in rows]
+
+
+def test_without_replies_only_the_provider_miss_is_not_foreseen(tmp_path):
+    lines = [{key: each[key] for key in ("time", "request")} for each, *_ in incident()]
+    assert causes(tmp_path, lines) == [None if cause == "provider-miss" else cause for _, cause, _ in incident()]
+
+
+@pytest.mark.parametrize("factor", [0.75, 1.3])
+def test_causes_survive_an_estimate_that_is_far_off(tmp_path, factor):
+    lines = [each for each, *_ in incident()]
+    for each in lines:
+        each["response"]["usage"] = {key: round(value * factor) for key, value in each["response"]["usage"].items()}
+    assert causes(tmp_path, lines) == [cause for _, cause, _ in incident()]
+
+
+def test_scopes_never_share_and_a_failed_call_caches_nothing(tmp_path):
+    request = body("a", 0)
+    lines = [line(request, scope="x", status=529), line(request, scope="x"), line(request, scope="y")]
+    reports = surveyed(tmp_path, [*lines, line(request, scope="x")]).reports
+    assert [bool(report.predicted.read) for report in reports] == [False, False, False, True]
+    assert [report.cause for report in reports] == [None, "cold-start", "cold-start", None]
+
+
+def test_a_call_with_no_time_follows_the_one_above_it(tmp_path):
+    lines = [line(body("a", 0)), line(body("a", 1), 0), line(body("a", 2)), line(body("a", 3), 900), line(body("a", 4))]
+    assert causes(tmp_path, lines) == ["cold-start", None, None, "expired", None]
+
+
+def test_a_measured_size_corrects_the_next_prediction(tmp_path):
+    reports = surveyed(tmp_path, [line(body("a", 0), 0, 0, 4321), line(body("a", 1), 5)]).reports
+    assert reports[1].predicted.read == 4321
+
+
+def test_a_cache_warmed_outside_the_log_is_no_miss(tmp_path):
+    lines = [line(body("a", 1), 0, size(0), size(1)), line(body("a", 2), 3000, size(1), size(2))]
+    assert causes(tmp_path, lines) == [None, None]
+
+
+def test_tenants_on_one_template_start_cold(tmp_path):
+    lines = [
+        line(body(name, turn, opening=f"You work for {name}.\n"))
+        for turn in range(3)
+        for name in ("Acme", "Birch", "Cobalt")
+    ]
+    assert causes(tmp_path, lines) == ["cold-start"] * 3 + [None] * 6
+
+
+def test_an_edit_that_retires_the_old_prompt_is_blamed_once(tmp_path):
+    lines = [line(body(name, 0, opening="Be brief.\n" if name in "cd" else "Be kind.\n")) for name in "abcd"]
+    assert causes(tmp_path, lines) == ["cold-start", None, "text-edit", None]
+
+
+def test_tenants_that_say_the_same_things_are_still_told_apart(tmp_path):
+    lines = [line(body("same", turn, prompt)) for turn in range(3) for prompt in ("one", "two")]
+    reports = surveyed(tmp_path, lines).reports
+    assert [report.cause for report in reports] == ["cold-start"] * 2 + [None] * 4
+    assert [report.earlier for report in reports[2:]] == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("parent_goes_on", [True, False])
+def test_a_subagent_with_the_same_tools_starts_cold(tmp_path, parent_goes_on):
+    tools = [tool("search", words(2500, 9))]
+    lines = [line(body("a", 0, tools=tools)), *(line(body("s", turn, "other", tools=tools)) for turn in range(2))]
+    lines += [line(body("a", 1, tools=tools))] * parent_goes_on
+    assert causes(tmp_path, lines)[:3] == ["cold-start", "cold-start", None]
+
+
+def test_an_edit_far_back_is_compared_with_the_latest_call(tmp_path):
+    edited = body("a", 6)
+    edited["messages"][2] = user("[cleared]")
+    last = surveyed(tmp_path, [*(line(body("a", turn)) for turn in range(6)), line(edited)]).reports[-1]
+    assert (last.cause, last.earlier, last.miss.pointer) == ("history-edit", 5, "/messages/2/content")
+    assert last.miss.tokens > 8 * TURN
+
+
+def test_a_sliding_window_is_one_cause(tmp_path):
+    lines = [line({**body("a", turn), "messages": history("a", turn)[-5:]}) for turn in range(7)]
+    survey = surveyed(tmp_path, lines)
+    assert [report.cause for report in survey.reports] == ["cold-start", None, None] + ["history-edit"] * 4
+    assert [(loss.name, len(loss.reports)) for loss in survey.losses] == [("history-edit", 4), ("cold-start", 1)]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"model": "claude-opus-4-5"}, "model"),
+        ({"tools": [tool("b"), tool("a")]}, "tool-order"),
+        ({"tools": [tool("a")]}, "tool-set"),
+        ({"tool_choice": {"type": "any"}}, "setting"),
+        ({"system": words(SYSTEM, "support"), "messages": [*history("a", 3)[:-1], user("Well?")]}, "no-breakpoint"),
+    ],
+)
+def test_a_change_in_mid_conversation(tmp_path, change, cause):
+    first, second = (body("a", turn, tools=[tool("a"), tool("b")]) for turn in (2, 3))
+    report = surveyed(tmp_path, [line(first), line(second | change)]).reports[1]
+    assert (report.cause, report.earlier) == (cause, 0)
+    assert report.lost > 0
+
+
+def test_a_breakpoint_on_the_question_is_blamed_in_every_call(tmp_path):
+    lines = [line(claude(words(SYSTEM), [user(text(f"Is {name} in?", marked=True))])) for name in ("Al", "Bo", "Cy")]
+    assert causes(tmp_path, lines) == ["cold-start", *["breakpoint-on-changing-block"] * 2]
+
+
+def test_a_clock_ahead_of_a_shared_document(tmp_path):
+    def ask(minute):
+        return chat("Answer.", [user(f"Sent 2026-12-01T09:{minute}:00Z\n{words(3000)}")])
+
+    assert causes(tmp_path, [line(ask(minute)) for minute in (10, 11, 12)]) == ["cold-start", *["volatile-value"] * 2]
+
+
+def test_a_prefix_cache_that_reads_to_its_step_has_not_missed(tmp_path):
+    system, turns = words(2000), [user("Hi"), assistant(words(300, 1)), user("More"), assistant("Yes"), user("And?")]
+    lines = [
+        chat_line(chat(system, turns[:1]), 2130, 0),
+        chat_line(chat(system, turns[:3]), 2460, 2048),
+        chat_line(chat(system, [user("Another matter")]), 2131, 2048),
+        chat_line(chat(system, turns), 2472, 0),
+    ]
+    assert causes(tmp_path, lines) == ["cold-start", None, None, "provider-miss"]
+
+
+def test_what_was_never_cached_says_why(tmp_path):
+    short, bare = claude([text("Be brief.", marked=True)]), claude(words(SYSTEM))
+    refused = claude([text(words(400, seed), marked=True) for seed in range(5)])
+    lines = [line(short), line(short), line(bare), line(refused, status=400)]
+    assert causes(tmp_path, lines) == ["below-minimum", "below-minimum", "no-breakpoint", "invalid-breakpoint"]
+
+
+def test_a_gateway_that_drops_the_markers_is_not_a_cold_start_for_ever(tmp_path):
+    lines = [{"request": body("a", turn), "response": {"usage": claude_usage(0, 0, size(turn))}} for turn in range(2)]
+    assert causes(tmp_path, lines) == ["provider-miss"] * 2
+
+
+def test_a_call_sent_before_the_first_was_answered_starts_cold(tmp_path):
+    lines = [line(body(name, 0), seconds, 0, size(0), first_token=2.0) for name, seconds in (("a", 0), ("b", 1))]
+    report = surveyed(tmp_path, lines).reports[1]
+    assert report.cause == "cold-start"
+    assert "before call 1 had been answered" in report.sentence
+
+
+def test_a_change_after_the_entry_ran_out_is_an_expiry_that_names_the_change(tmp_path):
+    lines = [line(body("a", day, opening=f"Today is 2026-12-0{day + 1}.\n"), 86400 * day) for day in range(2)]
+    report = surveyed(tmp_path, lines).reports[1]
+    assert report.cause == "expired"
+    assert "1 d after call 1" in report.sentence
+    assert "system[0]" in report.sentence
+
+
+def test_the_search_for_the_earlier_call_does_not_grow_with_the_log(tmp_path, monkeypatch):
+    weighed, overlap = [], lineage.overlap
+    monkeypatch.setattr(lineage, "overlap", lambda *pair: weighed.append(1) or overlap(*pair))
+    lines = [line(body(name, turn, opening=f"{1e9 + name * 7 + turn}\n")) for turn in range(2) for name in range(60)]
+    assert len(surveyed(tmp_path, lines).reports) == 120
+    assert 119 <= len(weighed) <= 8 * 120

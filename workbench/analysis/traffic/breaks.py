@@ -1,0 +1,35 @@
+"""Compare's account of two requests, as the cause of a miss."""
+
+from workbench.analysis.compare import Break, Verdict, compare
+from workbench.analysis.traffic.report import EDITS, Miss
+from workbench.analysis.traffic.wording import call_name
+from workbench.analysis.volatile import find_volatile
+from workbench.cache.prompt import Prompt
+from workbench.core.block import Section
+
+_NEARBY = 200
+
+
+def break_between(earlier: Prompt, later: Prompt, earlier_index: int) -> Miss | None:
+    comparison = compare(earlier, later)
+    fault = comparison.fault
+    if fault is None or comparison.verdict is Verdict.UNCACHED or later.rejections:
+        return None
+    where = f" at {fault.where}" if fault.where else ""
+    return Miss(
+        fault.cause,
+        f"It breaks from {call_name(earlier_index)}{where}: {fault.what}.",
+        pointer=fault.pointer,
+        offset=fault.offset,
+        place=fault.place,
+        in_messages=fault.index is not None and fault.index >= later.outline.section(Section.MESSAGES).start,
+        adds_volatile=fault.cause in EDITS and _adds_volatile(fault, later),
+    )
+
+
+def _adds_volatile(fault: Break, later: Prompt) -> bool:
+    if spot := fault.spot:
+        old, new = (text[max(0, spot.position - _NEARBY) : spot.position + _NEARBY] for text in (spot.a, spot.b))
+    else:
+        old, new = "", "" if fault.index is None else (later.outline.blocks[fault.index].text or "")[:_NEARBY]
+    return len(find_volatile(new)) > len(find_volatile(old))

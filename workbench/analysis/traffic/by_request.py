@@ -1,0 +1,196 @@
+"""Why a call missed, where the log holds its request."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from workbench.analysis.compare.question import SHARED_TOKENS_ALLOWED
+from workbench.analysis.traffic.lineage import Kin
+from workbench.analysis.traffic.report import CallReport, Miss
+from workbench.analysis.traffic.wording import call_name
+from workbench.cache.outcome import Outcome
+from workbench.cache.prompt import Prompt
+from workbench.core.call import Call
+from workbench.core.cause import Cause
+from workbench.core.durations import duration
+from workbench.core.figures import count, estimate
+from workbench.core.rules import Matching
+from workbench.core.tree import place, pointer
+
+# Local servers always read the few tokens with which their template opens.
+NOISE = 32
+_ESTIMATE_SLACK, _MEASURED_SLACK = 0.1, 0.02
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The call that should have been reused."""
+
+    kin: Kin
+    report: CallReport
+    stored: int
+    """What it left in the cache, by the estimate."""
+    find_break: Callable[[Prompt], Miss | None]
+
+
+def estimated_size(outcome: Outcome, blocks: int, tokens: int) -> int:
+    """The simulator prefers an entry's measured size, which cannot be set against estimates."""
+    by_breakpoints = outcome.prompt.rules.matching is Matching.BREAKPOINTS
+    return outcome.prompt.tokens_before(blocks) if by_breakpoints and tokens else tokens
+
+
+def rejection(prompt: Prompt) -> Miss | None:
+    if not prompt.rejections:
+        return None
+    first = prompt.rejections[0]
+    sentence = f"The provider refuses this request. {first.message}."
+    return Miss(first.cause, sentence, pointer=pointer(first.path), place=place(first.path))
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """Sizes are in estimated tokens until `_miss` turns them into the provider's."""
+
+    call: Call
+    seconds: float
+    outcome: Outcome
+    earlier: Earlier | None
+
+    def miss(self) -> Miss | None:
+        if self.outcome.prompt.rejections and self.call.observed is None:
+            return rejection(self.outcome.prompt)
+        if found := list(filter(None, (self._foreseen(), self._unforeseen()))):
+            return max(found, key=lambda miss: miss.tokens)
+        if self.read_nothing:
+            return self._uncached() or Miss(Cause.COLD_START, "Nothing earlier in the log had cached this prefix.")
+        return None
+
+    @cached_property
+    def _scale(self) -> float:
+        size = self.call.observed.input if self.call.observed else None
+        return size / self.outcome.prompt.tokens if size and self.outcome.prompt.tokens else 1
+
+    @cached_property
+    def _expected(self) -> int:
+        return estimated_size(self.outcome, self.outcome.read_blocks, self.outcome.usage.read or 0)
+
+    @cached_property
+    def _measured(self) -> int | None:
+        return self.call.observed.read if self.call.observed else None
+
+    @property
+    def _read(self) -> float:
+        return self._expected if self._measured is None else self._measured / self._scale
+
+    @property
+    def read_nothing(self) -> bool:
+        return self._read <= min(NOISE, self.outcome.prompt.tokens / 10)
+
+    def _miss(self, miss: Miss, readable: float) -> Miss:
+        return replace(miss, tokens=max(0, round((readable - self._read) * self._scale)))
+
+    def _foreseen(self) -> Miss | None:
+        """What the requests and their times account for."""
+        earlier, prompt = self.earlier, self.outcome.prompt
+        if earlier is None:
+            return None
+        step = prompt.rules.step
+        readable = min(earlier.kin.shared, earlier.stored) // step * step
+        if lapsed := self.outcome.expired:
+            measured = prompt.rules.matching is Matching.BREAKPOINTS and self._measured is not None
+            readable = max(readable, min(round(lapsed / self._scale) if measured else lapsed, prompt.tokens))
+        worth = 1 if earlier.kin.continues else SHARED_TOKENS_ALLOWED
+        if readable - self._expected < worth or readable < prompt.rules.minimum or self._read_anyway(readable):
+            return None
+        if not prompt.stores:
+            return self._miss(self._no_breakpoint(), readable)
+        broken = earlier.find_break(prompt)
+        # Two conversations have different histories by nature.
+        if broken and broken.cause is Cause.HISTORY_EDIT and not (earlier.kin.continues or earlier.kin.alike):
+            broken = None
+        gone = earlier.report.expires is not None and earlier.report.expires < self.seconds
+        if (gone and broken) or (lapsed and not broken):
+            return self._miss(self._expiry(earlier, gone, broken), readable)
+        return self._miss(broken, readable) if broken else None
+
+    def _read_anyway(self, readable: int) -> bool:
+        """A cache warmed from outside the log, or one that outlived its promise, beats the prediction."""
+        if self._measured is None or self.earlier is None:
+            return False
+        cached = self._cached_before()
+        return self._measured >= cached if cached else self._read > (readable + self._expected) / 2
+
+    def _cached_before(self) -> int:
+        """What the provider said that it held of this conversation, where it says so; else 0."""
+        before = self.earlier.report.observed if self.earlier and self.earlier.kin.continues else None
+        by_breakpoints = self.outcome.prompt.rules.matching is Matching.BREAKPOINTS
+        return (before.read or 0) + before.write if by_breakpoints and before and before.write is not None else 0
+
+    def _expiry(self, earlier: Earlier, gone: bool, broken: Miss | None) -> Miss:
+        report = earlier.report
+        if gone and report.expires is not None:
+            sentence = (
+                f"It came {duration(self.seconds - report.seconds)} after {call_name(report.index)}, "
+                f"whose cache entry had run out {duration(self.seconds - report.expires)} before."
+            )
+        else:
+            sentence = "An earlier call had cached more of this prefix, but that entry had run out."
+        also = f" It would have missed in any case: {broken.sentence}" if broken else ""
+        return Miss(Cause.EXPIRED, sentence + also)
+
+    def _unforeseen(self) -> Miss | None:
+        """The provider read clearly less than the simulator did."""
+        predicted, rules = self.outcome.usage.read or 0, self.outcome.prompt.rules
+        if self._measured is None or not predicted:
+            return None
+        exact = predicted == self._cached_before()
+        # Server tools add their own turns to a reply's counts, so a measured size can exceed the prompt.
+        expected = min(predicted, self._expected * self._scale) if exact else self._expected * self._scale
+        slack = max(rules.step, NOISE, expected * (_MEASURED_SLACK if exact else _ESTIMATE_SLACK))
+        if self._measured and self._measured >= expected - slack:
+            return None
+        if expected < max(rules.minimum, rules.sure_minimum) and not exact and self.read_nothing:
+            return self._uncached() or self._below_minimum(round(expected))
+        return self._miss(self._too_soon() or self._provider_miss(round(expected)), expected / self._scale)
+
+    def _too_soon(self) -> Miss | None:
+        report = self.earlier.report if self.earlier else None
+        if report is None or self.call.time is None or self.seconds >= report.seconds + (report.call.first_token or 0):
+            return None
+        return Miss(Cause.COLD_START, f"It was sent before {call_name(report.index)} had been answered and cached.")
+
+    def _provider_miss(self, expected: int) -> Miss:
+        source = f" that {call_name(self.earlier.report.index)} cached" if self.earlier else ""
+        manner = " It caches on a best-effort basis." if self.outcome.prompt.rules.best_effort else ""
+        return Miss(
+            Cause.PROVIDER_MISS,
+            f"The prefix{source} was intact and alive, but the provider read {count(self._measured)} "
+            f"of its {estimate(expected)} tokens.{manner}",
+        )
+
+    def _uncached(self) -> Miss | None:
+        """Why nothing was stored either, if so."""
+        prompt, observed = self.outcome.prompt, self.call.observed
+        if observed and observed.write:
+            return None
+        if not prompt.stores:
+            return self._no_breakpoint()
+        marked = [prompt.ends[point.index] for point in prompt.breakpoints if point.writes]
+        size = round(max(marked, default=prompt.tokens) * self._scale)
+        refused = bool(marked and observed and observed.write == 0)
+        if size < prompt.rules.minimum or (refused and self.outcome.doubts):
+            return self._below_minimum(size)
+        if refused:
+            return Miss(Cause.PROVIDER_MISS, "The request asked for caching, but the provider wrote nothing.")
+        return None
+
+    def _no_breakpoint(self) -> Miss:
+        rules = self.outcome.prompt.rules
+        if rules.matching is Matching.NONE:
+            return Miss(Cause.NO_BREAKPOINT, f"{rules.model} has no prompt cache on this provider.")
+        return Miss(Cause.NO_BREAKPOINT, "The request asks for no caching.")
+
+    def _below_minimum(self, size: int) -> Miss:
+        rules = self.outcome.prompt.rules
+        minimum = count(rules.minimum if size < rules.minimum else max(rules.minimum, rules.sure_minimum))
+        return Miss(Cause.BELOW_MINIMUM, f"The prefix has {estimate(size)} tokens, and the minimum is {minimum}.")

@@ -1,0 +1,87 @@
+"""A survey's figures as the cells that the terminal and the window both show."""
+
+from workbench.analysis.traffic.report import CallReport
+from workbench.analysis.traffic.survey import Survey
+from workbench.analysis.traffic.totals import Loss, Totals
+from workbench.analysis.traffic.wording import call_name, clock, marked, wait
+from workbench.core.figures import count, dollars, percent, plural
+from workbench.core.usage import Usage
+
+TOTALS_HEADINGS = ("Calls", "Hit rate", "Read", "Written", "Uncached", "Cost", "No cache", "Lost", "First token")
+CALL_HEADINGS = ("Call", "Time", "Conv.", "Model", "Hit rate", "Read", "Written", "Uncached", "Cost", "Lost", "Cause")
+NOT_REPORTED = "–"
+
+
+def totals_cells(totals: Totals) -> list[str]:
+    return [
+        count(totals.calls),
+        *_usage_cells(totals.usage, totals.hit_rate, totals.estimated),
+        cost_text(totals),
+        marked(dollars(totals.cost_without_cache), totals.estimated),
+        lost_text(totals.lost),
+        wait(totals.first_token),
+    ]
+
+
+def call_cells(report: CallReport) -> list[str]:
+    usage, estimated = report.usage or Usage(), report.observed is None
+    cost = report.cost or report.predicted_cost
+    return [
+        count(report.index + 1),
+        clock(report.call.time),
+        str(report.conversation or ""),
+        report.model,
+        *_usage_cells(usage, usage.hit_rate, estimated),
+        marked(dollars(cost.total if cost else None), estimated) if report.usage else NOT_REPORTED,
+        lost_text(report.lost) if report.miss and report.miss.tokens else "",
+        outcome_text(report),
+    ]
+
+
+def outcome_text(report: CallReport) -> str:
+    if report.miss:
+        return report.miss.name
+    return f"failed ({report.call.status})" if report.call.failed else "unreadable" if report.fault else ""
+
+
+def cost_text(totals: Totals) -> str:
+    if totals.cost is None and totals.priced_cost:
+        return f"over {dollars(totals.priced_cost)}"
+    return marked(dollars(totals.cost), totals.estimated)
+
+
+def lost_text(amount: float | None) -> str:
+    """Always an estimate: it rests on what a call that was never made would have read."""
+    return marked(dollars(amount), bool(amount))
+
+
+def loss_title(loss: Loss) -> str:
+    return f"{loss.name} at {loss.place}" if loss.place else loss.name
+
+
+def loss_summary(loss: Loss) -> str:
+    began = loss.reports[0]
+    when = f" ({clock(began.call.time)})" if began.call.time else ""
+    opening = f"{plural(len(loss.reports), 'call')}, from" if len(loss.reports) > 1 else "Only"
+    return f"{opening} {call_name(began.index)}{when}"
+
+
+def headline(survey: Survey) -> str:
+    """The one thing to know about the log."""
+    totals, worst = survey.totals, next((loss for loss in survey.losses if loss.tokens), None)
+    if survey.fall:
+        before, after = (marked(percent(part.hit_rate), totals.estimated) for part in survey.around(survey.fall.index))
+        return f"The hit rate fell from {before} to {after} at {call_name(survey.fall.index)}."
+    if worst:
+        return f"{plural(totals.misses, 'call')} missed. The largest loss began at {call_name(worst.reports[0].index)}."
+    if totals.hit_rate is None:
+        return "The log does not say what was read from the cache."
+    if totals.lost is None:
+        return f"The hit rate is {percent(totals.hit_rate)}. The log does not hold what it takes to find misses."
+    return "No call lost tokens that an earlier one had cached." if totals.hit_rate else "No call read from the cache."
+
+
+def _usage_cells(usage: Usage, hit_rate: float | None, estimated: bool) -> list[str]:
+    counts = [NOT_REPORTED if each is None else count(each) for each in (usage.read, usage.write, usage.uncached)]
+    cells = [NOT_REPORTED if hit_rate is None else percent(hit_rate), *counts]
+    return [marked(cell, estimated and cell != NOT_REPORTED) for cell in cells]

@@ -1,0 +1,77 @@
+"""`workbench traffic`: usage, cost and the cause of each miss in a log."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from workbench.analysis.traffic import Survey, replay_log, survey_of
+from workbench.cli.common import CACHE_PROBLEM, OK, JsonOption, ModelOption, ProviderOption, print_json, warn
+from workbench.cli.log_loading import collector_paused, load_logs, progress_bar
+from workbench.cli.traffic_json import survey_json
+from workbench.cli.traffic_text import print_survey
+from workbench.core.errors import WorkbenchError
+from workbench.core.figures import plural
+from workbench.files.logs.export import export_calls
+
+
+def command(
+    logs: Annotated[
+        list[str], typer.Argument(metavar="LOG...", help="Files or folders of logs, or - for standard input.")
+    ],
+    min_hit_rate: Annotated[
+        float | None, typer.Option(min=0, max=1, metavar="SHARE", help="Exit 1 below this hit rate, from 0 to 1.")
+    ] = None,
+    max_cost_ratio: Annotated[
+        float | None, typer.Option(min=0, metavar="RATIO", help="Exit 1 above this cost against no caching.")
+    ] = None,
+    split_at: Annotated[
+        int | None, typer.Option(min=1, metavar="CALL", help="Set the calls before this one against the rest.")
+    ] = None,
+    every_call: Annotated[bool, typer.Option("--calls", help="List every call.")] = False,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write every call to a CSV file.")] = None,
+    model: ModelOption = None,
+    provider: ProviderOption = None,
+    as_json: JsonOption = False,
+) -> int:
+    """Usage, cost and the cause of each miss in a log."""
+    if csv and csv.exists() and any(Path(log).exists() and csv.samefile(log) for log in logs):
+        raise WorkbenchError(f"{csv}: this is the log itself; give --csv another name")
+    with collector_paused():
+        log = load_logs(logs, model, provider)
+        with progress_bar("Replaying") as progress:
+            survey = survey_of(replay_log(log.entries, progress).reports())
+    if split_at and split_at > len(survey.reports):
+        raise WorkbenchError(f"--split-at {split_at}: the log has {plural(len(survey.reports), 'call')}")
+    split = survey.reports[split_at - 1] if split_at else survey.fall
+    missed = list(_missed_limits(survey, min_hit_rate, max_cost_ratio))
+    if csv:
+        export_calls(survey.reports, csv)
+    if as_json:
+        print_json(survey_json(log, survey, split) | {"missed_limits": missed})
+    else:
+        print_survey(log, survey, split, every_call)
+    for sentence in missed:
+        warn(sentence)
+    return CACHE_PROBLEM if missed else OK
+
+
+def _missed_limits(survey: Survey, min_hit_rate: float | None, max_cost_ratio: float | None) -> Iterator[str]:
+    """A limit is judged by what a provider reported, or not at all."""
+    totals = survey.totals
+    if min_hit_rate is None and max_cost_ratio is None:
+        return
+    if survey.simulated or totals.estimated:
+        lack = "its usage is simulated" if survey.simulated else "it has no usage"
+        raise WorkbenchError(f"this log cannot pass a limit: {lack}")
+    if min_hit_rate is not None:
+        if totals.hit_rate is None:
+            raise WorkbenchError("--min-hit-rate cannot be judged: the log does not say what was read")
+        if not totals.hit_rate >= min_hit_rate:
+            yield f"the hit rate, {totals.hit_rate:.2%}, is below the floor of {min_hit_rate:.2%}"
+    if max_cost_ratio is not None:
+        if totals.cost_ratio is None:
+            raise WorkbenchError("--max-cost-ratio cannot be judged: not every call has a known price")
+        if not totals.cost_ratio <= max_cost_ratio:
+            yield f"the cost ratio, {totals.cost_ratio:.3f}, is above the limit of {max_cost_ratio:g}"

@@ -1,0 +1,36 @@
+"""The calls of a replayed log, as CSV."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from workbench.analysis.traffic import CallReport
+from workbench.core.usage import Usage
+from workbench.files.csv_export import Cell, write_csv
+
+_HEADINGS = (
+    *("call", "time", "file", "line", "scope", "conversation", "provider", "model", "status", "simulated"),
+    *("input", "read", "write", "output", "predicted_input", "predicted_read", "predicted_write"),
+    *("cost", "input_cost", "input_cost_without_cache", "first_token"),
+    *("cause", "earlier_call", "pointer", "offset", "lost_tokens", "lost_cost", "explanation"),
+)
+
+
+def export_calls(reports: Iterable[CallReport], path: Path) -> None:
+    write_csv(path, _HEADINGS, map(_row, reports))
+
+
+def _row(report: CallReport) -> list[Cell]:
+    call, context, cost, miss = report.call, report.context, report.cost, report.miss
+    observed, predicted = report.observed or Usage(), report.predicted or Usage()
+    earlier = None if report.earlier is None else report.earlier + 1
+    return [
+        *(report.index + 1, call.time.isoformat() if call.time else None, context.file, context.line or None),
+        *(call.scope, report.conversation, report.provider, report.model, call.status),
+        "yes" if context.simulated else "no",
+        *(observed.input, observed.read, observed.write, observed.output),
+        *(predicted.input, predicted.read, predicted.write),
+        *((cost.total, cost.input, cost.without_cache) if cost else (None, None, None)),
+        call.first_token,
+        *((miss.name, earlier, miss.pointer, miss.offset) if miss else (None, earlier, None, None)),
+        *((miss.tokens, report.lost, miss.sentence) if miss else (None, None, None)),
+    ]

@@ -1,0 +1,72 @@
+"""Gemini CLI: the totals of a run, and chat files, in which `input` means two different things."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from workbench.analysis.traffic.context import Context
+from workbench.core.call import Call
+from workbench.core.tree import Json, JsonObject, get
+from workbench.core.usage import Usage
+from workbench.files.logs.ledger import Ledger
+from workbench.files.logs.reader import Reader
+from workbench.files.logs.values import count_at, moment, objects_at, text_at
+
+
+class GeminiCliReader(Reader):
+    label = "Gemini CLI"
+    limits = "Gemini CLI keeps no request as it was sent, and its JSON output adds up a whole run for each model."
+    has_other_records = True
+
+    def __init__(self, ledger: Ledger) -> None:
+        super().__init__(ledger)
+        self._sessions: dict[str, str] = {}
+        """By file."""
+        self._itemised: set[str] = set()
+        self._runs: defaultdict[str, list[Hashable]] = defaultdict(list)
+
+    def claims(self, record: JsonObject) -> bool:
+        opens = "projectHash" in record or (record.get("type") == "init" and "session_id" in record)
+        return opens or record.get("type") == "gemini" or isinstance(record.get("stats"), dict)
+
+    def read(self, record: JsonObject) -> None:
+        file = self.ledger.file
+        if named := text_at(record, "sessionId") or text_at(record, "session_id"):
+            self._sessions[file] = named
+        session = self._sessions.get(file, file)
+        if "stats" in record:
+            self._read_run(record, session)
+        for message in (record, *objects_at(record, "messages")):
+            if message.get("type") == "gemini":
+                self._read_message(message, session)
+
+    def _read_message(self, message: JsonObject, session: str) -> None:
+        tokens = message.get("tokens")
+        if usage := _usage(tokens, count_at(tokens, "input"), count_at(tokens, "output")):
+            self._itemised.add(session)
+            for run in self._runs.pop(session, ()):
+                self.ledger.drop(run)
+            model = text_at(message, "model") or None
+            call = Call(observed=usage, time=moment(message.get("timestamp")), model=model, provider="gemini")
+            key = (self, session, text_at(message, "id") or object())
+            self.ledger.put(key, call, Context(conversation=session))
+
+    def _read_run(self, record: JsonObject, session: str) -> None:
+        """Counts only where the session's chat file is not also open."""
+        models = get(record, ("stats", "models"))
+        runs = models if isinstance(models, dict) and models else {"": record["stats"]}
+        for model, run in runs.items() if session not in self._itemised else ():
+            tokens = get(run, ("tokens",)) or run
+            whole = count_at(tokens, "prompt") or count_at(tokens, "input_tokens")
+            if usage := _usage(tokens, whole, count_at(tokens, "candidates") or count_at(tokens, "output_tokens")):
+                key = (self, session if session != self.ledger.file else (session, self.ledger.line), model, usage)
+                call = Call(
+                    observed=usage, time=moment(record.get("timestamp")), model=model or None, provider="gemini"
+                )
+                self.ledger.put(key, call, Context(covers=count_at(run, "api", "totalRequests") or 1))
+                self._runs[session].append(key)
+
+
+def _usage(tokens: Json, whole: int | None, answer: int | None) -> Usage | None:
+    output = None if answer is None else answer + (count_at(tokens, "thoughts") or 0)
+    extra = count_at(tokens, "tool") or 0
+    return Usage(whole, count_at(tokens, "cached"), None, output, extra_input=extra) if whole else None

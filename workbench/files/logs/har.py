@@ -1,0 +1,83 @@
+"""HAR, as browsers and proxies save it. Whatever is not a model call is passed over."""
+
+import base64
+import re
+import struct
+from collections.abc import Iterator
+
+from workbench.cache.rulebook import provider_at
+from workbench.core.call import Call
+from workbench.core.tree import Json, JsonObject, get
+from workbench.dialects.reply import Reply
+from workbench.files.logs.reader import Reader
+from workbench.files.logs.values import addressed, count_at, moment, number_at, objects_at, parsed, reply_of, text_at
+
+_MODEL_CALL = re.compile(
+    r"(/messages|/chat/completions|/responses|/converse(-stream)?|/invoke(-with-response-stream)?"
+    r"|generateContent|rawPredict)/?$",
+    re.IGNORECASE,
+)
+_FRAME_PRELUDE, _FRAME_CHECKSUM = 12, 4
+
+
+class HarReader(Reader):
+    label = "HAR"
+
+    def claims(self, record: JsonObject) -> bool:
+        return "startedDateTime" in record and isinstance(record.get("request"), dict)
+
+    def read(self, record: JsonObject) -> None:
+        url, method = text_at(record, "request", "url"), text_at(record, "request", "method")
+        if method.upper() not in ("POST", "") or not _MODEL_CALL.search(url.partition("?")[0]):
+            return
+        sent = _content(get(record, ("request", "postData"))).decode("utf-8", "surrogateescape")
+        body, reply = parsed(sent) or None, _reply(get(record, ("response", "content")))
+        # Many sites have a path that ends in /messages.
+        if not (reply.usage or provider_at(url) or get(body, ("model",))):
+            return
+        headers = [(text_at(each, "name"), each.get("value")) for each in objects_at(record, "request", "headers")]
+        streamed = "stream" in text_at(record, "response", "content", "mimeType")
+        wait = number_at(record, "timings", "wait") if streamed else None
+        status = count_at(record, "response", "status")
+        call = Call(
+            request=self.ledger.request(body, url, headers),
+            observed=reply.usage,
+            time=moment(record["startedDateTime"]),
+            # A browser writes 0 for a stream that was closed early, which the provider had still answered.
+            status=None if reply.usage and not status else status,
+            model=reply.model,
+            response_id=reply.id,
+            first_token=None if wait is None else wait / 1000,
+        )
+        self.ledger.add(call if call.request else addressed(call, url))
+
+
+def _content(holder: Json) -> bytes:
+    text = text_at(holder, "text")
+    return _decoded(text) if text_at(holder, "encoding") == "base64" else text.encode("utf-8", "surrogatepass")
+
+
+def _decoded(text: str) -> bytes:
+    try:
+        return base64.b64decode(text)
+    except ValueError:
+        return b""
+
+
+def _reply(content: Json) -> Reply:
+    data = _content(content)
+    if "amazon.eventstream" in text_at(content, "mimeType"):
+        return reply_of(list(_bedrock_events(data)))
+    return reply_of(data.decode("utf-8", "replace"))
+
+
+def _bedrock_events(data: bytes) -> Iterator[Json]:
+    """Each frame starts with its own length and that of its headers. InvokeModel wraps its events in base64."""
+    start = 0
+    while start + _FRAME_PRELUDE <= len(data):
+        length, headers = struct.unpack_from(">II", data, start)
+        payload = data[start + _FRAME_PRELUDE + headers : start + length - _FRAME_CHECKSUM]
+        event = parsed(payload.decode("utf-8", "replace"))
+        wrapped = text_at(event, "bytes")
+        yield parsed(_decoded(wrapped).decode("utf-8", "replace")) if wrapped else event
+        start += max(length, _FRAME_PRELUDE)

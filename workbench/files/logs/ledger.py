@@ -1,0 +1,139 @@
+"""Where the readers of all formats put their calls, so that none is counted twice."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import NamedTuple
+
+from workbench.analysis.traffic.context import NO_CONTEXT, Context, Entry
+from workbench.cache.rulebook import providers, rules_of
+from workbench.core.call import Call
+from workbench.core.errors import WorkbenchError
+from workbench.core.request import Request, caching_headers
+from workbench.core.tree import Json
+from workbench.core.usage import Usage
+from workbench.dialects.base import describe
+from workbench.dialects.detect import detect
+from workbench.files.logs.credentials import without_credentials
+from workbench.files.logs.sharing import Sharing
+from workbench.files.logs.values import parsed
+from workbench.files.requests import public_url
+
+# One log stamps a call's start and another its end.
+_LONGEST_CALL = timedelta(minutes=15)
+_TWINS_TRIED = 8
+
+
+class Problem(NamedTuple):
+    file: str
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}: {self.message}" if self.line else f"{self.file}: {self.message}"
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What the user says of calls that do not say it themselves."""
+
+    model: str | None = None
+    provider: str | None = None
+
+
+class Ledger:
+    def __init__(self, defaults: Defaults) -> None:
+        self.file, self.line = "", 0
+        """Where the record that is being read starts."""
+        self.problems: list[Problem] = []
+        self.sharing = Sharing()
+        self._defaults = defaults
+        self._entries: dict[Hashable, Entry] = {}
+
+    @property
+    def entries(self) -> list[Entry]:
+        return list(self._entries.values())
+
+    def complain(self, message: str) -> None:
+        self.problems.append(Problem(self.file, self.line, message))
+
+    def request(self, body: Json, url: str = "", headers: Iterable[tuple[str, object]] = ()) -> Request | None:
+        """Keeps only what caching depends on: no credential in the URL or the headers gets past here."""
+        if body is None:
+            return None
+        body, address = parsed(body), public_url(url) if url else None
+        if not isinstance(body, dict):
+            self.complain(f"the request should be a JSON object, but is {describe(body)}")
+            return None
+        try:
+            dialect = detect(body, address, self._defaults.model).dialect
+        except WorkbenchError as error:
+            self.complain(str(error))
+            return None
+        return Request(dialect, self.sharing.body(without_credentials(body)), address, caching_headers(headers))
+
+    def find(self, key: Hashable) -> Entry | None:
+        return self._entries.get(key)
+
+    def drop(self, key: Hashable) -> None:
+        self._entries.pop(key, None)
+
+    def add(self, call: Call, context: Context = NO_CONTEXT) -> None:
+        self.put(object(), call, context)
+
+    def put(self, key: Hashable, call: Call, context: Context = NO_CONTEXT) -> None:
+        """For formats that tell of one call in several records: a later one takes the place of the first."""
+        if not context.file:
+            context = replace(context, file=self.file, line=self.line)
+        self._entries[key] = Entry(self._completed(call), context)
+
+    def drop_repeats(self) -> int:
+        """Keeps one entry of each call that several files told of, the one with its request. Gives how many went."""
+        first: dict[Hashable, list[Hashable]] = {}
+        before = len(self._entries)
+        for key, (call, context) in list(self._entries.items()):
+            usage, name = call.observed or Usage(), call.response_id or call.time
+            if not name:
+                continue
+            others = first.setdefault((name, usage.input, usage.read or 0, usage.write or 0), [])
+            twin = next((each for each in others[:_TWINS_TRIED] if _repeats(self._entries[each], call, context)), None)
+            if twin is None:
+                others.append(key)
+                continue
+            others.remove(twin)
+            kept, gone = (key, twin) if call.request and not self._entries[twin].call.request else (twin, key)
+            others.append(kept)
+            del self._entries[gone]
+        return before - len(self._entries)
+
+    def _completed(self, call: Call) -> Call:
+        request, defaults = call.request, self._defaults
+        provider = defaults.provider or (call.provider if call.provider in providers() else None)
+        if request is None:
+            return replace(call, model=_best_model(call.model, defaults.model), provider=provider)
+        # A deployment's name says nothing of its rules, but the model in the reply does.
+        model = _best_model(request.model_id, defaults.model, call.model)
+        request = replace(
+            request,
+            model=None if model == request.named_model else model,
+            provider=provider,
+        )
+        return replace(call, request=request)
+
+
+def _best_model(*names: str | None) -> str | None:
+    """The first that the rules know, or else the first."""
+    given = [name for name in names if name]
+    if len(set(given)) < 2:
+        return next(iter(given), None)
+    return next((name for name in given if rules_of(None, name, None).known_model), given[0])
+
+
+def _repeats(first: Entry, call: Call, context: Context) -> bool:
+    """Within a file each reader knows its own repeats. Test servers give every reply one id, so that is not enough."""
+    old, new = first.call.request, call.request
+    if first.context.file == context.file or (first.call.scope and call.scope and first.call.scope != call.scope):
+        return False
+    if first.call.time and call.time and abs(first.call.time - call.time) > _LONGEST_CALL:
+        return False
+    return old is None or new is None or old.body == new.body

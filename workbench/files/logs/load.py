@@ -1,0 +1,138 @@
+"""Opens files and folders of logs, and hands each record to the reader of its format."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from workbench.analysis.traffic.context import Entry
+from workbench.core.call import Call
+from workbench.core.errors import WorkbenchError
+from workbench.core.figures import plural
+from workbench.files.logs import probe_history
+from workbench.files.logs.formats import READERS
+from workbench.files.logs.ledger import Defaults, Ledger, Problem
+from workbench.files.logs.reader import Reader
+from workbench.files.logs.records import Scanner
+
+Progress = Callable[[float], None]
+"""Told the share that is done. It cancels by raising."""
+
+_SUFFIXES = frozenset({".jsonl", ".ndjson", ".json", ".har", ".gz", ".log"})
+_GZIP = b"\x1f\x8b"
+_STANDARD_INPUT = "-"
+
+
+@dataclass(frozen=True)
+class Log:
+    entries: Sequence[Entry]
+    """In the order of the files and their lines."""
+    problems: Sequence[Problem] = ()
+    formats: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Sentences on what these formats cannot tell, and on what was left out."""
+
+    @property
+    def calls(self) -> list[Call]:
+        return [entry.call for entry in self.entries]
+
+
+def read_logs(
+    paths: Sequence[Path | str], model: str | None = None, provider: str | None = None, progress: Progress | None = None
+) -> Log:
+    """`-` is standard input. Raises only if a path that was asked for gives nothing; the rest is in `problems`."""
+    loading = _Loading(Defaults(model, provider))
+    groups = [(path, list(_files(path))) for path in map(Path, paths)]
+    total, done = sum(_size(file) for _, files in groups for file in files) or 1, 0
+    seen: set[Path] = set()
+
+    def tell(position: int) -> None:
+        if progress:
+            progress(min(1, (done + position) / total))
+
+    for path, files in groups:
+        for file in files:
+            if file.resolve() not in seen:
+                seen.add(file.resolve())
+                loading.read_file(file, tell, required=file == path)
+            done += _size(file)
+    log = loading.log()
+    if not log.entries:
+        first = f" ({log.problems[0]})" if log.problems else ""
+        raise WorkbenchError(f"{', '.join(map(str, paths))}: there are no model calls in it{first}")
+    return log
+
+
+def _files(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        return iter([path])
+    found = sorted(path.rglob("*"))
+    return (file for file in found if _SUFFIXES.intersection(map(str.lower, file.suffixes)) and file.is_file())
+
+
+def _size(file: Path) -> int:
+    return file.stat().st_size if file.is_file() else 0
+
+
+class _Loading:
+    def __init__(self, defaults: Defaults) -> None:
+        self.ledger = Ledger(defaults)
+        self._readers = [reader(self.ledger) for reader in READERS]
+        self._formats: list[str] = []
+        self._notes: list[str] = []
+
+    def log(self) -> Log:
+        ledger = self.ledger
+        notes = tuple(dict.fromkeys(filter(None, self._notes)))
+        if repeats := ledger.drop_repeats():
+            notes += (f"Counted once: {plural(repeats, 'call')} that more than one file told of.",)
+        return Log(ledger.entries, ledger.problems, tuple(dict.fromkeys(self._formats)), notes)
+
+    def read_file(self, file: Path, tell: Callable[[int], None], required: bool) -> None:
+        """A file that is no log is an error if it was asked for by name, and one problem if a folder held it."""
+        ledger, piped = self.ledger, str(file) == _STANDARD_INPUT
+        ledger.file, before = "standard input" if piped else str(file), len(ledger.problems)
+        try:
+            if not piped and probe_history.is_probe_history(file):
+                self._notes += probe_history.read_history(file, ledger)
+                self._formats.append(probe_history.LABEL)
+                return
+            with open(sys.stdin.fileno() if piped else file, "rb", closefd=not piped) as raw:
+                if self._read_stream(raw, lambda: tell(raw.tell() if raw.seekable() else 0)):
+                    return
+            first = next(iter(ledger.problems[before:]), None)
+            fault = f"this is not a log of model calls (line {first.line}: {first.message})" if first else ""
+        except (OSError, EOFError, zlib.error) as error:
+            fault = f"it cannot be read ({getattr(error, 'strerror', None) or error})"
+        if required and fault:
+            raise WorkbenchError(f"{ledger.file}: {fault}")
+        ledger.problems[before:] = [Problem(ledger.file, None, fault)] if fault else []
+
+    def _read_stream(self, raw: io.BufferedReader, tell: Callable[[], None]) -> bool:
+        """Whether any reader knew a record of it."""
+        ledger = self.ledger
+        stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP) else raw
+        used: dict[Reader, None] = {}
+        strangers: list[int] = []
+        before = len(ledger.problems)
+
+        def complain(line: int, message: str) -> None:
+            ledger.problems.append(Problem(ledger.file, line, message))
+            tell()
+
+        for ledger.line, record in Scanner(stream, stream.peek(4), complain):
+            if reader := next((reader for reader in self._readers if reader.claims(record)), None):
+                used[reader] = None
+                reader.read(record)
+            else:
+                strangers.append(ledger.line)
+            tell()
+        if not any(reader.has_other_records for reader in used):
+            ledger.problems += [Problem(ledger.file, line, "it holds no request and no usage") for line in strangers]
+            ledger.problems[before:] = sorted(ledger.problems[before:])
+        self._formats += [reader.label for reader in used]
+        self._notes += [reader.limits for reader in used]
+        return bool(used)

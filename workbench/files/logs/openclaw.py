@@ -1,0 +1,182 @@
+"""OpenClaw's cache trace and payload log, which spread one call over several stages, and over both files."""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from workbench.analysis.traffic.context import Context, Digest
+from workbench.core.call import Call
+from workbench.core.cause import Cause
+from workbench.core.request import Request
+from workbench.core.tree import Json, JsonObject, get
+from workbench.core.usage import Usage
+from workbench.files.logs.ledger import Ledger
+from workbench.files.logs.openclaw_prompt import rebuilt_body
+from workbench.files.logs.reader import Reader
+from workbench.files.logs.values import count_at, moment, objects_at, text_at, usage_beside_cache
+
+_PROVIDERS = {"amazon-bedrock": "bedrock", "google": "gemini", "google-vertex": "vertex", "anthropic-vertex": "vertex"}
+# In cache order: the key in a snapshot or a stage, the code in a list of changes, the part, and its cause.
+_PARTS = (
+    ("cacheRetention", "cacheRetention", "the retention", Cause.SETTING),
+    ("toolNames", "", "the set of tools", Cause.TOOL_SET),
+    ("toolDigest", "tools", "the tools", Cause.TOOL_EDIT),
+    ("systemPromptDigest", "systemPrompt", "the system prompt", Cause.TEXT_EDIT),
+    ("systemPromptSuffixDigest", "systemPromptSuffix", "the system prompt after its boundary", Cause.TEXT_EDIT),
+    ("systemDigest", "", "the system text", Cause.TEXT_EDIT),
+    ("messageFingerprints", "", "messages", Cause.HISTORY_EDIT),
+)
+
+
+@dataclass(eq=False)
+class _Draft:
+    """One call, as far as its stages have told of it."""
+
+    file: str
+    line: int
+    time: datetime | None = None
+    model: str = ""
+    provider: str = ""
+    request: Request | None = None
+    exact: bool = False
+    usage: Usage | None = None
+    message_count: int | None = None
+    digests: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass
+class _Run:
+    session: str = ""
+    drafts: list[_Draft] = field(default_factory=list)
+    told: Counter[str] = field(default_factory=Counter)
+    """How many calls each stage has told of. Stages have no common index, and pair by position."""
+    by_index: dict[int | None, _Draft] = field(default_factory=dict)
+    seq: int = 0
+
+
+class OpenClawReader(Reader):
+    label = "OpenClaw"
+    limits = (
+        "OpenClaw's trace holds no tool definitions and often no output count, and its payload log has the usage "
+        "of only a run's last call. Open both for the most."
+    )
+
+    def __init__(self, ledger: Ledger) -> None:
+        super().__init__(ledger)
+        self._runs: defaultdict[str, _Run] = defaultdict(_Run)
+        self._files: dict[Hashable, str] = {}
+        self._changes: Counter[tuple[str, str]] = Counter()
+
+    def claims(self, record: JsonObject) -> bool:
+        return isinstance(record.get("stage"), str) and ("ts" in record or "runId" in record)
+
+    def read(self, record: JsonObject) -> None:
+        stage, name, seq = record["stage"], text_at(record, "runId"), count_at(record, "seq")
+        if self._files.setdefault((name, stage, seq, text_at(record, "ts")), self.ledger.file) != self.ledger.file:
+            return
+        session = text_at(record, "sessionId") or text_at(record, "sessionKey")
+        run = self._runs[name or session]
+        run.session = run.session or session or name or self.ledger.file
+        if seq is not None:
+            if seq <= run.seq:
+                _start_attempt(run)
+            run.seq = seq
+        if stage in ("stream:context", "session:after"):
+            self._take_replies(run, objects_at(record, "messages"))
+        if draft := self._draft_for(run, stage, record):
+            self._update(draft, run, stage, record)
+            self._put(draft, run)
+
+    def _draft_for(self, run: _Run, stage: str, record: JsonObject) -> _Draft | None:
+        index = count_at(record, "options", "requestIndex")
+        if stage == "cache:result" and index in run.by_index:
+            return run.by_index.pop(index)
+        if stage in ("cache:result", "usage"):
+            asked = run.told["request" if stage == "usage" else "stream:context"]
+            position = max(asked - 1, run.told[stage]) if stage == "cache:result" or asked else len(run.drafts) - 1
+        elif stage in ("stream:context", "cache:state", "request"):
+            position = run.told[stage]
+        else:
+            return None
+        position = min(max(0, position), len(run.drafts))
+        run.told[stage] = position + 1
+        if position == len(run.drafts):
+            run.drafts.append(_Draft(self.ledger.file, self.ledger.line))
+        if stage == "cache:state":
+            run.by_index[index] = run.drafts[position]
+        return run.drafts[position]
+
+    def _update(self, draft: _Draft, run: _Run, stage: str, record: JsonObject) -> None:
+        snapshot = get(record, ("options", "snapshot"))
+        draft.time = min(filter(None, (draft.time, moment(record.get("ts")))), default=None)
+        draft.model = draft.model or text_at(record, "modelId") or text_at(snapshot, "modelId")
+        draft.model = draft.model or text_at(record, "model", "id")
+        draft.provider = draft.provider or text_at(record, "provider") or text_at(snapshot, "provider")
+        draft.digests |= _digests(record) | _digests(snapshot)
+        if stage == "request":
+            draft.request, draft.exact = self.ledger.request(record.get("payload"), "/v1/messages"), True
+        elif stage == "stream:context":
+            self._take_context(draft, record)
+        elif stage == "usage":
+            draft.usage = _usage(record.get("usage")) or draft.usage
+        elif stage == "cache:result":
+            draft.usage = draft.usage or _usage(record.get("options"))
+            self._take_changes(draft, run, record.get("options"))
+
+    def _take_context(self, draft: _Draft, record: JsonObject) -> None:
+        messages, system = objects_at(record, "messages"), record.get("system")
+        draft.message_count = len(messages) or None
+        if messages and isinstance(system, str) and not draft.exact:
+            retention = text_at(record, "options", "cacheRetention") or "".join(draft.digests.get("cacheRetention", ()))
+            draft.request = self.ledger.request(rebuilt_body(draft.model, system, messages, retention))
+
+    def _take_changes(self, draft: _Draft, run: _Run, options: Json) -> None:
+        """With no snapshot, how often OpenClaw has said that a part changed serves as its digest."""
+        if "toolDigest" not in draft.digests and isinstance(options, dict) and "changes" in options:
+            self._changes.update((run.session, text_at(change, "code")) for change in objects_at(options, "changes"))
+            counts = {key: (str(self._changes[run.session, code]),) for key, code, *_ in _PARTS if code}
+            draft.digests = counts | draft.digests
+
+    def _take_replies(self, run: _Run, messages: list[JsonObject]) -> None:
+        """The answer to a call follows its messages, and has all its usage, which early builds give nowhere else."""
+        for draft in run.drafts[-2:]:
+            answer = get(messages, (draft.message_count, "usage")) if draft.message_count else None
+            usage = _usage(answer)
+            if usage and usage.input and (draft.usage is None or draft.usage.input == usage.input):
+                draft.usage = usage
+                self._put(draft, run)
+
+    def _put(self, draft: _Draft, run: _Run) -> None:
+        usage, provider = draft.usage, _PROVIDERS.get(draft.provider, draft.provider)
+        if usage and draft.digests.get("cacheRetention") == ("long",) and "claude" in draft.model:
+            usage = replace(usage, write_long=usage.write)
+        digests = tuple(
+            Digest(part, cause, draft.digests[key], grows=cause is Cause.HISTORY_EDIT)
+            for key, _, part, cause in _PARTS
+            if key in draft.digests
+        )
+        call = Call(draft.request, usage, draft.time, model=draft.model or None, provider=provider)
+        self.ledger.put(draft, call, Context(draft.file, draft.line, run.session, digests, rebuilt=not draft.exact))
+
+
+def _start_attempt(run: _Run) -> None:
+    """A new recorder counts from 1 again, and a stage that the last attempt never reached must not shift the pairs."""
+    stages = ("stream:context", "cache:state", "cache:result")
+    reached = max(run.told[stage] for stage in stages)
+    for stage in stages:
+        run.told[stage] = reached
+    run.by_index.clear()
+
+
+def _digests(holder: Json) -> dict[str, tuple[str, ...]]:
+    found = {key: value for key, *_ in _PARTS if (value := get(holder, (key,))) is not None}
+    return {
+        key: tuple(sys.intern(str(each)) for each in (value if isinstance(value, list) else [value]))
+        for key, value in found.items()
+    }
+
+
+def _usage(counts: Json) -> Usage | None:
+    return usage_beside_cache(*(count_at(counts, key) for key in ("input", "cacheRead", "cacheWrite", "output")))

@@ -1,0 +1,71 @@
+"""Rebuilds a request from OpenClaw's trace, which holds the text before it is shaped for a provider."""
+
+import json
+
+from workbench.core.tree import Json, JsonObject
+from workbench.files.logs.values import objects_at, text_at
+
+_BOUNDARY = "<!-- OPENCLAW_CACHE_BOUNDARY -->"
+
+
+def rebuilt_body(model: str, system: str, messages: list[JsonObject], retention: str) -> JsonObject:
+    """Claude gets its markers as OpenClaw places them: at the boundary, and on the last message."""
+    stable, boundary, changing = system.partition(_BOUNDARY)
+    texts = list(filter(None, (stable.rstrip(), changing.lstrip()) if boundary else (system,)))
+    if "claude" not in model:
+        opening = [{"role": "system", "content": "\n".join(texts)}]
+        return {"model": model, "messages": [*opening, *map(_chat_message, messages)]}
+    parts: list[JsonObject] = [{"type": "text", "text": text} for text in texts]
+    turns = [turn for message in messages if (turn := _claude_message(message))["content"]]
+    marker = {"type": "ephemeral", "ttl": "1h"} if retention == "long" else {"type": "ephemeral"}
+    last = turns[-1]["content"][-1:] if turns else []
+    for part in (*parts[:1], *last) if retention != "none" else ():
+        part["cache_control"] = marker
+    return {"model": model, "system": parts, "messages": turns}
+
+
+def _claude_message(message: JsonObject) -> JsonObject:
+    if message.get("role") == "toolResult":
+        result = {"type": "tool_result", "tool_use_id": text_at(message, "toolCallId"), "content": _prose(message)}
+        return {"role": "user", "content": [result]}
+    parts: list[Json] = [{"type": "text", "text": text}] if (text := _prose(message)) else []
+    parts += [
+        {"type": "tool_use", "id": text_at(call, "id"), "name": text_at(call, "name"), "input": _arguments(call)}
+        for call in _calls(message)
+    ]
+    return {"role": _role(message), "content": parts}
+
+
+def _chat_message(message: JsonObject) -> JsonObject:
+    if message.get("role") == "toolResult":
+        return {"role": "tool", "tool_call_id": text_at(message, "toolCallId"), "content": _prose(message)}
+    calls = [
+        {
+            "id": text_at(call, "id"),
+            "type": "function",
+            "function": {"name": text_at(call, "name"), "arguments": json.dumps(_arguments(call))},
+        }
+        for call in _calls(message)
+    ]
+    return {"role": _role(message), "content": _prose(message), **({"tool_calls": calls} if calls else {})}
+
+
+def _role(message: JsonObject) -> str:
+    return "assistant" if message.get("role") == "assistant" else "user"
+
+
+def _prose(message: JsonObject) -> str:
+    """The trace holds only the digest of an image, which stands in for it."""
+    texts = [
+        f"[image {text_at(part, 'sha256')}]" if part.get("type") == "image" else text_at(part, "text")
+        for part in objects_at(message, "content")
+    ]
+    return text_at(message, "content") or "\n".join(filter(None, texts))
+
+
+def _calls(message: JsonObject) -> list[JsonObject]:
+    return [part for part in objects_at(message, "content") if part.get("type") == "toolCall"]
+
+
+def _arguments(call: JsonObject) -> Json:
+    return call.get("arguments") or {}

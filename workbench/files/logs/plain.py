@@ -1,0 +1,110 @@
+"""The plain log format, which capture and the probe history also write."""
+
+import json
+from dataclasses import replace
+from datetime import datetime
+
+from workbench.analysis.traffic.context import Context
+from workbench.core.call import Call
+from workbench.core.request import Request, caching_headers
+from workbench.core.tree import JsonObject
+from workbench.core.usage import Usage
+from workbench.dialects.reply import read_reply
+from workbench.dialects.usage import read_usage
+from workbench.files.logs.credentials import without_credentials
+from workbench.files.logs.reader import Reader
+from workbench.files.logs.values import addressed, count_at, moment, number_at, reply_of, text_at
+from workbench.files.requests import public_url
+
+_KEYS = frozenset(
+    {"url", "time", "status", "headers", "cached_content", "scope", "provider", "first_token", "simulated"}
+)
+_BODY_KEYS = ("messages", "contents", "input", "instructions")
+_COUNTS = ("input", "read", "write", "output", "write_long", "extra_input")
+
+
+class PlainReader(Reader):
+    label = "Plain log"
+
+    def claims(self, record: JsonObject) -> bool:
+        if "request" in record or "response" in record or "observed" in record or record.keys() <= _KEYS:
+            return True
+        return _is_body(record) or read_usage(record) is not None
+
+    def read(self, record: JsonObject) -> None:
+        if "request" not in record and "response" not in record and _is_body(record):
+            self.ledger.add(Call(self.ledger.request(record)))
+            return
+        reply = reply_of(record["response"]) if "response" in record else read_reply(record)
+        scope = record.get("scope")
+        call = Call(
+            request=self._request(record),
+            observed=reply.usage or _own_usage(record),
+            time=self._time(record),
+            status=count_at(record, "status"),
+            scope="" if scope is None else str(scope),
+            model=reply.model or text_at(record, "model") or None,
+            provider=text_at(record, "provider") or None,
+            response_id=reply.id,
+            first_token=number_at(record, "first_token"),
+        )
+        if call.request is None:
+            call = addressed(call, text_at(record, "url"))
+        simulated = record.get("simulated") is True
+        self.ledger.add(call, Context(conversation=text_at(record, "conversation"), simulated=simulated))
+
+    def _request(self, record: JsonObject) -> Request | None:
+        headers, held = record.get("headers"), record.get("cached_content")
+        pairs = headers.items() if isinstance(headers, dict) else ()
+        request = self.ledger.request(record.get("request"), text_at(record, "url"), pairs)
+        if request and isinstance(held, dict):
+            request = replace(request, cached_content=self.ledger.sharing.value(held))
+        return replace(request, model=model) if request and (model := text_at(record, "model")) else request
+
+    def _time(self, record: JsonObject) -> datetime | None:
+        written = record.get("time", record.get("timestamp"))
+        time = moment(written)
+        if time is None and written is not None:
+            self.ledger.complain("the time is not ISO 8601 (2026-12-31T09:00:00Z), so the call is read without it")
+        return time
+
+
+def call_line(call: Call, simulated: bool = False) -> str:
+    """One line, with its line end. It is ASCII, so that every code point survives, lone surrogates too."""
+    request, usage = call.request, call.observed
+    response = {"id": call.response_id, "model": call.model}
+    reported = {"usage": usage.raw, "service_tier": usage.tier} if usage else {}
+    native = read_usage(reported) == usage
+    line = {
+        "time": call.time.isoformat() if call.time else None,
+        "url": public_url(request.url) if request and request.url else None,
+        "provider": (request.provider if request else None) or call.provider,
+        "scope": call.scope or None,
+        "status": call.status,
+        "simulated": simulated or None,
+        "first_token": call.first_token,
+        "headers": (caching_headers(request.headers.items()) or None) if request else None,
+        "cached_content": request.cached_content if request else None,
+        "model": request.model if request else None,
+        "request": without_credentials(request.body) if request else None,
+        "response": _present(response | reported if native else response) or None,
+        "observed": _present({key: getattr(usage, key) for key in _COUNTS}) if usage and not native else None,
+    }
+    return json.dumps(_present(line), separators=(",", ":")) + "\n"
+
+
+def _present(values: JsonObject) -> JsonObject:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _is_body(record: JsonObject) -> bool:
+    """A Responses reply repeats `instructions`, and `input` is also the name of a count."""
+    return "usage" not in record and any(isinstance(record.get(key), str | list | dict) for key in _BODY_KEYS)
+
+
+def _own_usage(record: JsonObject) -> Usage | None:
+    """Counts in this product's convention, for a call whose native usage was not kept."""
+    if not isinstance(record.get("observed"), dict):
+        return None
+    whole, read, write, output, write_long, extra = (count_at(record, "observed", key) for key in _COUNTS)
+    return Usage(whole, read, write, output, write_long, extra or 0)

@@ -1,0 +1,141 @@
+"""The JSON objects of a stream, one at a time: JSON Lines, one array, documents in a row, or a HAR's entries."""
+
+import codecs
+import io
+import json
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from workbench.core.tree import JsonObject
+
+_CHUNK = 1 << 20
+# A mark in mid-stream is what joining two Windows files leaves.
+_GAP = re.compile(r"[\s,\[\]\ufeff]*")
+_ARRAY = re.compile(r"\s*\[\s*\{")
+_HAR = re.compile(r'\s*\{\s*"log"\s*:\s*\{.*?"entries"\s*:\s*\[', re.DOTALL)
+_UNDECODED = re.compile("[\udc80-\udcff]")
+# The parser points at the start of a cut-off literal or escape, which is at most this far from the end.
+_LONGEST_TOKEN = 12
+_DECODER = json.JSONDecoder()
+
+
+class Record(NamedTuple):
+    line: int
+    value: JsonObject
+
+
+class Scanner:
+    """Holds one chunk of the text at a time. `complain` is told the line and the fault of whatever is skipped."""
+
+    def __init__(self, stream: io.BufferedIOBase, head: bytes, complain: Callable[[int, str], None]) -> None:
+        self._stream, self._complain = stream, complain
+        decoder = codecs.getincrementaldecoder(json.detect_encoding(head))("surrogateescape")
+        self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
+        self._text, self._position, self._line = "", 0, 1
+        self._ended = self._undecoded = False
+        self._damage = ""
+
+    def __iter__(self) -> Iterator[Record]:
+        self._fill()
+        har = _HAR.match(self._text)
+        unclosed = bool(har or _ARRAY.match(self._text))
+        self._advance(har.end() if har else 0)
+        size = 0
+        while True:
+            gap = self._skip_gap()
+            if "]" in gap:
+                unclosed = False
+            if self._position == len(self._text) or (har and not unclosed):
+                break
+            # Parsing a record that the chunk cuts short is wasted, and the next is likely as long as the last.
+            if len(self._text) - self._position < 2 * size:
+                self._fill()
+            line = self._line
+            try:
+                value, size = self._decode()
+            except ValueError as fault:
+                self._complain(line, str(fault))
+                self._skip_record(indent=len(gap.rpartition("\n")[2]))
+                unclosed = unclosed and self._position < len(self._text)
+            else:
+                yield Record(line, value)
+        if self._damage or unclosed:
+            self._complain(self._line, self._damage or "the file is cut off before the end of its list")
+
+    def _decode(self) -> tuple[JsonObject, int]:
+        if self._text[self._position] != "{":
+            raise ValueError("this is not a JSON object")
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._position)
+            except RecursionError:
+                raise ValueError("the JSON is nested too deeply") from None
+            except json.JSONDecodeError as error:
+                ran_out = error.msg.startswith("Unterminated") or error.pos >= len(self._text) - _LONGEST_TOKEN
+                if ran_out and not self._ended:
+                    self._fill()
+                    continue
+                raise ValueError(self._describe(error)) from None
+            if self._undecoded and _UNDECODED.search(self._text, self._position, end):
+                raise ValueError("the text is not UTF-8: save the file as UTF-8")
+            size = end - self._position
+            self._advance(end)
+            return value, size
+
+    def _describe(self, error: json.JSONDecodeError) -> str:
+        text, start = self._text, self._position
+        line_end = text.find("\n", start)
+        in_lines = line_end > start and text[line_end + 1 : line_end + 2] in ("{", "")
+        at_end = error.msg.startswith("Unterminated") or not text[error.pos : error.pos + _LONGEST_TOKEN].strip()
+        if at_end or (in_lines and error.pos >= line_end):
+            return "the JSON is cut off"
+        line = self._line + text.count("\n", start, error.pos)
+        where = f"character {error.pos - start + 1:,}" if line == self._line else f"line {line:,}"
+        return f"this is not valid JSON ({error.msg.removesuffix(' at').lower()} at {where})"
+
+    def _skip_gap(self) -> str:
+        gap = ""
+        while True:
+            found = _GAP.match(self._text, self._position)
+            assert found
+            gap += found[0]
+            self._advance(found.end())
+            if self._position < len(self._text) or self._ended:
+                return gap
+            self._fill()
+
+    def _skip_record(self, indent: int) -> None:
+        """To the next line that is not inside this record: the lines of an indented one are deeper."""
+        following = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s}}]")
+        while not (found := following.search(self._text, self._position)) and not self._ended:
+            self._advance(max(self._position, len(self._text) - indent - 1))
+            self._fill()
+        self._advance(found.start() if found else len(self._text))
+
+    def _advance(self, position: int) -> None:
+        self._line += self._text.count("\n", self._position, position)
+        self._position = position
+
+    def _fill(self) -> None:
+        """At least doubles what is left, so that a huge record is parsed only a few times."""
+        pieces = [self._text[self._position :]]
+        wanted = max(_CHUNK, len(pieces[0]))
+        while wanted > 0 and not self._ended:
+            pieces.append(self._read())
+            wanted -= len(pieces[-1])
+        self._text, self._position = "".join(pieces), 0
+
+    def _read(self) -> str:
+        try:
+            data = self._stream.read1(_CHUNK)
+            text = self._decoder.decode(data)
+        except EOFError:
+            data, text, self._damage = b"", "", "the compressed file is cut off"
+        except (OSError, zlib.error, UnicodeError) as error:
+            data, text, self._damage = b"", "", f"the rest of the file cannot be read ({error})"
+        self._ended = not data
+        if not text.isascii() and _UNDECODED.search(text):
+            self._undecoded = True
+        return text
