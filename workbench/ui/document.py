@@ -28,7 +28,8 @@ class Document(QObject):
         self.example: str | None = None
         """The id of the built-in example that this began as."""
         self.notices: tuple[str, ...] = ()
-        self.dialect_assumed = False
+        self.assumed: Layout | None = None
+        """The layout as it was opened, if its dialect had to be assumed."""
         self.chosen_dialect: Dialect | None = None
         """The user's answer where the dialect was assumed, kept for when the file is read again."""
         self.saved_layout: Layout | None = layout
@@ -50,8 +51,8 @@ class Document(QObject):
         self.undo_stack.setClean()
         self.state_changed.emit()
 
-    def set_notices(self, notices: tuple[str, ...], dialect_assumed: bool = False) -> None:
-        self.notices, self.dialect_assumed = notices, dialect_assumed
+    def set_notices(self, notices: tuple[str, ...]) -> None:
+        self.notices = notices
         self.state_changed.emit()
 
     def _become(self, layout: Layout) -> None:

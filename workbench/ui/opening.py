@@ -63,7 +63,7 @@ def document_of(opened: "Opened", path: Path | None, stamp: Stamp) -> Document:
     path = path if path and path.is_file() else None
     document = Document(opened.layout, title_of(path) if path else PASTED, path)
     document.is_import, document.stamp = not opened.is_layout, stamp
-    document.set_notices(opened.notices, opened.dialect_assumed)
+    document.notices, document.assumed = opened.notices, opened.layout if opened.dialect_assumed else None
     if path is None:
         document.saved_layout = None
     return document
@@ -133,6 +133,8 @@ class Opener(QObject):
             if isinstance(result, IsALog) and path and path.exists():
                 logs.append(path)
                 self._workspace.settings.add_recent_file(path)
+            elif isinstance(result, IsALog):
+                errors.append(WorkbenchError("This is a log of several calls. Save it as a file, and open that."))
             elif isinstance(result, WorkbenchError):
                 errors.append(result)
             else:

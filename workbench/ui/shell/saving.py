@@ -51,11 +51,10 @@ class Saver:
     def settle(self, document: Document) -> bool:
         """Before closing."""
         QGuiApplication.inputMethod().commit()
-        if not document.modified:
+        gone = document.path is not None and not document.is_import and not stamp_of(document.path)
+        if not document.modified and not gone:
             return True
-        answer = choose(
-            self._parent, f"Save {document.title}?", "It has changes that are in no file.", [_SAVE, _DISCARD]
-        )
+        answer = choose(self._parent, f"Save {document.title}?", "What is open here is in no file.", [_SAVE, _DISCARD])
         return answer == _DISCARD or (answer == _SAVE and self.save(document))
 
     def _suggestion(self, document: Document) -> Path:
@@ -68,9 +67,8 @@ class Saver:
     def _write(self, document: Document, path: Path) -> bool:
         # A syllable that an input method is still composing belongs to the text.
         QGuiApplication.inputMethod().commit()
-        layout, notices = document.layout, []
-        if document.path is None or document.path.parent != path.parent:
-            layout, notices = _moved(layout, (document.path or path).parent, path.parent)
+        stays = document.path is not None and document.path.parent == path.parent
+        layout, notices = (document.layout, []) if stays else _moved(document, path.parent)
         try:
             save_layout(layout, path)
         except WorkbenchError as error:
@@ -87,9 +85,9 @@ class Saver:
         return True
 
 
-def _moved(layout: Layout, old_folder: Path, folder: Path) -> tuple[Layout, list[str]]:
+def _moved(document: Document, folder: Path) -> tuple[Layout, list[str]]:
     """Blocks name their files from the layout's folder, where the same name could now mean another file."""
-    notices = []
+    layout, old_folder, notices = document.layout, document.path.parent if document.path else folder, []
     for index, block in enumerate(layout.outline.blocks):
         if name := layout.note(index).file:
             layout = layout.with_note(index, replace(layout.note(index), file=None))

@@ -39,6 +39,7 @@ def _take(workspace: Workspace, document: Document, over_edits: bool, reading: R
         document.undo_stack.resetClean()
         document.apply("Reload from disk", reading.result.layout, merge_key=reload)
         document.mark_saved(reading.result.layout)
+        document.assumed = reading.result.layout if reading.result.dialect_assumed else None
         document.set_notices(reading.result.notices if document.notices else ())
         workspace.set_status(f"{document.title} was read again from disk")
 

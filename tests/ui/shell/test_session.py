@@ -1,0 +1,113 @@
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.builders import claude
+from tests.ui.shell.driving import edit, finish_reading, first_text, press, titles
+from workbench.files.examples import examples
+from workbench.files.recovery import draft_folders, read_drafts
+from workbench.files.settings import Settings
+
+EDITING_WINDOW = """
+import sys
+from pathlib import Path
+from PySide6.QtWidgets import QApplication
+from tests.ui.shell.driving import edit
+from workbench.ui.app import open_window
+
+app = QApplication([])
+window = open_window([Path(sys.argv[1])])
+window.workspace.current_changed.connect(lambda: edit(window.workspace.current, "살아남은\\r\\n"))
+app.exec()
+"""
+
+
+def drafts():
+    return [draft for folder in draft_folders() for draft in read_drafts(folder)[0].values()]
+
+
+@pytest.fixture
+def killed(write, qtbot):
+    """The request that a real window was editing when it was killed."""
+    path = write("a.json", claude("First"))
+    command = [sys.executable, "-c", EDITING_WINDOW, str(path)]
+    with subprocess.Popen(command, cwd=Path(__file__).parents[3]) as process:
+        try:
+            qtbot.waitUntil(lambda: bool(drafts()), timeout=60_000)
+        finally:
+            process.kill()
+    return path
+
+
+def test_unsaved_work_survives_a_kill_and_is_offered_until_it_is_answered(killed, start, dialogs, qtbot):
+    dialogs.answers = ["Later"]
+    start().close()
+    assert "a.json" in dialogs.seen[0]
+    dialogs.answers = ["Restore"]
+    window = start(killed)
+    finish_reading(qtbot, window)
+    document = window.workspace.current
+    assert (first_text(document), document.path, document.modified) == ("살아남은\r\nFirst", killed, True)
+    assert document.is_import
+    assert titles(window).count("a.json") == 1
+    assert len(drafts()) == 1
+    dialogs.answers = ["Don't save"]
+    window.close()
+    dialogs.seen.clear()
+    start()
+    assert dialogs.seen == draft_folders() == []
+
+
+def test_a_damaged_draft_stays_until_it_is_discarded(start, home, dialogs):
+    damaged = home / "unsaved" / "gone" / "1.draft"
+    damaged.parent.mkdir(parents=True)
+    damaged.write_text("{")
+    dialogs.answers = ["Keep", "Discard"]
+    start()
+    assert "1.draft" in dialogs.seen[0]
+    assert damaged.read_text() == "{"
+    start()
+    assert not damaged.exists()
+
+
+def test_a_running_windows_work_is_not_offered_and_goes_once_saved(window, start, dialogs, qtbot, tmp_path):
+    edit(window.workspace.current)
+    qtbot.waitUntil(lambda: bool(drafts()))
+    start()
+    assert dialogs.seen == []
+    dialogs.paths = [tmp_path / "saved"]
+    window.saver.save(window.workspace.current)
+    qtbot.waitUntil(lambda: not drafts())
+
+
+def test_the_window_and_its_documents_come_back(start, write, qtbot):
+    paths = [write(f"{name}.json", claude(name)) for name in "abc"]
+    window = start()
+    window.open_paths(paths)
+    finish_reading(qtbot, window)
+    window.workspace.set_current(window.workspace.documents[2])
+    press(window, "Ctrl+3")
+    window.resize(window.width(), 710)
+    window.close()
+    paths[2].unlink()
+    again = start()
+    assert titles(again) == [examples()[0].title, "a.json", "b.json"]
+    assert (again.workspace.current.title, again.view_name, again.height()) == ("b.json", "probe", 710)
+    assert "c.json" in again.status_bar.message.text()
+
+
+def test_any_stored_session_still_gives_a_window(start, home):
+    chance = random.Random(8)
+    junk = [None, 7, "\ud800", "a\0b", [], {"path": 1}, [3, {"path": "a\0b"}, {"example": []}, {"path": "\ud800"}]]
+    for documents in junk:
+        Settings().set(
+            "session", {"documents": documents, "view": chance.choice(junk), "geometry": chance.choice(junk)}
+        )
+        window = start()
+        assert titles(window) == [examples()[0].title]
+        window.close()
+    assert json.loads((home / "settings.json").read_bytes())["session"]["view"] == "design"

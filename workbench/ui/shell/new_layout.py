@@ -1,0 +1,39 @@
+"""What a new layout starts as: fixed instructions, a breakpoint, and a question that changes."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from workbench.analysis.convert import convert
+from workbench.analysis.retention import set_retention
+from workbench.cache.rulebook import providers, rules_for
+from workbench.core.errors import Refused
+from workbench.core.layout import Layout, Note, Span, Variable
+from workbench.core.request import Dialect, Request
+from workbench.dialects.split import split
+from workbench.files.settings import Settings
+
+_INSTRUCTIONS = "Put what is the same on every call here: the role, the rules, reference text and examples."
+_QUESTION = Variable("question", values={"A": "What can you help me with?", "B": "Where should I start?"})
+
+
+def new_layout(settings: Settings, like: Layout | None) -> Layout:
+    """For the provider and model of `like`, with that model's default retention."""
+    layout = _skeleton()
+    if like and like.request.model_id:
+        layout = convert(layout, rules_for(like.request).provider, like.request.model_id, like.request.dialect).layout
+    # Not every model has every retention.
+    with suppress(Refused):
+        layout = set_retention(layout, settings.retention_for(rules_for(layout.request).model))
+    return layout
+
+
+def _skeleton() -> Layout:
+    body = {
+        "model": providers()["anthropic"].models[0],
+        "max_tokens": 1024,
+        "system": [{"type": "text", "text": _INSTRUCTIONS, "cache_control": {"type": "ephemeral"}}],
+        "messages": [{"role": "user", "content": _QUESTION.placeholder}],
+    }
+    layout = replace(Layout.of(split(Request(Dialect.ANTHROPIC, body))), variables=(_QUESTION,))
+    question = Note("Question", (Span(0, len(_QUESTION.placeholder), _QUESTION.name),))
+    return layout.with_note(0, Note("Instructions")).with_note(1, question)
