@@ -1,0 +1,38 @@
+"""`workbench count`: the provider's own count of a request's tokens."""
+
+from workbench.cli import common, probe_sending
+from workbench.core.errors import WorkbenchError
+from workbench.dialects.render import render
+from workbench.probe.connection import Connection
+from workbench.probe.count import ask, question_for
+from workbench.probe.credentials import find_credentials
+from workbench.probe.endpoints import choose_endpoint
+
+
+def command(
+    file: common.FileArgument,
+    endpoint: probe_sending.EndpointOption = None,
+    base_url: probe_sending.BaseUrlOption = None,
+    key_env: probe_sending.KeyEnvOption = None,
+    yes: probe_sending.YesOption = False,
+    sample: common.SampleOption = None,
+    model: common.ModelOption = None,
+    provider: common.ProviderOption = None,
+    dialect: common.DialectOption = None,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Ask a provider's counting endpoint for the exact size of a request. Needs --endpoint or --base-url."""
+    target = choose_endpoint(endpoint, base_url, key_env)
+    opened = common.open_input(file, model, provider, dialect)
+    try:
+        question = question_for(render(opened.layout, sample), target)
+        credentials = find_credentials(target)
+        probe_sending.note(f"{question.summary}\nKey: {credentials.source}")
+        probe_sending.confirm(target, yes)
+        counted = ask(question, Connection(target, credentials))
+    except WorkbenchError as error:
+        raise WorkbenchError(f"{opened.name}: {error}") from error
+    if as_json:
+        common.print_json({"input": counted, "estimated": question.prompt.tokens, "host": target.host})
+    else:
+        common.say(question.sentence(counted))

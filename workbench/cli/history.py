@@ -1,0 +1,123 @@
+"""`workbench history`: earlier probes."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from workbench.cli import common, probe_sending
+from workbench.cli.probe_report import print_run
+from workbench.core.errors import WorkbenchError
+from workbench.core.figures import dollars, percent, plural
+from workbench.core.run import DEFAULT_CAP
+from workbench.files.history import History
+from workbench.files.history_export import export_runs, run_json
+from workbench.probe.endpoints import choose_endpoint
+from workbench.probe.rerun import quote_again, side_by_side
+from workbench.probe.wording import raw_details, when
+
+command = typer.Typer(help="Reopen, rerun, compare, label, delete and export earlier probes.", rich_markup_mode=None)
+RunId = Annotated[int, typer.Argument(metavar="RUN")]
+
+
+@command.command("list")
+def list_all(as_json: common.JsonOption = False) -> None:
+    """Every run, newest first."""
+    summaries = History().summaries()
+    if as_json:
+        common.print_json({"runs": [{**each._asdict(), "time": each.time.isoformat()} for each in summaries]})
+    elif not summaries:
+        common.say("No probe has been run yet. Try `workbench probe FILE`.")
+    else:
+        rows = [
+            (
+                *(str(each.id), when(each.time), each.title, each.label, each.host),
+                *(percent(each.hit_rate), "simulated" if each.simulated else dollars(each.cost)),
+            )
+            for each in summaries
+        ]
+        common.print_table(("Run", "Sent", "Request", "Label", "To", "Hit rate", "Cost"), rows, right=(0, 5, 6))
+
+
+@command.command()
+def show(
+    run_id: RunId,
+    sent: Annotated[int | None, typer.Option(metavar="CALL", help="Print only the bytes that this call sent.")] = None,
+    as_json: common.JsonOption = False,
+) -> None:
+    """One run, with its request ids, rate limits and raw usage."""
+    run = History().load(run_id)
+    if sent is not None:
+        if not 1 <= sent <= len(run.results):
+            raise WorkbenchError(f"run {run_id} has {plural(len(run.results), 'call')}")
+        _print_bytes(run.results[sent - 1].sent)
+    elif as_json:
+        common.print_json(run_json(run))
+    else:
+        print_run(run)
+        for number, result in enumerate(run.results, 1):
+            common.say(f"\nCall {number}", bold=True)
+            common.say(raw_details(result))
+
+
+@command.command()
+def compare(first: RunId, second: RunId) -> None:
+    """Two runs side by side."""
+    history = History()
+    common.print_table(("", f"Run {first}", f"Run {second}"), side_by_side(history.load(first), history.load(second)))
+
+
+@command.command()
+def rerun(
+    run_id: RunId,
+    endpoint: probe_sending.EndpointOption = None,
+    base_url: probe_sending.BaseUrlOption = None,
+    key_env: probe_sending.KeyEnvOption = None,
+    max_cost: probe_sending.MaxCostOption = DEFAULT_CAP,
+    yes: probe_sending.YesOption = False,
+    accept_unknown_price: probe_sending.UnknownPriceOption = False,
+    label: probe_sending.LabelOption = "",
+    as_json: common.JsonOption = False,
+) -> None:
+    """Send a run's requests again. To the sandbox, unless an endpoint is named."""
+    earlier = History().load(run_id)
+    quoted = quote_again(earlier, choose_endpoint(endpoint, base_url, key_env), max_cost)
+    run = probe_sending.send_confirmed(quoted, yes, accept_unknown_price, label or earlier.label)
+    if as_json:
+        common.print_json(run_json(run))
+    else:
+        print_run(run)
+    if run.stopped:
+        raise WorkbenchError(run.stopped)
+
+
+@command.command()
+def label(run_id: RunId, text: Annotated[str, typer.Argument(metavar="TEXT")]) -> None:
+    """Name the version of the prompt that a run sent."""
+    History().set_label(run_id, text)
+
+
+@command.command()
+def delete(run_ids: Annotated[list[int], typer.Argument(metavar="RUN...")]) -> None:
+    """Delete runs, with their prompts."""
+    History().delete(*run_ids)
+    common.say(f"Deleted {plural(len(set(run_ids)), 'run')}.")
+
+
+@command.command()
+def export(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="CSV if it ends in .csv; else a log.")],
+    run_ids: Annotated[list[int] | None, typer.Argument(metavar="[RUN...]", help="All, unless named.")] = None,
+) -> None:
+    """Write runs as CSV, or in the plain log format that `workbench traffic` reads."""
+    export_runs(History(), run_ids, output, as_csv=output.suffix.lower() == ".csv")
+    common.say(f"Wrote {output}.")
+
+
+def _print_bytes(data: bytes) -> None:
+    """Exactly, for a pipe or a file. A terminal gets them with its escapes made harmless."""
+    if sys.stdout.isatty():
+        common.say(data.decode("utf-8", "backslashreplace"))
+    else:
+        sys.stdout.buffer.write(data)

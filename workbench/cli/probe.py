@@ -1,0 +1,82 @@
+"""`workbench probe`: sends requests and sets the provider's counts beside the prediction."""
+
+from typing import Annotated
+
+import typer
+
+from workbench.cli import common, probe_sending
+from workbench.cli.probe_report import print_run
+from workbench.core.errors import WorkbenchError
+from workbench.core.run import DEFAULT_CAP, Options
+from workbench.files.history_export import run_json
+from workbench.probe.endpoints import choose_endpoint
+from workbench.probe.gate import Floor, shortfalls, warm_results
+from workbench.probe.plans import Plan, plan_steps
+from workbench.probe.quote import quote
+
+_PLANS = "; ".join(f"{plan.value}: {plan.label}" for plan in Plan)
+
+
+def command(
+    a: Annotated[str, typer.Argument(metavar="A", help="A request or a layout, or - for standard input.")],
+    b: Annotated[str | None, typer.Argument(metavar="[B]", help="Sent after A. Otherwise A's next call is.")] = None,
+    plan: Annotated[Plan | None, typer.Option("--plan", metavar="PLAN", help=f"{_PLANS}.")] = None,
+    endpoint: probe_sending.EndpointOption = None,
+    base_url: probe_sending.BaseUrlOption = None,
+    key_env: probe_sending.KeyEnvOption = None,
+    max_cost: probe_sending.MaxCostOption = DEFAULT_CAP,
+    yes: probe_sending.YesOption = False,
+    accept_unknown_price: probe_sending.UnknownPriceOption = False,
+    start_cold: Annotated[bool, typer.Option("--start-cold", help="Put a fresh run token at the front.")] = False,
+    full_replies: Annotated[bool, typer.Option("--full-replies", help="Let the model answer, and show it.")] = False,
+    diagnose: Annotated[bool, typer.Option(help="Ask for the provider's own cache diagnosis.")] = True,
+    explicit_cache: Annotated[
+        bool, typer.Option("--explicit-cache", help="For Gemini: make a cache, use it, and delete it.")
+    ] = False,
+    wait: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Wait and resend. By default, just past the lifetime.")
+    ] = None,
+    pause: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Between calls. By default, what the provider needs.")
+    ] = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The longest silence.")] = Options.timeout,
+    min_hit_rate: Annotated[
+        float | None, typer.Option(metavar="R", help="Exit 1 if the warm calls read less than this share, 0 to 1.")
+    ] = None,
+    min_read: Annotated[int | None, typer.Option(metavar="N", help="Exit 1 if a warm call reads fewer tokens.")] = None,
+    label: probe_sending.LabelOption = "",
+    sample: common.SampleOption = None,
+    model: common.ModelOption = None,
+    provider: common.ProviderOption = None,
+    dialect: common.DialectOption = None,
+    as_json: common.JsonOption = False,
+) -> int:
+    """Send A and then B, or A and then its next call. To the sandbox, unless an endpoint is named."""
+    target, floor = choose_endpoint(endpoint, base_url, key_env), Floor(min_hit_rate, min_read)
+    if floor:
+        probe_sending.check_gate(target)
+    if a == b == "-":
+        raise WorkbenchError("only one of A and B can be standard input")
+    plan = plan or (Plan.WAIT if wait is not None else Plan.NEXT if b is None else Plan.PAIR)
+    if wait is not None and plan is not Plan.WAIT:
+        raise WorkbenchError("--wait goes with --plan wait; for other plans, use --pause")
+    opened = [common.open_input(source, model, provider, dialect) for source in (a, b) if source is not None]
+    title = " and ".join(each.name for each in opened)
+    options = Options(start_cold, full_replies, diagnose, explicit_cache, pause, max_cost, timeout)
+    try:
+        steps = plan_steps(plan, opened[0].layout, opened[1].layout if b else None, target, sample, wait)
+        quoted = quote(title, plan.label_for(pair=b is not None), steps, target, options)
+    except WorkbenchError as error:
+        raise WorkbenchError(f"{title}: {error}") from error
+
+    run = probe_sending.send_confirmed(quoted, yes, accept_unknown_price, label)
+    missed = [] if run.stopped else shortfalls(warm_results(run), floor)
+    if as_json:
+        common.print_json({**run_json(run), "most_cost": quoted.most_cost, "shortfalls": missed})
+    else:
+        print_run(run)
+        for shortfall in missed:
+            common.say(f"Below the floor: {shortfall}.", "red", bold=True)
+    if run.stopped:
+        raise WorkbenchError(f"{title}: {run.stopped}")
+    return common.CACHE_PROBLEM if missed else common.OK

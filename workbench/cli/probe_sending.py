@@ -1,0 +1,84 @@
+"""What the commands that send share: their options, the confirmation, and the run itself."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from workbench.cli.common import safe, warn
+from workbench.core.endpoint import Endpoint
+from workbench.core.errors import WorkbenchError
+from workbench.core.run import Run
+from workbench.probe.credentials import Credentials, find_credentials
+from workbench.probe.quote import Quote
+from workbench.probe.recorder import Recorder
+from workbench.probe.runner import send
+
+EndpointOption = Annotated[
+    str | None, typer.Option("--endpoint", metavar="NAME", help="Where to send: see `workbench endpoints list`.")
+]
+BaseUrlOption = Annotated[
+    str | None, typer.Option("--base-url", metavar="URL", help="Or a base URL, as the dialect's SDK takes it.")
+]
+KeyEnvOption = Annotated[
+    str | None,
+    typer.Option("--key-env", metavar="VARIABLE", help="Holds the key for --base-url. Without it, none is sent."),
+]
+MaxCostOption = Annotated[float, typer.Option("--max-cost", metavar="USD", help="The spending cap of the run.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Send without asking.")]
+UnknownPriceOption = Annotated[
+    bool, typer.Option("--accept-unknown-price", help="Send to a remote host although the cap cannot be kept.")
+]
+LabelOption = Annotated[
+    str, typer.Option("--label", metavar="TEXT", help="Your name for this version of the prompt, for the history.")
+]
+
+
+def send_confirmed(quote: Quote, yes: bool, accept_unknown_price: bool, label: str = "") -> Run:
+    """Everything before the results goes to standard error."""
+    if quote.over_cap:
+        raise WorkbenchError(f"{quote.over_cap}. Nothing was sent: raise --max-cost to send it")
+    credentials = find_credentials(quote.endpoint)
+    announce(quote, credentials)
+    if quote.most_cost is None and quote.endpoint.remote and not accept_unknown_price:
+        refusal = "the cost is unknown, and --yes does not accept that on a remote host: add --accept-unknown-price"
+        if yes:
+            raise WorkbenchError(refusal)
+        ask("Accept an unknown cost?", "the cost is unknown: add --yes and --accept-unknown-price to send it anyway")
+    confirm(quote.endpoint, yes)
+    recorder = Recorder(label)
+    run = recorder.keep(send(quote, credentials, progress=recorder.keep))
+    if recorder.trouble:
+        warn(recorder.trouble)
+    return run
+
+
+def announce(quote: Quote, credentials: Credentials) -> None:
+    key = [] if quote.endpoint.simulated else [f"Key: {credentials.source}"]
+    for line in (*quote.lines(), *key, *[f"Warning: {warning}" for warning in quote.warnings]):
+        note(line)
+
+
+def note(line: str) -> None:
+    print(safe(line), file=sys.stderr)
+
+
+def confirm(endpoint: Endpoint, yes: bool) -> None:
+    if not (yes or endpoint.simulated):
+        ask(f"Send to {endpoint.host}?", "nothing was sent, since there is no terminal to ask on: add --yes")
+
+
+def ask(question: str, otherwise: str) -> None:
+    """Only a person at a terminal can agree: piped input never does."""
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise WorkbenchError(otherwise)
+    print(f"{safe(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise WorkbenchError("nothing was sent")
+
+
+def check_gate(endpoint: Endpoint) -> None:
+    if endpoint.simulated:
+        raise WorkbenchError(
+            "the sandbox cannot pass a gate, as its figures are simulated: name --endpoint or --base-url"
+        )

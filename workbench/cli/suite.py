@@ -1,0 +1,84 @@
+"""`workbench suite`: the built-in regression gate for a provider's cache."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from workbench.cache.rulebook import rules_of
+from workbench.cli import common, probe_sending
+from workbench.cli.probe_report import print_run
+from workbench.core.errors import WorkbenchError
+from workbench.core.figures import count, percent
+from workbench.core.run import DEFAULT_CAP, Options
+from workbench.core.tree import JsonObject
+from workbench.files.history_export import run_json
+from workbench.probe.endpoints import choose_endpoint
+from workbench.probe.floors import floors_for
+from workbench.probe.lanes import CONTROL
+from workbench.probe.quote import quote
+from workbench.probe.suite import Lane, judge_lanes, suite_steps
+
+
+def command(
+    endpoint: probe_sending.EndpointOption = None,
+    base_url: probe_sending.BaseUrlOption = None,
+    key_env: probe_sending.KeyEnvOption = None,
+    model: Annotated[str | None, typer.Option(metavar="ID", help="The model to call.")] = None,
+    provider: common.ProviderOption = None,
+    dialect: common.DialectOption = None,
+    floors: Annotated[Path | None, typer.Option(metavar="FILE", help="Floors of your own, as TOML.")] = None,
+    max_cost: probe_sending.MaxCostOption = DEFAULT_CAP,
+    yes: probe_sending.YesOption = False,
+    accept_unknown_price: probe_sending.UnknownPriceOption = False,
+    label: probe_sending.LabelOption = "",
+    as_json: common.JsonOption = False,
+) -> int:
+    """Send five built-in lanes (stable, tool, image, mcp, control) and exit 1 if one is below its floor."""
+    target = choose_endpoint(endpoint, base_url, key_env)
+    probe_sending.check_gate(target)
+    provider = (
+        target.provider or provider or (rules_of(None, model, dialect, target.base_url).provider if model else "")
+    )
+    wanted = floors_for(provider, floors)
+    if not (model := model or wanted.model):
+        raise WorkbenchError("name the model to call with --model")
+    if not wanted.lanes:
+        raise WorkbenchError(f"there are no floors for {provider}, so nothing could fail: give some with --floors")
+    options = Options(start_cold=True, cap=max_cost)
+    quoted = quote(f"Suite on {model}", "Five lanes", suite_steps(provider, model, dialect), target, options)
+    run = probe_sending.send_confirmed(quoted, yes, accept_unknown_price, label)
+    lanes = [] if run.stopped else judge_lanes(run, wanted)
+    if as_json:
+        common.print_json({**run_json(run), "lanes": [_lane_json(lane) for lane in lanes]})
+    else:
+        print_run(run)
+        _print_lanes(lanes)
+    if run.stopped:
+        raise WorkbenchError(run.stopped)
+    return common.CACHE_PROBLEM if any(lane.failed for lane in lanes) else common.OK
+
+
+def _lane_json(lane: Lane) -> JsonObject:
+    verdict = {"passed": not lane.shortfalls, "advisory": lane.advisory, "shortfalls": lane.shortfalls}
+    return {"lane": lane.name, "observed": lane.best.as_json(), "floor": asdict(lane.floor), **verdict}
+
+
+def _print_lanes(lanes: list[Lane]) -> None:
+    if not lanes:
+        return
+    common.say()
+    common.print_table(("Lane", "Read", "floor", "Hit rate", "floor", "Result"), map(_row, lanes), right=range(1, 5))
+    if all(lane.name != CONTROL for lane in lanes):
+        common.say("The control lane was not sent: caching cannot be switched off for this model.")
+
+
+def _row(lane: Lane) -> tuple[str, ...]:
+    floor, result = lane.floor, "passed" if lane.floor or lane.name == CONTROL else "no floor"
+    if lane.shortfalls:
+        result = f"{'FAILED' if lane.failed else 'warning'}: {'; '.join(lane.shortfalls)}"
+    return (
+        *(lane.name, count(lane.best.read), "–" if floor.read is None else count(floor.read)),
+        *(percent(lane.best.hit_rate), "–" if floor.hit_rate is None else percent(floor.hit_rate), result),
+    )

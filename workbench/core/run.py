@@ -1,0 +1,162 @@
+"""A probe: what was planned, and what came back."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from workbench.core.call import Call
+from workbench.core.cause import Cause
+from workbench.core.request import Request
+from workbench.core.tree import JsonObject
+from workbench.core.usage import Usage
+
+DEFAULT_CAP = 0.50
+
+
+@dataclass(frozen=True)
+class Step:
+    """One call of a plan, before the probe's own changes."""
+
+    label: str
+    request: Request
+    against: int | None = None
+    """The earlier step whose cache it is meant to read."""
+    wait: float = 0
+    """Seconds from the end of the call before."""
+    prewarm: bool = False
+    lane: str = ""
+
+    @property
+    def warm(self) -> bool:
+        """Hit rates and floors count only warm steps."""
+        return self.against is not None
+
+
+@dataclass(frozen=True)
+class Options:
+    start_cold: bool = False
+    full_replies: bool = False
+    diagnose: bool = True
+    explicit_cache: bool = False
+    pause: float | None = None
+    """Seconds between calls. None gives each provider what it needs."""
+    cap: float = DEFAULT_CAP
+    timeout: float = 120
+
+
+@dataclass(frozen=True)
+class Result:
+    """Of one step. The costs are None where the price or the counts are unknown."""
+
+    request: Request
+    """With the probe's changes."""
+    sent: bytes
+    time: datetime
+    predicted: Usage
+    observed: Usage | None = None
+    status: int | None = None
+    error: str = ""
+    cost: float | None = None
+    cost_without_cache: float | None = None
+    first_token: float | None = None
+    expires: datetime | None = None
+    """When the rules say that what it cached runs out."""
+    cause: Cause | None = None
+    headline: str = ""
+    explanation: str = ""
+    diagnosis: str = ""
+    """The provider's own, in words."""
+    text: str = ""
+    request_id: str | None = None
+    response_id: str | None = None
+    limits: Mapping[str, str] = field(default_factory=dict)
+    """The rate-limit headers."""
+    fingerprints: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Totals:
+    hit_rate: float | None
+    """Of the warm calls."""
+    cost: float | None
+    cost_without_cache: float | None
+    first_token_cold: float | None
+    first_token_warm: float | None
+
+
+@dataclass(frozen=True)
+class Run:
+    title: str
+    plan: str
+    endpoint: str
+    """Its name. A stored run never chooses a host."""
+    host: str
+    simulated: bool
+    time: datetime
+    steps: tuple[Step, ...]
+    options: Options = Options()
+    changes: tuple[str, ...] = ()
+    results: tuple[Result, ...] = ()
+    """For the first steps: a run ends at a failure, the cap or Cancel."""
+    stopped: str = ""
+    """Why it ended early."""
+    other_cost: float | None = 0
+    """Of an explicit cache."""
+    label: str = ""
+    """The user's own name for this version of the prompt."""
+    id: int | None = None
+    """In the history."""
+
+    @property
+    def totals(self) -> Totals:
+        answered = [(step, result) for step, result in zip(self.steps, self.results, strict=False) if not result.error]
+        warm = [result for step, result in answered if step.warm]
+        cold = [result for step, result in answered if not step.warm]
+        return Totals(
+            hit_rate(warm),
+            _sum([self.other_cost, *[result.cost for result in self.results]]) if self.results else None,
+            _sum([result.cost_without_cache for _, result in answered]) if answered else None,
+            cold[0].first_token if cold else None,
+            _mean([result.first_token for result in warm if result.first_token is not None]),
+        )
+
+    def calls(self) -> list[Call]:
+        """As a log holds them. Every sandbox run has a cache of its own, and a reply that broke off is left out."""
+        scope = f"sandbox {self.time.isoformat()}" if self.simulated else self.endpoint
+        return [
+            Call(
+                each.request,
+                each.observed,
+                each.time,
+                each.status,
+                scope,
+                each.request.model_id,
+                each.request.provider,
+                each.response_id,
+                each.first_token,
+            )
+            for each in self.results
+            if each.status is not None and not (each.error and each.status < 300)
+        ]
+
+
+def compact_json(body: JsonObject) -> bytes:
+    """A body as a probe sends it: UTF-8 in its own key order. A lone surrogate goes as its JSON escape."""
+    return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")
+
+
+def hit_rate(results: Sequence[Result]) -> float | None:
+    """Unknown unless every call reported its reads."""
+    usages = [result.observed or Usage() for result in results]
+    if not usages or any(usage.hit_rate is None for usage in usages):
+        return None
+    return sum(usage.read or 0 for usage in usages) / sum(usage.input or 0 for usage in usages)
+
+
+def _sum(amounts: Sequence[float | None]) -> float | None:
+    return None if None in amounts else sum(amount or 0 for amount in amounts)
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return sum(values) / len(values) if values else None

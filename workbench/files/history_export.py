@@ -1,0 +1,72 @@
+"""Probe runs as JSON, CSV and the plain log format."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.run import Result, Run, Step
+from workbench.core.tree import JsonObject
+from workbench.core.usage import Usage
+from workbench.files.atomic import write_atomically
+from workbench.files.csv_export import Cell, write_csv
+from workbench.files.history import History
+from workbench.files.logs.plain import call_line
+
+_CSV_HEADINGS = (
+    *("run", "title", "label", "endpoint", "simulated", "call", "step", "time", "model", "status"),
+    *("input", "read", "write", "output", "predicted_read", "predicted_write"),
+    *("cost", "cost_without_cache", "first_token", "cause", "request_id", "error"),
+)
+
+
+def run_json(run: Run) -> JsonObject:
+    totals = run.totals
+    return {
+        "simulated": run.simulated,
+        "id": run.id,
+        "time": run.time.isoformat(),
+        **{key: getattr(run, key) for key in ("title", "label", "plan", "endpoint", "host", "changes")},
+        "calls": [_call_json(step, result) for step, result in zip(run.steps, run.results, strict=False)],
+        "totals": {"hit_rate": totals.hit_rate, "cost": totals.cost, "cost_without_cache": totals.cost_without_cache},
+        "stopped": run.stopped or None,
+    }
+
+
+def export_runs(history: History, run_ids: Sequence[int] | None, path: Path, as_csv: bool) -> None:
+    """All runs, unless some are named. A log holds their prompts, so only its owner can read it."""
+    if path.exists() and history.path.exists() and path.samefile(history.path):
+        raise WorkbenchError(f"{path}: this is the history itself: choose another file")
+    runs = map(history.load, run_ids) if run_ids else history.runs()
+    if as_csv:
+        write_csv(path, _CSV_HEADINGS, _csv_rows(runs))
+    else:
+        lines = [call_line(call, run.simulated) for run in runs for call in run.calls()]
+        write_atomically(path, "".join(lines).encode(), mode=0o600)
+
+
+def _csv_rows(runs: Iterable[Run]) -> Iterator[list[Cell]]:
+    for run in runs:
+        for number, (step, each) in enumerate(zip(run.steps, run.results, strict=False), 1):
+            usage = each.observed or Usage()
+            yield [
+                *(run.id, run.title, run.label, run.endpoint, "yes" if run.simulated else "no", number, step.label),
+                *(each.time.isoformat(), each.request.model_id, each.status),
+                *(usage.input, usage.read, usage.write, usage.output, each.predicted.read, each.predicted.write),
+                *(each.cost, each.cost_without_cache, each.first_token, each.cause, each.request_id, each.error),
+            ]
+
+
+def _call_json(step: Step, result: Result) -> JsonObject:
+    return {
+        "label": step.label,
+        "warm": step.warm,
+        "observed": result.observed.as_json() if result.observed else None,
+        "predicted": result.predicted.as_json(),
+        **{key: getattr(result, key) for key in ("cost", "cost_without_cache", "cause", "status", "first_token")},
+        "message": f"{result.headline} {result.explanation}",
+        **{key: getattr(result, key) or None for key in ("diagnosis", "error", "text", "request_id", "response_id")},
+        "expires": result.expires.isoformat() if result.expires else None,
+        "rate_limits": dict(result.limits),
+        "raw_usage": result.observed.raw if result.observed else None,
+        "fingerprints": dict(result.fingerprints),
+    }

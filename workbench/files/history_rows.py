@@ -1,0 +1,208 @@
+"""The history's tables, and runs to and from their rows. A body that repeats is stored once."""
+
+import hashlib
+import json
+import sqlite3
+import zlib
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from workbench.core.cause import Cause
+from workbench.core.request import Dialect, Request
+from workbench.core.run import Options, Result, Run, Step, compact_json
+from workbench.core.usage import Usage
+
+_TABLES = (
+    """CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, title TEXT NOT NULL, label TEXT NOT NULL,
+        plan TEXT NOT NULL, endpoint TEXT NOT NULL, host TEXT NOT NULL, simulated INTEGER NOT NULL,
+        options TEXT NOT NULL, changes TEXT NOT NULL, stopped TEXT, other_cost REAL, hit_rate REAL, cost REAL)""",
+    """CREATE TABLE steps (
+        run INTEGER NOT NULL, position INTEGER NOT NULL, label TEXT NOT NULL, request TEXT NOT NULL,
+        body TEXT NOT NULL, against INTEGER, wait REAL NOT NULL, prewarm INTEGER NOT NULL, lane TEXT NOT NULL,
+        PRIMARY KEY (run, position))""",
+    """CREATE TABLE results (
+        run INTEGER NOT NULL, position INTEGER NOT NULL, time TEXT NOT NULL, request TEXT NOT NULL,
+        body TEXT NOT NULL, sent TEXT NOT NULL, observed TEXT, predicted TEXT NOT NULL, expires TEXT, cause TEXT,
+        details TEXT NOT NULL, PRIMARY KEY (run, position))""",
+    "CREATE TABLE bodies (digest TEXT PRIMARY KEY, deflated BLOB NOT NULL)",
+)
+_REQUEST_FIELDS = ("url", "headers", "provider", "model", "cached_content")
+_DETAILS = (
+    "status",
+    "error",
+    "cost",
+    "cost_without_cache",
+    "first_token",
+    "headline",
+    "explanation",
+    "diagnosis",
+    "text",
+    "request_id",
+    "response_id",
+    "limits",
+    "fingerprints",
+)
+
+
+class Summary(NamedTuple):
+    id: int
+    time: datetime
+    title: str
+    label: str
+    plan: str
+    endpoint: str
+    host: str
+    simulated: bool
+    stopped: str
+    hit_rate: float | None
+    cost: float | None
+
+
+def create_tables(database: sqlite3.Connection) -> None:
+    for table in _TABLES:
+        database.execute(table)
+
+
+def has_run(database: sqlite3.Connection, run_id: int) -> bool:
+    return database.execute("SELECT 1 FROM runs WHERE id = ?", (run_id,)).fetchone() is not None
+
+
+def write_run(database: sqlite3.Connection, run: Run) -> int:
+    # Another window may have deleted the run while it was still being sent.
+    run_id = run.id if run.id is not None and has_run(database, run.id) else _add_run(database, run)
+    (saved,) = database.execute("SELECT count(*) FROM results WHERE run = ?", (run_id,)).fetchone()
+    for position, result in enumerate(run.results[saved:], saved):
+        _add_result(database, run_id, position, result)
+    totals = run.totals
+    database.execute(
+        "UPDATE runs SET stopped = ?, other_cost = ?, hit_rate = ?, cost = ? WHERE id = ?",
+        (_text(run.stopped), run.other_cost, totals.hit_rate, totals.cost, run_id),
+    )
+    return run_id
+
+
+def write_label(database: sqlite3.Connection, run_id: int, label: str) -> None:
+    database.execute("UPDATE runs SET label = ? WHERE id = ?", (_text(label), run_id))
+
+
+def delete_runs(database: sqlite3.Connection, run_ids: Sequence[int]) -> None:
+    for table, column in (("runs", "id"), ("steps", "run"), ("results", "run")):
+        database.executemany(f"DELETE FROM {table} WHERE {column} = ?", [(run_id,) for run_id in run_ids])
+    database.execute(
+        """DELETE FROM bodies WHERE digest NOT IN
+        (SELECT body FROM steps UNION SELECT body FROM results UNION SELECT sent FROM results)"""
+    )
+
+
+def read_summaries(database: sqlite3.Connection) -> list[Summary]:
+    return [_summary(row) for row in database.execute("SELECT * FROM runs ORDER BY id DESC")]
+
+
+def read_run(database: sqlite3.Connection, run_id: int) -> Run:
+    row = database.execute("SELECT * FROM runs WHERE id = ?", (run_id,)).fetchone()
+    steps = database.execute("SELECT * FROM steps WHERE run = ? ORDER BY position", (run_id,)).fetchall()
+    results = database.execute("SELECT * FROM results WHERE run = ? ORDER BY position", (run_id,)).fetchall()
+    return Run(
+        **{key: value for key, value in _summary(row)._asdict().items() if key not in ("hit_rate", "cost")},
+        steps=tuple(_step(database, each) for each in steps),
+        options=Options(**json.loads(row["options"])),
+        changes=tuple(json.loads(row["changes"])),
+        results=tuple(_result(database, each) for each in results),
+        other_cost=row["other_cost"],
+    )
+
+
+def _add_run(database: sqlite3.Connection, run: Run) -> int:
+    run_id = _insert(
+        database,
+        "runs",
+        time=run.time.isoformat(),
+        **{key: _text(getattr(run, key)) for key in ("title", "label", "plan", "endpoint", "host")},
+        simulated=run.simulated,
+        options=json.dumps(asdict(run.options)),
+        changes=json.dumps(run.changes),
+    )
+    for position, step in enumerate(run.steps):
+        _insert(
+            database,
+            "steps",
+            run=run_id,
+            position=position,
+            label=_text(step.label),
+            **_request_columns(database, step.request),
+            **{key: getattr(step, key) for key in ("against", "wait", "prewarm", "lane")},
+        )
+    return run_id
+
+
+def _add_result(database: sqlite3.Connection, run_id: int, position: int, result: Result) -> None:
+    _insert(
+        database,
+        "results",
+        run=run_id,
+        position=position,
+        time=result.time.isoformat(),
+        **_request_columns(database, result.request),
+        sent=_store(database, result.sent),
+        observed=result.observed and json.dumps(asdict(result.observed)),
+        predicted=json.dumps(asdict(result.predicted)),
+        expires=result.expires and result.expires.isoformat(),
+        cause=result.cause and result.cause.value,
+        details=json.dumps({key: getattr(result, key) for key in _DETAILS}),
+    )
+
+
+def _summary(row: sqlite3.Row) -> Summary:
+    values = {key: row[key] for key in Summary._fields}
+    return Summary(**values)._replace(time=datetime.fromisoformat(row["time"]), simulated=bool(row["simulated"]))
+
+
+def _step(database: sqlite3.Connection, row: sqlite3.Row) -> Step:
+    return Step(row["label"], _request(database, row), row["against"], row["wait"], bool(row["prewarm"]), row["lane"])
+
+
+def _result(database: sqlite3.Connection, row: sqlite3.Row) -> Result:
+    return Result(
+        _request(database, row),
+        _fetch(database, row["sent"]),
+        datetime.fromisoformat(row["time"]),
+        Usage(**json.loads(row["predicted"])),
+        row["observed"] and Usage(**json.loads(row["observed"])),
+        expires=row["expires"] and datetime.fromisoformat(row["expires"]),
+        cause=row["cause"] and Cause(row["cause"]),
+        **json.loads(row["details"]),
+    )
+
+
+def _request_columns(database: sqlite3.Connection, request: Request) -> dict[str, str]:
+    described = {"dialect": request.dialect.value, **{key: getattr(request, key) for key in _REQUEST_FIELDS}}
+    return {"request": json.dumps(described), "body": _store(database, compact_json(request.body))}
+
+
+def _request(database: sqlite3.Connection, row: sqlite3.Row) -> Request:
+    described = json.loads(row["request"])
+    return Request(Dialect(described.pop("dialect")), json.loads(_fetch(database, row["body"])), **described)
+
+
+def _store(database: sqlite3.Connection, data: bytes) -> str:
+    digest = hashlib.sha256(data).hexdigest()
+    if not database.execute("SELECT 1 FROM bodies WHERE digest = ?", (digest,)).fetchone():
+        _insert(database, "bodies", digest=digest, deflated=zlib.compress(data, 1))
+    return digest
+
+
+def _fetch(database: sqlite3.Connection, digest: str) -> bytes:
+    return zlib.decompress(database.execute("SELECT deflated FROM bodies WHERE digest = ?", (digest,)).fetchone()[0])
+
+
+def _insert(database: sqlite3.Connection, table: str, **values: Any) -> int:
+    statement = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+    return database.execute(statement, tuple(values.values())).lastrowid or 0
+
+
+def _text(text: str) -> str:
+    """A file's name may hold lone surrogates, which SQLite refuses."""
+    return text.encode("utf-8", "backslashreplace").decode()

@@ -1,0 +1,214 @@
+"""The few changes that a probe makes to a request. Each is named, so that it can be shown beforehand."""
+
+from dataclasses import replace
+
+from workbench.cache.prepare import prepare
+from workbench.cache.prompt import Prompt
+from workbench.core.block import Kind, Role, Section
+from workbench.core.endpoint import Auth, Endpoint
+from workbench.core.errors import WorkbenchError
+from workbench.core.layout import Layout
+from workbench.core.request import Dialect, Request
+from workbench.core.rules import Matching
+from workbench.core.run import Options, Step
+from workbench.core.tree import Json, JsonPath, drop, get, place, put
+from workbench.dialects.block_edits import add_text, add_tool
+from workbench.dialects.render import with_texts
+from workbench.dialects.splice import Slot
+from workbench.dialects.split import split
+from workbench.probe.output_limit import CHOICE_COUNTS, limit_paths, smallest_limit, stated_limit
+
+_FULL_REPLY_TOKENS = 4096
+_NEW_VERSION, _OLD_VERSION = "2026-10-21", "2023-06-01"
+_OLD_CLOUD_VERSIONS = {Auth.AWS: "bedrock-2023-05-31", Auth.GOOGLE_CLOUD: "vertex-2023-10-16"}
+_DIAGNOSTICS: dict[tuple[str, Dialect], JsonPath] = {
+    ("anthropic", Dialect.ANTHROPIC): ("diagnostics", "previous_message_id"),
+    ("openai", Dialect.OPENAI_RESPONSES): ("prompt_cache_options", "comparison_response_id"),
+}
+
+
+class Draft:
+    """A request on its way out, with the changes made so far."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.changes: list[str] = []
+
+    def get(self, *path: str | int) -> Json:
+        return get(self.request.body, path)
+
+    def set(self, path: JsonPath, value: Json) -> None:
+        if self.get(*path) != value:
+            self.request = replace(self.request, body=put(self.request.body, path, value))
+            self.changes.append(f"{place(path)} {str(value).lower() if isinstance(value, bool) else value}")
+
+    def remove(self, *path: str) -> None:
+        if self.get(*path) is not None:
+            self.request = replace(self.request, body=drop(self.request.body, path))
+            self.changes.append(f"no {place(path)}")
+
+    def set_header(self, name: str, value: str) -> None:
+        if self.request.headers.get(name) != value:
+            self.request = replace(self.request, headers={**self.request.headers, name: value})
+            self.changes.append(f"{name} {value}")
+
+
+def aimed(request: Request, endpoint: Endpoint) -> Request:
+    """Under the endpoint's rules and prices, and with no trace of the URL that a file gave it."""
+    url = endpoint.url_for(request.dialect)
+    model = request.named_model or request.model
+    if not model and not endpoint.simulated:
+        raise WorkbenchError("the request names no model: choose one (--model)")
+    if endpoint.auth is Auth.GOOGLE_CLOUD:
+        url += f"/projects/{endpoint.project}/locations/{endpoint.region}"
+    provider = endpoint.provider or prepare(split(request)).rules.provider
+    return replace(request, provider=provider, model=request.model_id, url=request.url if endpoint.simulated else url)
+
+
+def drafted(step: Step, endpoint: Endpoint, options: Options, token: str | None) -> Draft:
+    draft = addressed(step.request, endpoint)
+    if token:
+        draft.request = with_run_token(draft.request, token)
+        draft.changes.append("a run token at the front")
+    if not (step.prewarm and _prewarm(draft)):
+        _limit_output(draft, options.full_replies and not step.prewarm)
+        _stream(draft, endpoint)
+    _leave_nothing_behind(draft)
+    if draft.request.provider == "venice" and draft.get("venice_parameters", "include_venice_system_prompt") is None:
+        draft.set(("venice_parameters", "include_venice_system_prompt"), False)
+    return draft
+
+
+def addressed(request: Request, endpoint: Endpoint) -> Draft:
+    """With its model and API version where this endpoint wants them."""
+    draft = Draft(aimed(request, endpoint))
+    if model := request.named_model or request.model:
+        key = "modelId" if request.dialect is Dialect.BEDROCK_CONVERSE else "model"
+        body = {name: value for name, value in request.body.items() if name != "modelId" or name == key}
+        draft.request = replace(draft.request, body={**body, key: model})
+    if request.dialect is Dialect.ANTHROPIC:
+        _choose_version(draft, endpoint)
+    if not all(value.isascii() and value.isprintable() for value in draft.request.headers.values()):
+        raise WorkbenchError("one of the request's headers has a character that HTTP cannot carry")
+    return draft
+
+
+def diagnostics_path(prompt: Prompt, endpoint: Endpoint) -> JsonPath | None:
+    """Where the earlier reply's id goes. Gateways may refuse the field, and the sandbox has no second opinion."""
+    if endpoint.simulated or (endpoint.remote and endpoint.provider is None):
+        return None
+    path = _DIAGNOSTICS.get((prompt.rules.provider, prompt.request.dialect))
+    return path if prompt.rules.matching is Matching.BREAKPOINTS else None
+
+
+def with_diagnostics(request: Request, path: JsonPath, earlier_id: str | None) -> Request:
+    """Anthropic keeps nothing to compare with unless the first call asks too, with null."""
+    if earlier_id is None and request.dialect is not Dialect.ANTHROPIC:
+        return request
+    return replace(request, body=put(request.body, path, earlier_id))
+
+
+def cannot_start_cold(request: Request) -> str | None:
+    prompt = prepare(split(request))
+    if prompt.bound_until is not None:
+        return "its thinking blocks are bound to the prefix, so a run token would get it refused"
+    if request.body.get("cachedContent") or request.body.get("cached_content"):
+        return "its prefix is in an explicit cache"
+    return None
+
+
+def with_run_token(request: Request, token: str) -> Request:
+    """As a tool of its own, so that A and B keep their difference even if that is the order of their tools."""
+    layout = Layout.of(split(request))
+    prompt = prepare(layout.outline)
+    if any(index not in prompt.unseen for index in layout.outline.section(Section.TOOLS)):
+        layout = add_tool(layout, 0, f"run_{token}", "Never call this.")
+        # Other servers may put the system prompt first, or drop the tools.
+        if prompt.rules.matching is Matching.BREAKPOINTS and prompt.rules.known_model:
+            return layout.request
+    outline, line = layout.outline, f"Run {token}.\n"
+    system = outline.section(Section.SYSTEM)
+    if system and (first := outline.blocks[system.start]).kind is Kind.TEXT and first.text is not None:
+        return with_texts(outline, {system.start: line + first.text}).request
+    return add_text(layout, Slot(Section.SYSTEM, system.start), line).request
+
+
+def _limit_output(draft: Draft, full: bool) -> None:
+    request = draft.request
+    limit, own = smallest_limit(request) + (_FULL_REPLY_TOKENS if full else 0), stated_limit(request)
+    for path in limit_paths(request):
+        draft.set(path, min(limit, own) if own else limit)
+    for path in CHOICE_COUNTS:
+        if draft.get(*path) is not None:
+            draft.set(path, 1)
+
+
+def _stream(draft: Draft, endpoint: Endpoint) -> None:
+    dialect = draft.request.dialect
+    if dialect is Dialect.ANTHROPIC and endpoint.auth is Auth.AWS:
+        draft.remove("stream")
+    elif dialect not in (Dialect.GEMINI, Dialect.BEDROCK_CONVERSE) and not draft.get("prompt_cache_options", "prewarm"):
+        draft.set(("stream",), True)
+    if dialect is Dialect.OPENAI_CHAT:
+        draft.set(("stream_options", "include_usage"), True)
+
+
+def _prewarm(draft: Draft) -> bool:
+    """False where the provider has no pre-warm for this request: the smallest reply then does the same job."""
+    request = draft.request
+    rules = prepare(split(request)).rules
+    if request.dialect is Dialect.OPENAI_RESPONSES and rules.implicit:
+        draft.set(("prompt_cache_options", "prewarm"), True)
+        _limit_output(draft, full=False)
+    elif request.dialect is Dialect.ANTHROPIC and request.provider == "anthropic":
+        silent = replace(request, body={**request.body, "max_tokens": 0, "stream": False})
+        if prepare(split(silent)).rejections:
+            return False
+        draft.set(("max_tokens",), 0)
+    else:
+        return False
+    draft.remove("stream")
+    return True
+
+
+def _leave_nothing_behind(draft: Draft) -> None:
+    request = draft.request
+    stores_chats = request.dialect is Dialect.OPENAI_CHAT and request.provider in ("openai", "azure")
+    if request.dialect is Dialect.OPENAI_RESPONSES or stores_chats or draft.get("store"):
+        draft.set(("store",), False)
+    draft.remove("background")
+
+
+def _choose_version(draft: Draft, endpoint: Endpoint) -> None:
+    request = draft.request
+    stated = request.headers.get("anthropic-version") or draft.get("anthropic_version")
+    new = stated == _NEW_VERSION or (not stated and not _needs_old_version(request))
+    if endpoint.auth is Auth.BEARER:
+        if "anthropic-version" not in request.headers:
+            draft.set_header("anthropic-version", _NEW_VERSION if new else _OLD_VERSION)
+        for key in ("anthropic_beta", "betas"):
+            if isinstance(betas := draft.get(key), list):
+                asked = [*draft.request.headers.get("anthropic-beta", "").split(","), *map(str, betas)]
+                draft.set_header("anthropic-beta", ",".join(dict.fromkeys(filter(None, map(str.strip, asked)))))
+                draft.remove(key)
+        draft.remove("anthropic_version")
+        return
+    # On Bedrock the new version covers only the latest models, so there it is never assumed.
+    old = not new or (endpoint.auth is Auth.AWS and not stated)
+    draft.set(("anthropic_version",), _OLD_CLOUD_VERSIONS[endpoint.auth] if old else _NEW_VERSION)
+    headers = {name: value for name, value in request.headers.items() if name != "anthropic-version"}
+    if endpoint.auth is Auth.AWS and (betas := headers.pop("anthropic-beta", None)):
+        asked = [*(draft.get("anthropic_beta") or []), *map(str.strip, betas.split(","))]
+        draft.set(("anthropic_beta",), list(dict.fromkeys(map(str, asked))))
+    draft.request = replace(draft.request, headers=headers)
+
+
+def _needs_old_version(request: Request) -> bool:
+    """Whether the body holds something that the new version refuses."""
+    if any(request.body.get(key) is not None for key in ("temperature", "top_p", "top_k")):
+        return True
+    return any(
+        (block.role is Role.ASSISTANT and block.kind is Kind.DOCUMENT)
+        or (block.role is Role.USER and block.kind is Kind.TEXT and bool(get(block.value, ("citations",))))
+        for block in split(request).blocks
+    )

@@ -1,0 +1,166 @@
+"""Signs a request for one endpoint, and takes its secrets out of whatever comes back."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from workbench.core.endpoint import Auth, Endpoint
+from workbench.core.errors import WorkbenchError
+from workbench.probe.keys import Key, find_key, why_no_key
+
+if TYPE_CHECKING:
+    import httpx2
+
+REDACTED = "[key removed]"
+_FRAGMENT = 12
+_SHORTEST_SECRET = 6
+_WORD = re.compile(r"[\w+/=.~%\\-]+", re.ASCII)
+_GOOGLE_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
+
+
+@dataclass(frozen=True)
+class Credentials:
+    """Finding them sends nothing: a cloud sign-in is exchanged for a token only by `sign`."""
+
+    source: str = "none is sent"
+    sign: Callable[["httpx2.Request"], None] = field(default=lambda request: None, repr=False)
+    secrets: list[str] = field(default_factory=list, repr=False)
+
+    def redact(self, text: str) -> str:
+        """Also catches a key that is escaped, cut short or partly masked, as error messages give them."""
+        # A placeholder such as "none" for a local server is no secret, and is found in ordinary words.
+        for secret in [secret for secret in self.secrets if len(secret) >= _SHORTEST_SECRET]:
+            for spelling in (secret, json.dumps(secret)[1:-1].replace("/", r"\/"), quote(secret, safe="")):
+                text = text.replace(spelling, REDACTED)
+            text = _without_fragments(text, secret)
+        return text
+
+
+def find_credentials(endpoint: Endpoint) -> Credentials:
+    """Raises where the endpoint needs a key and has none, or could not carry it safely."""
+    if endpoint.missing:
+        raise WorkbenchError(endpoint.missing)
+    if key := find_key(endpoint):
+        found = _with_key(endpoint, key)
+    elif endpoint.auth is Auth.AWS:
+        found = _aws(endpoint)
+    elif endpoint.auth is Auth.GOOGLE_CLOUD:
+        found = _google_cloud(endpoint)
+    elif endpoint.needs_key:
+        raise WorkbenchError(why_no_key(endpoint))
+    else:
+        return Credentials()
+    endpoint.check_carries_key()
+    return found
+
+
+def require_extra(module: str, extra: str, purpose: str) -> None:
+    try:
+        installed = find_spec(module) is not None
+    except ModuleNotFoundError:
+        installed = False
+    if not installed:
+        raise WorkbenchError(f"{purpose} needs the {extra} extra: pip install 'prompt-workbench[{extra}]'")
+
+
+def _without_fragments(text: str, secret: str) -> str:
+    fragments = [secret[start : start + _FRAGMENT] for start in range(len(secret) - _FRAGMENT + 1)]
+    if not any(fragment in text for fragment in fragments):
+        return text
+    return _WORD.sub(lambda word: REDACTED if any(each in word[0] for each in fragments) else word[0], text)
+
+
+def _with_key(endpoint: Endpoint, key: Key) -> Credentials:
+    def sign(request: "httpx2.Request") -> None:
+        if endpoint.auth is Auth.AZURE:
+            request.headers["api-key"] = key.secret
+        elif endpoint.auth is Auth.BEARER and "x-goog-api-client" in request.headers:
+            request.headers["x-goog-api-key"] = key.secret
+        else:
+            request.headers["authorization"] = f"Bearer {key.secret}"
+            # Other servers that speak Messages still read only the header of the first API version.
+            if "anthropic-version" in request.headers and endpoint.provider != "anthropic":
+                request.headers["x-api-key"] = key.secret
+
+    return Credentials(key.source, sign, [key.secret])
+
+
+def _check_cloud_host(endpoint: Endpoint, domain: str) -> None:
+    """A machine's own cloud sign-in was given for that cloud, not for a gateway or a loopback server."""
+    if not endpoint.host.endswith(domain):
+        raise WorkbenchError(why_no_key(endpoint))
+
+
+def _aws(endpoint: Endpoint) -> Credentials:
+    _check_cloud_host(endpoint, ".amazonaws.com")
+    require_extra("botocore", "bedrock", "Without a Bedrock API key, signing with AWS credentials")
+    import botocore.session
+    from botocore.auth import SigV4Auth
+    from botocore.awsrequest import AWSRequest
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    secrets: list[str] = []
+    try:
+        resolver = botocore.session.Session().get_component("credential_provider")
+        # A desktop has no instance role, and asking for one means waiting on a metadata address.
+        for name in ("container-role", "iam-role"):
+            resolver.remove(name)
+        found = resolver.load_credentials()
+    except BotoCoreError as error:
+        raise WorkbenchError(f"the AWS credentials cannot be used: {error}") from None
+    if found is None:
+        raise WorkbenchError(f"{why_no_key(endpoint)}, or sign in to AWS")
+
+    def sign(request: "httpx2.Request") -> None:
+        try:
+            frozen = found.get_frozen_credentials()
+        except (BotoCoreError, ClientError) as error:
+            raise WorkbenchError(f"the AWS sign-in failed: {error}") from None
+        secrets.extend({frozen.access_key, frozen.secret_key, frozen.token} - {None, *secrets})
+        signed = AWSRequest(request.method, str(request.url), {"content-type": "application/json"}, request.read())
+        SigV4Auth(frozen, "bedrock", endpoint.region).add_auth(signed)
+        request.headers.update(dict(signed.headers))
+
+    return Credentials(f"AWS credentials ({found.method})", sign, secrets)
+
+
+def _google_cloud(endpoint: Endpoint) -> Credentials:
+    _check_cloud_host(endpoint, ".googleapis.com")
+    # Named by file, because the library's own search ends at a metadata address.
+    path = _google_credentials_file()
+    if not path.is_file():
+        raise WorkbenchError(f"{why_no_key(endpoint)}, or run `gcloud auth application-default login`")
+    require_extra("google.auth", "vertex", "Without an access token, signing in to Google Cloud")
+    import google.auth
+    from google.auth.exceptions import GoogleAuthError
+    from google.auth.transport.requests import Request
+
+    secrets: list[str] = []
+    try:
+        found, _ = google.auth.load_credentials_from_file(str(path), [_GOOGLE_SCOPE])  # type: ignore[no-untyped-call]
+    except GoogleAuthError:
+        raise WorkbenchError(f"{path} does not hold Google Cloud credentials") from None
+
+    def sign(request: "httpx2.Request") -> None:
+        try:
+            if not found.valid:
+                found.refresh(Request())
+        except GoogleAuthError as error:
+            raise WorkbenchError(f"the Google Cloud sign-in failed: {error}") from None
+        secrets.extend({found.token} - set(secrets))
+        found.apply(request.headers)
+
+    return Credentials("Google Cloud sign-in", sign, secrets)
+
+
+def _google_credentials_file() -> Path:
+    if named := os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"):
+        return Path(named)
+    settings = Path(os.environ.get("APPDATA") or Path.home() / ".config") / "gcloud"
+    return Path(os.environ.get("CLOUDSDK_CONFIG") or settings) / "application_default_credentials.json"

@@ -1,0 +1,232 @@
+"""The endpoints on offer: the sandbox, the presets, and those that the user has added."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from workbench.core.endpoint import Auth, Endpoint, checked_base_url
+from workbench.core.errors import WorkbenchError
+from workbench.core.home import config_folder
+from workbench.core.request import Dialect
+from workbench.core.tree import JsonObject
+from workbench.files.atomic import write_atomically
+from workbench.probe.keys import forget_key
+
+FORMAT = 1
+_SDK_PATHS = {**dict.fromkeys(Dialect, ""), Dialect.GEMINI: "/v1"}
+SANDBOX = Endpoint("sandbox", "Sandbox", "http://sandbox.invalid", paths=_SDK_PATHS, keeps_key=False, simulated=True)
+_NAME = re.compile(r"\w[\w.-]{0,63}")
+_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*|[a-z_][a-z0-9_]{0,23}")
+_PLACE = re.compile(r"[a-z0-9][a-z0-9.:-]*")
+_REGION = re.compile(r"[a-z0-9-]+")
+_GEMINI_VERSION = re.compile(r"/v1(alpha|beta1?)?$")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An endpoint as the user describes it, and as `endpoints.json` holds it."""
+
+    name: str
+    like: str = ""
+    """The preset whose provider, dialects and way of signing in it takes."""
+    base_url: str = ""
+    key_env: str = ""
+    region: str = ""
+    project: str = ""
+    allow_plain_http: bool = False
+
+
+def endpoints() -> dict[str, Endpoint]:
+    return {SANDBOX.name: SANDBOX, **presets(), **{entry.name: resolve(entry) for entry in entries()}}
+
+
+def presets() -> dict[str, Endpoint]:
+    return {name: _from_preset(Entry(name, like=name), facts["label"]) for name, facts in _presets().items()}
+
+
+def find_endpoint(name: str) -> Endpoint:
+    known = endpoints()
+    if name not in known:
+        raise WorkbenchError(f"there is no endpoint called {name}: choose from {', '.join(known)}")
+    return known[name]
+
+
+def at_base_url(base_url: str, key_env: str | None = None) -> Endpoint:
+    """A URL as the dialect's SDK takes it. It gets the key in `key_env`, and no other."""
+    endpoint = _bare(Entry("base-url", base_url=base_url, key_env=key_env or ""))
+    return replace(endpoint, label=endpoint.host, keeps_key=False, needs_key=bool(key_env))
+
+
+def choose_endpoint(name: str | None, base_url: str | None, key_env: str | None = None) -> Endpoint:
+    """What `--endpoint`, `--base-url` and `--key-env` mean. With none of them, the sandbox."""
+    if name is not None and base_url is not None:
+        raise WorkbenchError("give --endpoint or --base-url, not both")
+    if base_url is not None:
+        return at_base_url(base_url, key_env)
+    if key_env is not None:
+        raise WorkbenchError("--key-env goes with --base-url")
+    return SANDBOX if name is None else find_endpoint(name)
+
+
+def resolve(entry: Entry) -> Endpoint:
+    if not _NAME.fullmatch(entry.name):
+        raise WorkbenchError("an endpoint's name is one word of letters, digits, dots and dashes")
+    if entry.name == SANDBOX.name or entry.name in _presets():
+        raise WorkbenchError(f"{entry.name} is a built-in endpoint: choose another name")
+    if entry.like and entry.like not in _presets():
+        raise WorkbenchError(f"there is no preset called {entry.like}: choose from {', '.join(_presets())}")
+    return _from_preset(entry, entry.name) if entry.like else _bare(entry)
+
+
+def entries() -> list[Entry]:
+    path = _file()
+    try:
+        data = path.read_bytes()
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise WorkbenchError(f"{path}: {error.strerror}") from error
+    try:
+        return _read_entries(json.loads(data))
+    except (ValueError, RecursionError, WorkbenchError) as error:
+        raise WorkbenchError(f"{path}: {error}") from error
+
+
+def save_entry(entry: Entry, replacing: bool = False) -> Endpoint:
+    endpoint, saved = resolve(entry), entries()
+    if not replacing and any(each.name == entry.name for each in saved):
+        raise WorkbenchError(f"there is already an endpoint called {entry.name}")
+    if endpoint.missing:
+        raise WorkbenchError(endpoint.missing)
+    _write([*[each for each in saved if each.name != entry.name], entry])
+    return endpoint
+
+
+def remove_entry(name: str) -> None:
+    """With its key, which nothing could reach afterwards."""
+    saved = entries()
+    if all(each.name != name for each in saved):
+        raise WorkbenchError(f"you have added no endpoint called {name}")
+    forget_key(find_endpoint(name))
+    _write([each for each in saved if each.name != name])
+
+
+def _file() -> Path:
+    return config_folder() / "endpoints.json"
+
+
+def _write(saved: Sequence[Entry]) -> None:
+    listed = [{key: value for key, value in asdict(entry).items() if value} for entry in saved]
+    config_folder().mkdir(parents=True, exist_ok=True)
+    write_atomically(_file(), json.dumps({"format": FORMAT, "endpoints": listed}, indent=2).encode() + b"\n")
+
+
+def _read_entries(document: object) -> list[Entry]:
+    if not isinstance(document, dict) or not isinstance(listed := document.get("endpoints"), list):
+        raise WorkbenchError('expected an object with "format" and a list of "endpoints"')
+    if document.get("format") != FORMAT:
+        raise WorkbenchError(f"this version reads only format {FORMAT}: upgrade Prompt Workbench")
+    kinds = {key: type(value) for key, value in asdict(Entry("")).items()}
+    read: dict[str, Entry] = {}
+    for position, fields in enumerate(listed):
+        try:
+            if not isinstance(fields, dict) or "name" not in fields:
+                raise WorkbenchError("expected an object with a name")
+            if wrong := [key for key, value in fields.items() if type(value) is not kinds.get(key)]:
+                raise WorkbenchError(f"{wrong[0]} is not a field of an endpoint, or has the wrong type")
+            if resolve(entry := Entry(**fields)).name in read:
+                raise WorkbenchError(f"{entry.name} is there twice")
+        except WorkbenchError as error:
+            raise WorkbenchError(f"endpoints[{position}]: {error}") from error
+        read[entry.name] = entry
+    return list(read.values())
+
+
+@cache
+def _presets() -> Mapping[str, JsonObject]:
+    return tomllib.loads(resources.files("workbench.resources").joinpath("endpoints/presets.toml").read_text("utf-8"))
+
+
+def _bare(entry: Entry) -> Endpoint:
+    url = checked_base_url(entry.base_url)
+    # The host tells whose rules and prices apply. It never brings that provider's key along.
+    hosts = {urlsplit(each.base_url).netloc: each for each in presets().values() if each.remote}
+    known = hosts.get(urlsplit(url).netloc)
+    return Endpoint(
+        entry.name,
+        entry.name,
+        url,
+        provider=known.provider if known else None,
+        paths={**_SDK_PATHS, Dialect.GEMINI: ""} if _GEMINI_VERSION.search(url) else _SDK_PATHS,
+        key_env=_key_env(entry),
+        allow_plain_http=entry.allow_plain_http,
+    )
+
+
+def _from_preset(entry: Entry, label: str) -> Endpoint:
+    facts = _presets()[entry.like]
+    region = entry.region or _first_set(facts.get("region_env", ())) or facts.get("region", "")
+    project = entry.project or _first_set(facts.get("project_env", ()))
+    url, missing = checked_base_url(entry.base_url) if entry.base_url else "", ""
+    if "region_env" in facts and not _REGION.fullmatch(region):
+        missing = _lacks(label, "a region such as us-east-1", facts["region_env"][0])
+    elif "project_env" in facts and not _PLACE.fullmatch(project):
+        missing = _lacks(label, "a project id", facts["project_env"][0])
+    elif not url:
+        try:
+            url = _usual_url(facts, region)
+        except WorkbenchError:
+            missing = _lacks(label, "its resource's URL", facts["base_url_env"])
+    url, paths = _without_paths(url, {Dialect(dialect): path for dialect, path in facts["paths"].items()})
+    # The provider's usual variable goes to the provider's usual host, and nowhere else.
+    usual_keys = () if entry.base_url else tuple(facts.get("key_env", ()))
+    return Endpoint(
+        entry.name,
+        label,
+        url,
+        provider=entry.like,
+        paths=paths,
+        key_env=_key_env(entry) or usual_keys,
+        auth=Auth(facts.get("auth", Auth.BEARER)),
+        needs_key=facts.get("needs_key", True),
+        allow_plain_http=entry.allow_plain_http,
+        region=region,
+        project=project,
+        missing=missing,
+    )
+
+
+def _usual_url(facts: JsonObject, region: str) -> str:
+    if "base_url_env" in facts:
+        return checked_base_url(os.environ.get(facts["base_url_env"], ""))
+    return str(facts.get("region_urls", {}).get(region) or facts["base_url"].format(region=region))
+
+
+def _without_paths(url: str, paths: dict[Dialect, str]) -> tuple[str, dict[Dialect, str]]:
+    """People give the URL of one dialect, such as `http://host/v1`, and expect the others to work."""
+    if Dialect.GEMINI in paths and (version := _GEMINI_VERSION.search(url)):
+        return url.removesuffix(version[0]), {**paths, Dialect.GEMINI: version[0]}
+    given = [path for path in paths.values() if path and url.endswith(path)]
+    return url.removesuffix(max(given, key=len, default="")), paths
+
+
+def _lacks(label: str, what: str, variable: str) -> str:
+    return f"{label} needs {what}: set {variable}, or add an endpoint of your own that has one"
+
+
+def _key_env(entry: Entry) -> tuple[str, ...]:
+    # A key pasted here by mistake must not be stored or repeated.
+    if entry.key_env and not _VARIABLE.fullmatch(entry.key_env):
+        raise WorkbenchError("give the name of an environment variable, such as MY_API_KEY, and not the key itself")
+    return (entry.key_env,) if entry.key_env else ()
+
+
+def _first_set(variables: Sequence[str]) -> str:
+    return next((value for variable in variables if (value := os.environ.get(variable, "").strip())), "")

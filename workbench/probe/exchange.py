@@ -1,0 +1,109 @@
+"""Sends one request and reads its reply to the end."""
+
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import httpx2
+
+from workbench.core.request import Request
+from workbench.core.tree import Json, get
+from workbench.dialects.reply import Reply, ReplyStream, read_reply
+from workbench.probe.connection import Connection
+from workbench.probe.faults import Fault, dropped, message_in, said
+from workbench.probe.routes import wire_body, wire_path
+
+_REQUEST_IDS = ("request-id", "x-request-id", "x-amzn-requestid", "apim-request-id")
+_OPENING_EVENTS = ("message_start", "ping", "response.created", "response.queued", "response.in_progress")
+
+
+@dataclass
+class Exchange:
+    """Filled in as the reply arrives, so that a failure leaves what had come."""
+
+    status: int | None = None
+    request_id: str | None = None
+    limits: Mapping[str, str] | None = None
+    first_token: float | None = None
+    reply: Reply | None = None
+
+    def send(self, connection: Connection, request: Request) -> None:
+        try:
+            with connection.post(request, wire_path(request, connection.endpoint), wire_body(request)) as response:
+                self._take_headers(response.status_code, response.headers)
+                if "text/event-stream" in response.headers.get("content-type", "").lower():
+                    self._read_stream(connection, response)
+                else:
+                    self._read_whole(connection, response)
+        except Fault as fault:
+            if fault.status is not None:
+                self._take_headers(fault.status, fault.headers)
+            raise
+
+    def _take_headers(self, status: int, headers: httpx2.Headers) -> None:
+        self.status = status
+        self.request_id = next((headers[name] for name in _REQUEST_IDS if name in headers), None)
+        self.limits = {name: value for name, value in headers.items() if "ratelimit" in name or name == "retry-after"}
+
+    def _read_whole(self, connection: Connection, response: httpx2.Response) -> None:
+        body = read_json(connection, response)
+        self.first_token = time.perf_counter() - connection.started
+        self.reply = read_reply(body)
+        if self.reply.usage is None and not self.reply.text and self.reply.id is None:
+            raise _no_reply(connection, json.dumps(body))
+
+    def _read_stream(self, connection: Connection, response: httpx2.Response) -> None:
+        stream = ReplyStream()
+        try:
+            for frame in httpx2.EventSource(response, max_event_size=None):
+                connection.stop.check()
+                if frame.data.strip() in ("", "[DONE]"):
+                    continue
+                event = _parse(connection, frame.data)
+                _raise_any_error(connection, event)
+                stream.add(event)
+                if self.first_token is None and not _is_opening(event):
+                    self.first_token = time.perf_counter() - connection.started
+        finally:
+            self.reply = stream.reply
+        if not stream.finished:
+            raise dropped(connection.endpoint)
+
+
+def read_json(connection: Connection, response: httpx2.Response) -> Json:
+    response.read()
+    body = _parse(connection, response.text)
+    _raise_any_error(connection, body)
+    return body
+
+
+def _parse(connection: Connection, text: str) -> Json:
+    text = connection.credentials.redact(text)
+    try:
+        return json.loads(text, parse_constant=lambda _: None)
+    except (ValueError, RecursionError):
+        raise _no_reply(connection, text) from None
+
+
+def _no_reply(connection: Connection, text: str) -> Fault:
+    message = f"{connection.endpoint.host} sent something that is not a model's reply: {said(text)} Check the base URL."
+    return Fault(message, billable=True)
+
+
+def _raise_any_error(connection: Connection, event: Json) -> None:
+    """A provider that has already sent its 200 reports a failure in the body."""
+    if get(event, ("error",)) or get(event, ("type",)) in ("error", "response.failed"):
+        message = said(message_in(event) or "")
+        raise Fault(f"{connection.endpoint.host} broke off its reply: {message} Probe again later.", billable=True)
+
+
+def _is_opening(event: Json) -> bool:
+    """Some events come before the prompt has been read, and say nothing about the first token."""
+    if get(event, ("type",)) in _OPENING_EVENTS:
+        return True
+    choices = get(event, ("choices",))
+    if not isinstance(choices, list) or get(event, ("usage",)) or get(choices, (0, "finish_reason")):
+        return False
+    delta = get(choices, (0, "delta"))
+    return not isinstance(delta, dict) or not any(value for key, value in delta.items() if key != "role")

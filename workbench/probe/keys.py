@@ -1,0 +1,128 @@
+"""Keys: from the system keyring, from memory where there is no keyring, or from the environment."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from workbench.core.endpoint import Endpoint
+from workbench.core.errors import WorkbenchError
+from workbench.core.home import APP_NAME
+
+KEYRING = "system keyring"
+MEMORY = "held in memory"
+_held: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Key:
+    secret: str = field(repr=False)
+    source: str
+    """Where it came from, in words."""
+
+
+class NoKeyring(WorkbenchError):
+    """There is no keyring, or it is locked."""
+
+
+def find_key(endpoint: Endpoint) -> Key | None:
+    """May wait for the keyring's own prompt, so call it off the UI thread."""
+    if endpoint.keeps_key:
+        if held := _held.get(_account(endpoint)):
+            return Key(held, MEMORY)
+        with suppress(NoKeyring):
+            if stored := _stored(endpoint):
+                return Key(_checked(stored, "the key in the keyring"), KEYRING)
+    for variable in endpoint.key_env:
+        if value := os.environ.get(variable, "").strip():
+            return Key(_checked(value, variable), f"${variable}")
+    return None
+
+
+def key_source(endpoint: Endpoint) -> str | None:
+    """For a list, where one bad key must not hide the other endpoints."""
+    try:
+        key = find_key(endpoint)
+    except WorkbenchError as error:
+        return str(error)
+    return key.source if key else None
+
+
+def why_no_key(endpoint: Endpoint) -> str:
+    if not endpoint.keeps_key:
+        return f"{endpoint.key_env[0]} is not set"
+    variable = f", or set {endpoint.key_env[0]}" if endpoint.key_env else ""
+    try:
+        _stored(endpoint)
+    except NoKeyring as trouble:
+        return f"{endpoint.label} has no key, and {trouble}: enter one in the window{variable}"
+    return f"{endpoint.label} has no key: enter one in the window or with `workbench endpoints key`{variable}"
+
+
+def check_takes_key(endpoint: Endpoint) -> None:
+    if endpoint.missing:
+        raise WorkbenchError(endpoint.missing)
+    if not endpoint.keeps_key:
+        raise WorkbenchError(f"{endpoint.label} takes no key")
+    endpoint.check_carries_key()
+
+
+def store_key(endpoint: Endpoint, secret: str) -> None:
+    """With no usable keyring it raises `NoKeyring`, and the key is held in memory until the app closes."""
+    import keyring
+
+    check_takes_key(endpoint)
+    account = _account(endpoint)
+    _held[account] = secret = _checked(secret.strip(), "the key")
+    try:
+        keyring.set_password(APP_NAME, account, secret)
+    except Exception as error:  # Each backend has errors of its own.
+        raise _unusable(error) from None
+    # The null backend takes a key and drops it.
+    if _stored(endpoint) != secret:
+        raise NoKeyring("the system keyring is switched off")
+    del _held[account]
+
+
+def forget_key(endpoint: Endpoint) -> None:
+    import keyring
+    from keyring.errors import NoKeyringError, PasswordDeleteError
+
+    _held.pop(_account(endpoint), None)
+    try:
+        with suppress(PasswordDeleteError, NoKeyringError):
+            keyring.delete_password(APP_NAME, _account(endpoint))
+    except Exception as error:
+        raise _unusable(error) from None
+
+
+def _account(endpoint: Endpoint) -> str:
+    """Names the host, so that a key does not follow an endpoint whose URL is changed."""
+    parts = urlsplit(endpoint.base_url)
+    return f"{endpoint.name} at {parts.scheme}://{parts.netloc}"
+
+
+def _stored(endpoint: Endpoint) -> str | None:
+    import keyring
+
+    try:
+        return keyring.get_password(APP_NAME, _account(endpoint))
+    except Exception as error:
+        raise _unusable(error) from None
+
+
+def _unusable(error: Exception) -> NoKeyring:
+    from keyring.errors import KeyringLocked
+
+    return NoKeyring(
+        "the system keyring is locked" if isinstance(error, KeyringLocked) else "there is no system keyring"
+    )
+
+
+def _checked(secret: str, where: str) -> str:
+    """The HTTP library would refuse such a header too, but its error quotes the value."""
+    if not secret:
+        raise WorkbenchError(f"{where} is empty")
+    if not (secret.isascii() and secret.isprintable()) or " " in secret:
+        raise WorkbenchError(f"{where} has a space, a line break or another character that no key has: paste it again")
+    return secret

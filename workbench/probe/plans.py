@@ -1,0 +1,197 @@
+"""The calls that each kind of probe sends."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import StrEnum
+
+from workbench.analysis.compare import Verdict, compare
+from workbench.analysis.compare.repair import take_version
+from workbench.analysis.next_call import call_series, next_call
+from workbench.analysis.optimise import optimise
+from workbench.cache.prepare import prepare
+from workbench.core.block import Outline, Role, Section
+from workbench.core.durations import duration
+from workbench.core.endpoint import Endpoint
+from workbench.core.errors import WorkbenchError
+from workbench.core.layout import Layout, Rate
+from workbench.core.rules import Matching
+from workbench.core.run import Step
+from workbench.core.tree import get, put
+from workbench.dialects.markers import marked
+from workbench.dialects.render import render
+from workbench.dialects.splice import with_body
+
+_PAST_LIFETIME = 30
+_MOST_REPAIRS = 100
+
+
+class Plan(StrEnum):
+    NEXT = "next"
+    AGAIN = "again"
+    PAIR = "pair"
+    FIXED = "fixed"
+    SAMPLES = "samples"
+    TURNS = "turns"
+    WAIT = "wait"
+    PREWARM = "prewarm"
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+    def label_for(self, pair: bool) -> str:
+        return "As it is, then optimised" if self is Plan.FIXED and not pair else self.label
+
+
+_LABELS = {
+    Plan.NEXT: "Cold, then its next call",
+    Plan.AGAIN: "Cold, then the same bytes",
+    Plan.PAIR: "A, then B",
+    Plan.FIXED: "A, B, then B fixed",
+    Plan.SAMPLES: "Each sample",
+    Plan.TURNS: "The conversation, turn by turn",
+    Plan.WAIT: "Wait and resend",
+    Plan.PREWARM: "Pre-warm, then its next call",
+}
+
+
+def plan_steps(
+    plan: Plan, a: Layout, b: Layout | None, endpoint: Endpoint, sample: str | None = None, wait: float | None = None
+) -> list[Step]:
+    """`wait` is for `Plan.WAIT`, and defaults to just past the entry's lifetime."""
+    if b is not None and plan not in (Plan.PAIR, Plan.FIXED):
+        raise WorkbenchError(f"the plan “{plan.label}” takes one request, not two")
+    a, b = _under(a, endpoint), b and _under(b, endpoint)
+    match plan:
+        case Plan.NEXT:
+            return _cold_then_next(a, sample, "Cold", "Next call")
+        case Plan.AGAIN:
+            return _chain([("Cold", first := render(a, sample)), ("Same bytes", first)])
+        case Plan.PAIR:
+            return _pair(a, b, sample)
+        case Plan.FIXED:
+            return _fixed(a, b, sample)
+        case Plan.SAMPLES:
+            return _samples(a)
+        case Plan.TURNS:
+            return _turns(render(a, sample))
+        case Plan.WAIT:
+            return _wait(render(a, sample), wait)
+        case Plan.PREWARM:
+            warming, *rest = _cold_then_next(a, sample, "Pre-warm", "Next call")
+            return [replace(warming, prewarm=True), *rest]
+
+
+def _under(layout: Layout, endpoint: Endpoint) -> Layout:
+    """The endpoint's provider decides what a plan needs, whatever the layout was designed for."""
+    if endpoint.provider is None:
+        return layout
+    return replace(layout, outline=replace(layout.outline, request=replace(layout.request, provider=endpoint.provider)))
+
+
+def _chain(calls: Sequence[tuple[str, Outline]], start: int = 0) -> list[Step]:
+    """Each is meant to read what the one before it cached. `start` is the first one's place in the plan."""
+    return [
+        Step(label, outline.request, against=start + position - 1 if position else None)
+        for position, (label, outline) in enumerate(calls)
+    ]
+
+
+def _needs_third_call(outline: Outline) -> bool:
+    """A cache of whole units stores a shared prefix only once two requests have shown it."""
+    return prepare(outline).rules.matching is Matching.UNITS
+
+
+def _cold_then_next(layout: Layout, sample: str | None, cold: str, warm: str, start: int = 0) -> list[Step]:
+    calls = next_call(layout, sample)
+    if calls.grows or not _needs_third_call(calls.first):
+        return _chain([(cold, calls.first), (warm, calls.second)], start)
+    first, second, third = call_series(layout, [Rate.CALL] * 2, sample)
+    return [Step(cold, first.request), *_chain([("Showing the prefix", second), (warm, third)], start + 1)]
+
+
+def _pair(a: Layout, b: Layout | None, sample: str | None) -> list[Step]:
+    if b is None:
+        raise WorkbenchError("the plan “A, then B” needs a second request")
+    calls = [("A", _rendered(a, sample, b)), ("B", _rendered(b, sample, a))]
+    if _needs_third_call(calls[1][1]):
+        calls.append(("B's next call", next_call(b, sample if sample in b.samples else None).second))
+    return _chain(calls)
+
+
+def _rendered(layout: Layout, sample: str | None, other: Layout) -> Outline:
+    """A sample that only one side has applies to that side."""
+    return render(layout, None if sample not in layout.samples and sample in other.samples else sample)
+
+
+def _fixed(a: Layout, b: Layout | None, sample: str | None) -> list[Step]:
+    """B is fixed by taking A's version of each break. A layout alone is fixed by the optimiser."""
+    if b is None:
+        optimised = optimise(a, sample)
+        if not optimised.changes:
+            raise WorkbenchError("the optimiser finds nothing to fix in this request")
+        before = _cold_then_next(a, sample, "Cold", "Next call")
+        return [*before, *_cold_then_next(optimised.layout, sample, "Fixed, cold", "Fixed, next call", len(before))]
+    first, second = _rendered(a, sample, b), _rendered(b, sample, a)
+    return [*_chain([("A", first), ("B", second)]), Step("B, fixed", _repaired(first, second).request, against=0)]
+
+
+def _repaired(first: Outline, second: Outline) -> Outline:
+    earlier, later = prepare(first), Layout.of(second)
+    comparison = compare(earlier, prepare(second))
+    if comparison.verdict is not Verdict.BREAKS:
+        raise WorkbenchError(f"there is no break to fix. {comparison.headline}")
+    for _ in range(_MOST_REPAIRS):
+        if comparison.verdict is not Verdict.BREAKS or comparison.fault is None:
+            return later.outline
+        later = take_version(Layout.of(first), later, comparison.pair, comparison.fault)
+        comparison = compare(earlier, prepare(later.outline))
+    raise WorkbenchError("B differs from A in too many places to be fixed")
+
+
+def _samples(layout: Layout) -> list[Step]:
+    if not layout.variables:
+        raise WorkbenchError("this request has no variables, so its samples are all the same: choose another plan")
+    calls = [(f"Sample {name}", render(layout, name)) for name in layout.samples]
+    if len(calls) < (3 if _needs_third_call(calls[0][1]) else 2):
+        calls.append(("Next call", next_call(layout, layout.samples[-1]).second))
+    return _chain(calls)
+
+
+def _turns(outline: Outline) -> list[Step]:
+    blocks, messages = outline.blocks, outline.section(Section.MESSAGES)
+    replies = [
+        index
+        for index in messages[1:]
+        if blocks[index].role is Role.ASSISTANT and blocks[index - 1].role is not Role.ASSISTANT
+    ]
+    if not replies:
+        raise WorkbenchError("this request has a single turn, so there is no conversation to replay")
+    turns = [_before(outline, index) for index in replies]
+    if outline.final_turn:
+        turns.append(outline)
+    return _chain([(f"Turn {number}", turn) for number, turn in enumerate(turns, 1)])
+
+
+def _before(outline: Outline, reply: int) -> Outline:
+    """The request that got this reply. A breakpoint on the final turn moves along, as the program would move it."""
+    body, path = outline.request.body, outline.messages_path
+    earlier = with_body(outline, put(body, path, get(body, path)[: outline.group_path(reply)[-1]]))
+    moving = [marker for index in outline.final_turn for marker in outline.blocks[index].markers]
+    if not moving or earlier.blocks[-1].markers:
+        return earlier
+    return marked(earlier, len(earlier.blocks) - 1, moving[-1].key, moving[-1].ttl)
+
+
+def _wait(outline: Outline, wait: float | None) -> list[Step]:
+    if wait is None:
+        prompt = prepare(outline)
+        lifetimes = [point.lifetime for point in prompt.breakpoints[-1:]] or [prompt.lifetime]
+        wait = lifetimes[0].seconds + _PAST_LIFETIME
+    check_seconds(wait, "the wait")
+    return [Step("Cold", outline.request), Step(f"After {duration(wait)}", outline.request, against=0, wait=wait)]
+
+
+def check_seconds(seconds: float, what: str) -> None:
+    if not 0 <= seconds <= 7 * 86400:
+        raise WorkbenchError(f"{what} should be a number of seconds, from zero to a week's")

@@ -1,0 +1,28 @@
+"""Keeps a run in the history as it goes, so that a crash loses no call that was paid for."""
+
+from dataclasses import replace
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.run import Run
+from workbench.files.history import History
+
+
+class Recorder:
+    """For one run. A history that cannot be written never costs the user the results on screen."""
+
+    def __init__(self, label: str = "") -> None:
+        self._history, self._label = History(), label
+        self._id: int | None = None
+        self.trouble = ""
+
+    def keep(self, run: Run) -> Run:
+        run = replace(run, id=self._id, label=self._label)
+        if not run.results:
+            return run
+        try:
+            run = self._history.save(run)
+        except WorkbenchError as error:
+            self.trouble = f"This run is not in the history. {error}."
+        else:
+            self._id, self.trouble = run.id, ""
+        return run

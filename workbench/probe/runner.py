@@ -1,0 +1,177 @@
+"""Sends a quoted run, call by call: nothing is retried, and the cap is checked before each."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from workbench.analysis.fingerprints import fingerprints
+from workbench.analysis.traffic import CallReport, Replay
+from workbench.cache.prompt import Prompt
+from workbench.cache.tokens import correct
+from workbench.core.call import Call
+from workbench.core.errors import WorkbenchError
+from workbench.core.figures import dollars
+from workbench.core.request import Request
+from workbench.core.run import Result, Run
+from workbench.core.usage import Usage
+from workbench.dialects.reply import Reply
+from workbench.probe.ceiling import ceiling, side_effects
+from workbench.probe.changes import diagnostics_path, with_diagnostics
+from workbench.probe.connection import Connection
+from workbench.probe.credentials import Credentials
+from workbench.probe.exchange import Exchange
+from workbench.probe.faults import Fault
+from workbench.probe.gemini_caches import temporary_cache
+from workbench.probe.quote import Quote
+from workbench.probe.stop import Stop, Stopped
+from workbench.probe.verdict import Verdict, judge
+
+_NO_WHOLE_REPLY = 599
+
+
+def send(
+    quote: Quote, credentials: Credentials, stop: Stop | None = None, progress: Callable[[Run], object] | None = None
+) -> Run:
+    """Call it only once the user has seen the quote and agreed. `progress` gets the run after every call.
+
+    Whatever ends the run early, the finished calls are returned, with the reason in `Run.stopped`.
+    """
+    if quote.over_cap:
+        raise WorkbenchError(f"{quote.over_cap}. Nothing was sent.")
+    sender = _Sender(quote, Connection(quote.endpoint, credentials, stop, quote.run.options.timeout))
+    try:
+        with sender.explicit_cache():
+            for index in range(len(quote.prompts)):
+                sender.send(index)
+                if progress:
+                    progress(sender.run)
+    except WorkbenchError as error:
+        return replace(sender.run, stopped=str(error))
+    except KeyboardInterrupt:
+        return replace(sender.run, stopped=str(Stopped()))
+    return sender.run
+
+
+def correct_estimates(quote: Quote, run: Run) -> bool:
+    """Lets the counts that a real endpoint measured correct the estimates. Returns whether any did."""
+    corrected = False
+    for prompt, outgoing, result in zip(quote.prompts, quote.outgoing, run.results, strict=False):
+        measured = result.observed.input if result.observed and not run.simulated else None
+        foreign = prompt.held or prompt.unknown_state or any(side_effects(prompt))
+        if measured and not foreign:
+            correct(prompt.outline, prompt.rules, round(measured * prompt.tokens / outgoing.tokens), prompt.unseen)
+            corrected = True
+    return corrected
+
+
+class _Sender:
+    def __init__(self, quote: Quote, connection: Connection) -> None:
+        self._quote, self._connection = quote, connection
+        self._replay, self._replay_without_token = Replay(), Replay()
+        self._spent = 0.0
+        self._scale = 1.0
+        self._outgoing = [prompt.request for prompt in quote.outgoing]
+        self.run = replace(quote.run, time=self._now())
+
+    @contextmanager
+    def explicit_cache(self) -> Iterator[None]:
+        draft, seconds = self._quote.cache, self._quote.cache_seconds
+        if draft is None:
+            yield
+            return
+        with temporary_cache(self._connection, draft, seconds) as cache:
+            self._outgoing = [draft.using(prompt.outline, cache) for prompt in self._quote.outgoing]
+            self._spent += draft.cost(cache, seconds) or 0
+            try:
+                yield
+            finally:
+                held = (self._now() - self.run.time).total_seconds()
+                self.run = replace(self.run, other_cost=draft.cost(cache, held))
+
+    def send(self, index: int) -> None:
+        self._wait(self._quote.waits[index])
+        prompt = self._quote.outgoing[index]
+        most = self._within_cap(index, prompt)
+        request, time, exchange = self._with_diagnostics(index, prompt), self._now(), Exchange()
+        try:
+            exchange.send(self._connection, request)
+        except (WorkbenchError, KeyboardInterrupt) as error:
+            if self._connection.sent is not None:
+                self._record(index, request, time, exchange, error if isinstance(error, WorkbenchError) else Stopped())
+            raise
+        result = self._record(index, request, time, exchange, None)
+        self._spent += most if result.cost is None else result.cost
+        if result.observed and result.observed.input:
+            self._scale = max(self._scale, result.observed.input / max(1, prompt.tokens))
+
+    def _now(self) -> datetime:
+        sandbox = self._connection.sandbox
+        return sandbox.now() if sandbox else datetime.now(UTC)
+
+    def _wait(self, seconds: float) -> None:
+        if sandbox := self._connection.sandbox:
+            sandbox.skip(seconds)
+        self._connection.stop.wait(0 if sandbox else seconds)
+
+    def _within_cap(self, index: int, prompt: Prompt) -> float:
+        most, cap = ceiling(prompt, self._quote.endpoint, self._now(), self._scale) or 0, self.run.options.cap
+        if not self.run.simulated and self._spent + most > cap:
+            raise WorkbenchError(
+                f"Stopped before call {index + 1}: {dollars(self._spent)} is spent, that call could cost "
+                f"{dollars(most)}, and the cap is {dollars(cap)}."
+            )
+        return most
+
+    def _with_diagnostics(self, index: int, prompt: Prompt) -> Request:
+        path = diagnostics_path(prompt, self._quote.endpoint) if self.run.options.diagnose else None
+        if path is None:
+            return self._outgoing[index]
+        earlier = self.run.steps[index].against
+        earlier_id = None if earlier is None else self.run.results[earlier].response_id
+        return with_diagnostics(self._outgoing[index], path, earlier_id)
+
+    def _record(
+        self, index: int, request: Request, time: datetime, exchange: Exchange, error: WorkbenchError | None
+    ) -> Result:
+        reply, step = exchange.reply or Reply(), self.run.steps[index]
+        status = _NO_WHOLE_REPLY if error else exchange.status
+        report = self._replay.add(
+            Call(self._judged[index], reply.usage, time, status, first_token=exchange.first_token)
+        )
+        if error:
+            outcome = "was cancelled" if isinstance(error, Stopped) else "failed"
+            verdict = Verdict(report.cause, f"Call {index + 1} {outcome}.", str(error))
+        else:
+            verdict = judge(report, step, reply.diagnostics, self._quote.outgoing is not self._quote.prompts)
+        result = Result(
+            request=request,
+            sent=self._connection.sent or b"",
+            time=time,
+            predicted=report.predicted or Usage(),
+            observed=reply.usage,
+            status=exchange.status,
+            error=str(error or ""),
+            cost=_cost(report, error),
+            cost_without_cache=report.cost.without_cache + report.cost.output if report.cost else None,
+            first_token=exchange.first_token,
+            expires=datetime.fromtimestamp(report.expires, UTC) if report.expires else None,
+            cause=verdict.cause,
+            headline=verdict.headline,
+            explanation=verdict.explanation,
+            diagnosis=verdict.diagnosis,
+            text=self._connection.credentials.redact(reply.text),
+            request_id=exchange.request_id,
+            response_id=reply.id,
+            limits=exchange.limits or {},
+            fingerprints={each.label: each.value for each in fingerprints(self._quote.prompts[index])},
+        )
+        self.run = replace(self.run, results=(*self.run.results, result))
+        return result
+
+
+def _cost(report: CallReport, error: WorkbenchError | None) -> float | None:
+    """A refusal is free. A call that broke off may have been billed, for more than it had reported."""
+    if error is None:
+        return report.cost.total if report.cost else None
+    return 0 if isinstance(error, Fault) and not error.billable else None

@@ -1,0 +1,120 @@
+"""Routes a request to the simulator and answers as its provider would."""
+
+import json
+import threading
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import httpx2
+
+from workbench.cache.prepare import prepare
+from workbench.cache.prompt import Prompt
+from workbench.cache.simulator import Simulator
+from workbench.core.errors import WorkbenchError
+from workbench.core.request import Dialect, Request, caching_headers
+from workbench.core.tree import Json, JsonObject, get, place
+from workbench.dialects.split import split
+from workbench.files.json_text import decode, parse_json
+from workbench.files.requests import admit
+from workbench.probe.routes import dialect_at
+from workbench.probe.sandbox import framing, replies
+from workbench.probe.sandbox.explicit_caches import ExplicitCaches, Missing
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: dict[str, str]
+    body: bytes
+
+
+class Sandbox:
+    """Starts cold and runs on the real clock. Several threads may share it."""
+
+    def __init__(self) -> None:
+        self._simulator = Simulator()
+        self._caches = ExplicitCaches()
+        self._skipped = timedelta()
+        self._calls = 0
+        self._lock = threading.Lock()
+
+    def now(self) -> datetime:
+        return datetime.now(UTC) + self._skipped
+
+    def skip(self, seconds: float) -> None:
+        """Moves its clock on, so that nobody waits for a simulated entry to expire."""
+        self._skipped += timedelta(seconds=seconds)
+
+    def answer(
+        self,
+        path: str,
+        body: bytes,
+        headers: Mapping[str, str] | None = None,
+        method: str = "POST",
+        like: Request | None = None,
+    ) -> Answer:
+        """`path` may have a query. `like` names the provider and model to play; otherwise the request does."""
+        path, _, query = path.partition("?")
+        dialect = dialect_at(path)
+        try:
+            with self._lock:
+                if dialect is Dialect.GEMINI and "/cachedContents" in path:
+                    return _json(200, self._caches.answer(method, path, _object(body or b"{}"), self.now()))
+                if dialect is None or method != "POST":
+                    raise Missing(f"there is nothing to answer {method} {unquote(path)}")
+                request = Request(dialect, _object(body), path, caching_headers((headers or {}).items()))
+                if like:
+                    request = replace(request, url=like.url, provider=like.provider, model=like.model_id)
+                return self._generate(request, path, query)
+        except WorkbenchError as error:
+            status = 404 if isinstance(error, Missing) else 400
+            return _json(status, replies.error(dialect, status, f"Simulated by the sandbox: {error}"))
+
+    def transport(self, like: Request | None = None) -> httpx2.BaseTransport:
+        def handle(request: httpx2.Request) -> httpx2.Response:
+            status, headers, body = self.answer(
+                request.url.raw_path.decode(), request.content, request.headers, request.method, like
+            )
+            return httpx2.Response(status, headers=headers, stream=httpx2.ByteStream(body))
+
+        return httpx2.MockTransport(handle)
+
+    def _generate(self, request: Request, path: str, query: str) -> Answer:
+        prompt = self._prompt(request)
+        if path.endswith(("/count_tokens", "/input_tokens")):
+            return _json(200, {"input_tokens": prompt.tokens})
+        if prompt.rejections:
+            raise WorkbenchError(f"{place(prompt.rejections[0].path)}: {prompt.rejections[0].message}")
+        now = self.now()
+        usage = self._simulator.send(prompt, now.timestamp()).usage
+        self._calls += 1
+        reply = replies.build(prompt, usage, self._calls, int(now.timestamp()))
+        headers = {"request-id": f"req_simulated_{self._calls}"}
+        if path.endswith("/converse-stream"):
+            kind = "application/vnd.amazon.eventstream"
+            return Answer(200, {**headers, "content-type": kind}, framing.aws_events(reply.events))
+        if path.endswith(":streamGenerateContent") and "alt=sse" not in query:
+            return _json(200, reply.events, headers)
+        if path.endswith(":streamGenerateContent") or request.body.get("stream"):
+            events = framing.server_sent(reply.events, done=request.dialect is Dialect.OPENAI_CHAT)
+            return Answer(200, {**headers, "content-type": "text/event-stream"}, events)
+        return _json(200, reply.whole, headers)
+
+    def _prompt(self, request: Request) -> Prompt:
+        name = get(request.body, ("cachedContent",)) or get(request.body, ("cached_content",))
+        if isinstance(name, str) and (held := self._caches.held(name, self.now())):
+            return prepare(split(replace(request, cached_content=held)))
+        return prepare(admit(request))
+
+
+def _object(body: bytes) -> JsonObject:
+    value = parse_json(decode(body))
+    if not isinstance(value, dict):
+        raise WorkbenchError("the body should be a JSON object")
+    return value
+
+
+def _json(status: int, value: Json, headers: Mapping[str, str] | None = None) -> Answer:
+    return Answer(status, {**(headers or {}), "content-type": "application/json"}, json.dumps(value).encode())

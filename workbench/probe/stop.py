@@ -1,0 +1,40 @@
+"""Ends a run from another thread, also in the middle of a reply."""
+
+import socket
+import threading
+from contextlib import suppress
+
+from workbench.core.errors import WorkbenchError
+
+
+class Stopped(WorkbenchError):
+    def __init__(self) -> None:
+        super().__init__("Cancelled.")
+
+
+class Stop:
+    def __init__(self) -> None:
+        self._event = threading.Event()
+        self._lock = threading.Lock()
+        self._socket: socket.socket | None = None
+
+    def set(self) -> None:
+        self._event.set()
+        with self._lock, suppress(OSError):
+            if self._socket:
+                # Closing would not wake a thread that is waiting to read.
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+    def check(self) -> None:
+        self.wait(0)
+
+    def wait(self, seconds: float) -> None:
+        if self._event.wait(seconds):
+            raise Stopped
+
+    def watch(self, connected: socket.socket | None) -> None:
+        """Holds a duplicate, which stays valid when TLS takes the original over. None lets go."""
+        with self._lock:
+            if self._socket:
+                self._socket.close()
+            self._socket = connected and socket.fromfd(connected.fileno(), connected.family, connected.type)

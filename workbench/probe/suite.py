@@ -1,0 +1,77 @@
+"""The built-in regression suite: five lanes, each a warm-up and two repeats, held to floors."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from workbench.analysis.convert import convert
+from workbench.analysis.retention import choices, set_retention
+from workbench.analysis.traffic.by_request import NOISE
+from workbench.core.figures import count
+from workbench.core.layout import Layout, Retention
+from workbench.core.request import Dialect, Request
+from workbench.core.run import Result, Run, Step
+from workbench.core.usage import Usage
+from workbench.dialects.split import split
+from workbench.probe.floors import Floors
+from workbench.probe.gate import Floor, shortfalls
+from workbench.probe.lanes import CONTROL, lane_bodies
+
+_REPEATS = 2
+
+
+@dataclass(frozen=True)
+class Lane:
+    name: str
+    best: Usage
+    """Of the repeat that read more."""
+    floor: Floor
+    shortfalls: tuple[str, ...]
+    advisory: bool
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.shortfalls) and not self.advisory
+
+
+def suite_steps(provider: str, model: str, dialect: Dialect | None) -> list[Step]:
+    """The control is left out where caching cannot be switched off."""
+    steps: list[Step] = []
+    for lane, body in lane_bodies().items():
+        converted = convert(Layout.of(split(Request(Dialect.ANTHROPIC, body))), provider, model, dialect).layout
+        if (layout := _uncached(converted) if lane == CONTROL else converted) is None:
+            continue
+        warm_up = len(steps)
+        steps.append(Step(f"{lane}, warm-up", layout.request, lane=lane))
+        against = None if lane == CONTROL else warm_up
+        steps += [Step(f"{lane}, repeat {n + 1}", layout.request, against, lane=lane) for n in range(_REPEATS)]
+    return steps
+
+
+def judge_lanes(run: Run, floors: Floors) -> list[Lane]:
+    """For a run that was sent to its end."""
+    by_lane: dict[str, dict[int, Result]] = {}
+    for number, (step, result) in enumerate(zip(run.steps, run.results, strict=True), 1):
+        by_lane.setdefault(step.lane, {})[number] = result
+    return [_judged(name, results, floors) for name, results in by_lane.items()]
+
+
+def _uncached(layout: Layout) -> Layout | None:
+    return set_retention(layout, Retention.NONE) if Retention.NONE in choices(layout) else None
+
+
+def _judged(name: str, results: Mapping[int, Result], floors: Floors) -> Lane:
+    usages = {number: result.observed or Usage() for number, result in results.items()}
+    warm_up, *repeats = usages
+    best = max(repeats, key=lambda number: usages[number].read or 0)
+    if name == CONTROL:
+        return Lane(name, usages[best], Floor(), tuple(_cached_anyway(list(usages.values()))), advisory=False)
+    floor = floors.lanes.get(name, Floor())
+    found = shortfalls({best: results[best]}, floor)
+    if results[warm_up].predicted.write and usages[warm_up].write == 0:
+        found.append("the warm-up wrote nothing")
+    return Lane(name, usages[best], floor, tuple(found), name in floors.advisory)
+
+
+def _cached_anyway(usages: Sequence[Usage]) -> list[str]:
+    most = max(max(usage.read or 0, usage.write or 0) for usage in usages)
+    return [f"it asks for no caching, yet {count(most)} tokens were read or written"] if most > NOISE else []

@@ -1,0 +1,35 @@
+"""Words that the window and the terminal both use for a run."""
+
+from datetime import datetime
+
+from workbench.core.figures import UNKNOWN
+from workbench.core.run import Result, Run
+from workbench.files.json_text import dump_json
+
+
+def seconds(duration: float | None) -> str:
+    return UNKNOWN if duration is None else f"{duration:.{2 if duration < 1 else 1}f} s"
+
+
+def source(run: Run) -> str:
+    return "simulated in the sandbox" if run.simulated else f"measured at {run.host}"
+
+
+def when(time: datetime) -> str:
+    local = time.astimezone()
+    days = (datetime.now().date() - local.date()).days
+    day = {0: "Today", 1: "Yesterday"}.get(days, f"{local:%Y-%m-%d}")
+    return f"{day} {local:%H:%M}"
+
+
+def raw_details(result: Result) -> str:
+    """What the provider reported, as it came."""
+    details = {
+        "status": result.status,
+        "request_id": result.request_id,
+        "response_id": result.response_id,
+        "usage": result.observed.raw if result.observed else None,
+        "rate_limits": dict(result.limits),
+        "fingerprints": dict(result.fingerprints),
+    }
+    return dump_json({key: value for key, value in details.items() if value}, indent=2)

@@ -1,0 +1,1 @@
+"""The Probe view: real calls, and their counts beside the prediction."""

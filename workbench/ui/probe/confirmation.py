@@ -1,0 +1,28 @@
+"""The questions that stand between a quote and a paid call."""
+
+from PySide6.QtWidgets import QWidget
+
+from workbench.core.figures import dollars, plural
+from workbench.probe.credentials import Credentials
+from workbench.probe.quote import Quote
+from workbench.ui.widgets import Callout, Dialog, Label, confirm
+
+
+def confirm_run(parent: QWidget, quote: Quote, credentials: Credentials, quote_on_show: bool) -> bool:
+    """`quote_on_show` says that the user pressed the button under this very quote, which is answer enough."""
+    if quote.endpoint.simulated:
+        return True
+    if quote.warnings or not quote_on_show:
+        text = "\n".join([*quote.lines(), f"Key: {credentials.source}"])
+        dialog = Dialog(parent, f"Send to {quote.endpoint.host}?", text, f"Send {plural(len(quote.prompts), 'call')}")
+        for warning in quote.warnings:
+            dialog.body.addWidget(Callout(Label(warning, wrap=True), tone="written"))
+        if not dialog.ask():
+            return False
+    if quote.most_cost is not None or not quote.endpoint.remote:
+        return True
+    text = (
+        f"Nothing here can say what {quote.endpoint.host} will charge for this run, "
+        f"so the cap of {dollars(quote.run.options.cap)} cannot be kept."
+    )
+    return confirm(parent, "Accept an unknown cost?", text, "Send at an unknown cost")

@@ -1,0 +1,90 @@
+"""Count exactly: asks a provider for the size of a request, when the user says so."""
+
+from PySide6.QtWidgets import QWidget
+
+from workbench.cache.rulebook import rules_for
+from workbench.core.endpoint import Endpoint
+from workbench.core.errors import WorkbenchError
+from workbench.dialects.render import render
+from workbench.probe.connection import Connection
+from workbench.probe.count import Question, ask, question_for
+from workbench.probe.credentials import Credentials, find_credentials
+from workbench.probe.endpoints import endpoints
+from workbench.probe.stop import Stop
+from workbench.ui.document import Document
+from workbench.ui.probe.endpoints import enter_key
+from workbench.ui.tasks import Job, Runner
+from workbench.ui.widgets import Button, ComboBox, Dialog, Label, show_error
+from workbench.ui.workspace import Workspace
+
+
+def count_exactly(parent: QWidget | None, workspace: Workspace, document: Document) -> None:
+    dialect = document.layout.request.dialect
+    try:
+        offered = [each for each in endpoints().values() if not each.simulated and dialect in each.paths]
+    except WorkbenchError as error:
+        show_error(parent, "The endpoints cannot be read", error)
+    else:
+        CountDialog(parent, workspace, document, offered).ask()
+
+
+class CountDialog(Dialog):
+    def __init__(
+        self, parent: QWidget | None, workspace: Workspace, document: Document, offered: list[Endpoint]
+    ) -> None:
+        text = f"Asks the provider how many tokens “{document.title}” has, and corrects the estimates with the answer."
+        super().__init__(parent, "Count exactly", text, accept=None, cancel="Close")
+        self._workspace, self._layout = workspace, document.layout
+        self._runner, self._stop = Runner(self), Stop()
+        self._ready: tuple[Question, Credentials] | None = None
+        self.endpoint_box = ComboBox("Endpoint", [(each.label, each) for each in offered])
+        provider = rules_for(document.layout.request).provider
+        self.endpoint_box.setCurrentIndex(
+            next((place for place, each in enumerate(offered) if each.name == provider), 0)
+        )
+        self.endpoint_box.currentIndexChanged.connect(self._prepare)
+        self.answer = Label(wrap=True, selectable=True)
+        self.answer.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
+        self.count_button = Button("Count", self._count, primary=True)
+        self.key_button = Button("Enter key…", lambda: enter_key(self, self.endpoint_box.currentData(), self._prepare))
+        self.body.addWidget(self.endpoint_box)
+        self.body.addWidget(self.answer)
+        self.add_button(self.key_button)
+        self.add_button(self.count_button)
+        self.finished.connect(lambda: self._stop.set())
+        self._prepare()
+
+    def _prepare(self) -> None:
+        endpoint, layout = self.endpoint_box.currentData(), self._layout
+        self._say("")
+        self._runner.start(
+            lambda _: (question_for(render(layout), endpoint), find_credentials(endpoint)), self._offer, self._fail
+        )
+
+    def _offer(self, ready: tuple[Question, Credentials]) -> None:
+        self._say(f"{ready[0].summary}\nKey: {ready[1].source}", ready)
+
+    def _count(self) -> None:
+        if self._ready is None:
+            return
+        question, credentials = self._ready
+
+        def work(_: Job) -> int:
+            return ask(question, Connection(question.endpoint, credentials, self._stop))
+
+        self._say(f"Asking {question.endpoint.host}…")
+        self._runner.start(work, lambda counted: self._counted(question, counted), self._fail)
+
+    def _counted(self, question: Question, counted: int) -> None:
+        self._say(question.sentence(counted))
+        self._workspace.estimates_changed.emit()
+
+    def _fail(self, error: WorkbenchError) -> None:
+        self._say(f"{str(error).rstrip('.')}.")
+        self.answer.set_tone("danger")
+
+    def _say(self, text: str, ready: tuple[Question, Credentials] | None = None) -> None:
+        self._ready = ready
+        self.answer.setText(text)
+        self.answer.set_tone("text")
+        self.count_button.setEnabled(ready is not None)

@@ -1,0 +1,186 @@
+"""The history, under the results: reopen, rerun, compare, label, delete and export."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.figures import dollars, percent, plural
+from workbench.core.layout import Layout
+from workbench.core.run import Run
+from workbench.dialects.split import split
+from workbench.files.history import History
+from workbench.files.history_export import export_runs
+from workbench.files.history_rows import Summary
+from workbench.probe.rerun import side_by_side
+from workbench.probe.wording import when
+from workbench.ui.document import Document
+from workbench.ui.tasks import Runner
+from workbench.ui.widgets import (
+    Button,
+    Card,
+    Dialog,
+    Heading,
+    Label,
+    ask_text,
+    choose,
+    choose_save_path,
+    column,
+    confirm,
+    row,
+    style_table,
+    tooltip,
+)
+from workbench.ui.workspace import Workspace
+
+_HEADINGS = ("Sent", "Request", "Label", "To", "Hit rate", "Cost")
+_FIGURES_FROM = 4
+_ROW_HEIGHT = 30
+_MOST_ROWS = 8
+_MOST_LISTED = 1000
+_EMPTY = "Every run is kept here, to reopen, rerun, compare and export."
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class EarlierRuns(QWidget):
+    opened = Signal(object)
+    rerun_requested = Signal(object)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._history = workspace, History()
+        self._summaries: list[Summary] = []
+        self._listing, self._working = Runner(self), Runner(self)
+        self.table = _table("Earlier runs", _HEADINGS)
+        self.table.setSelectionMode(QTableWidget.SelectionMode.ExtendedSelection)
+        self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        for figure in range(_FIGURES_FROM, len(_HEADINGS)):
+            self.table.model().setHeaderData(
+                figure, Qt.Orientation.Horizontal, _RIGHT, Qt.ItemDataRole.TextAlignmentRole
+            )
+        self.table.itemSelectionChanged.connect(self._enable)
+        self.table.activated.connect(lambda: self._with_runs(self.opened.emit, 1))
+        self.note = Label(_EMPTY, tone="muted", wrap=True, selectable=True)
+        self.buttons = {
+            "Open": Button("Open", lambda: self._with_runs(self.opened.emit, 1), flat=True),
+            "Rerun": Button("Rerun", lambda: self._with_runs(self.rerun_requested.emit, 1), flat=True),
+            "Compare": Button("Compare", lambda: self._with_runs(self._compare, 2), flat=True, tip="Select two runs"),
+            "Label": Button("Label…", self._label, flat=True),
+            "Export": Button("Export…", self._export, flat=True, tip="The selected runs, or all"),
+            "Delete": Button("Delete…", self._delete, flat=True),
+        }
+        heading = row(Heading("Earlier runs"), None, *self.buttons.values(), spacing=2)
+        self.setLayout(column(heading, Card(self.table, self.note), spacing=4))
+        self._show([])
+
+    def refresh(self) -> None:
+        self._listing.start(lambda _: self._history.summaries(), self._show, self._show_trouble)
+
+    def shut_down(self) -> None:
+        self._listing.finish()
+        self._working.finish()
+
+    def _show(self, summaries: list[Summary]) -> None:
+        self._summaries = summaries[:_MOST_LISTED]
+        self.table.clearSelection()
+        self.table.setRowCount(len(self._summaries))
+        for position, each in enumerate(self._summaries):
+            to = "Sandbox, simulated" if each.simulated else each.host
+            rate = "stopped" if each.stopped else percent(each.hit_rate)
+            cells = (
+                when(each.time),
+                each.title,
+                each.label,
+                to,
+                rate,
+                "free" if each.simulated else dollars(each.cost),
+            )
+            for place, text in enumerate(cells):
+                self.table.setItem(position, place, item := QTableWidgetItem(text))
+                item.setToolTip(tooltip(f"{each.title}\n{each.plan}\n{each.stopped}".strip()))
+                if place >= _FIGURES_FROM:
+                    item.setTextAlignment(_RIGHT)
+        _fit(self.table, _MOST_ROWS)
+        self.table.setVisible(bool(summaries))
+        self.note.setText(f"`workbench history list` has all {len(summaries):,}." if summaries else _EMPTY)
+        self.note.set_tone("muted")
+        self.note.setVisible(not 0 < len(summaries) <= _MOST_LISTED)
+        self._enable()
+
+    def _show_trouble(self, error: WorkbenchError) -> None:
+        self._show([])
+        self.note.setText(f"{error}.")
+        self.note.set_tone("danger")
+
+    def _selected(self) -> list[Summary]:
+        """Oldest first."""
+        return sorted(self._summaries[index.row()] for index in self.table.selectionModel().selectedRows())
+
+    def _enable(self) -> None:
+        chosen = len(self._selected())
+        wanted = {"Compare": chosen == 2, "Export": bool(self._summaries), "Delete": chosen > 0}
+        for name, button in self.buttons.items():
+            button.setEnabled(wanted.get(name, chosen == 1))
+            button.setVisible(bool(self._summaries))
+
+    def _with_runs(self, use: Callable[..., object], wanted: int) -> None:
+        ids = [each.id for each in self._selected()]
+        if len(ids) == wanted:
+            self._working.start(lambda _: [self._history.load(run_id) for run_id in ids], lambda runs: use(*runs))
+
+    def _compare(self, first: Run, second: Run) -> None:
+        dialog = Dialog(self, "Two runs", accept="Compare their requests", cancel="Close", width=720)
+        table, facts = _table("Two runs", ("", "Earlier", "Later")), side_by_side(first, second)
+        table.setRowCount(len(facts))
+        for position, cells in enumerate(facts):
+            for place, text in enumerate(cells):
+                table.setItem(position, place, QTableWidgetItem(text))
+        for side in (1, 2):
+            table.horizontalHeader().setSectionResizeMode(side, QHeaderView.ResizeMode.Stretch)
+        _fit(table, 15)
+        dialog.body.addWidget(Card(table))
+        if dialog.ask():
+            a, b = (
+                Document(Layout.of(split(run.steps[0].request)), f"{run.title}, {run.label or when(run.time)}")
+                for run in (first, second)
+            )
+            self._workspace.show_compare(a, b)
+
+    def _label(self) -> None:
+        (chosen,) = self._selected()
+        label = ask_text(self, "Label this run", "Your name for this version of the prompt", chosen.label)
+        if label is not None:
+            self._working.start(lambda _: self._history.set_label(chosen.id, label.strip()), lambda _: self.refresh())
+
+    def _delete(self) -> None:
+        ids = [each.id for each in self._selected()]
+        if confirm(self, f"Delete {plural(len(ids), 'run')}?", "The requests and replies go too, for good.", "Delete"):
+            self._working.start(lambda _: self._history.delete(*ids), lambda _: self.refresh())
+
+    def _export(self) -> None:
+        ids = [each.id for each in self._selected()]
+        title = f"Export {plural(len(ids), 'run') if ids else 'all runs'}"
+        form = choose(
+            self, title, "CSV holds the figures. A log also holds the prompts, and opens in Traffic.", ["CSV", "Log"]
+        )
+        if form and (path := choose_save_path(self, title, "probes.csv" if form == "CSV" else "probes.jsonl")):
+            self._working.start(
+                lambda _: export_runs(self._history, ids, path, as_csv=form == "CSV"),
+                lambda _: self._workspace.set_status(f"Wrote {path.name}"),
+            )
+
+
+def _table(name: str, headings: tuple[str, ...]) -> QTableWidget:
+    table = QTableWidget(0, len(headings))
+    style_table(table, name, _ROW_HEIGHT)
+    table.setHorizontalHeaderLabels(headings)
+    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    return table
+
+
+def _fit(table: QTableWidget, most_rows: int) -> None:
+    rows = min(table.rowCount(), most_rows)
+    table.setFixedHeight(table.horizontalHeader().sizeHint().height() + rows * _ROW_HEIGHT + 2 * table.frameWidth())

@@ -1,0 +1,184 @@
+"""Dialogs for endpoints and their keys."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
+
+from workbench.core.endpoint import Auth, Endpoint
+from workbench.core.errors import WorkbenchError
+from workbench.probe import keys
+from workbench.probe.endpoints import Entry, endpoints, entries, presets, remove_entry, save_entry
+from workbench.ui.tasks import Job, Runner
+from workbench.ui.widgets import (
+    Button,
+    Card,
+    ComboBox,
+    Dialog,
+    Label,
+    confirm,
+    row,
+    show_error,
+    show_message,
+    style_table,
+)
+
+_Listed = list[tuple[Endpoint, Entry | None, str]]
+
+
+def manage_endpoints(parent: QWidget | None) -> None:
+    EndpointsDialog(parent).ask()
+
+
+def enter_key(parent: QWidget, endpoint: Endpoint, done: Callable[[], object]) -> None:
+    """The keyring may take its time to ask for a password, so `done` is called once the key is in place."""
+    try:
+        keys.check_takes_key(endpoint)
+    except WorkbenchError as error:
+        show_error(parent, "This endpoint cannot have a key yet", error)
+        return
+    text = f"It is kept in the system keyring, and sent only to {endpoint.host}."
+    dialog = Dialog(parent, f"Key for {endpoint.label}", text, "Keep key")
+    field = _field("Key", "An access token" if endpoint.auth is Auth.GOOGLE_CLOUD else "Paste the key")
+    field.setEchoMode(QLineEdit.EchoMode.Password)
+    dialog.body.addWidget(field)
+    field.setFocus()
+    if not dialog.ask():
+        return
+    secret = field.text()
+    field.setText("")
+
+    def failed(error: WorkbenchError) -> None:
+        if isinstance(error, keys.NoKeyring):
+            done()
+            sentence = f"It was not stored, because {error}. It works until the app closes."
+            show_message(parent, "The key is held in memory", sentence)
+        else:
+            show_error(parent, "The key was not kept", error)
+
+    Runner(parent).start(lambda _: keys.store_key(endpoint, secret), lambda _: done(), failed)
+
+
+class EndpointsDialog(Dialog):
+    def __init__(self, parent: QWidget | None) -> None:
+        text = "A key goes only to the endpoint that it was given for. It is never written to a file."
+        super().__init__(parent, "Endpoints and keys", text, accept="Close", cancel=None, width=760)
+        self._listed: _Listed = []
+        self._listing, self._working = Runner(self), Runner(self)
+        self.table = QTableWidget(0, 3)
+        style_table(self.table, "Endpoints", 28)
+        self.table.setHorizontalHeaderLabels(("Name", "Base URL", "Key"))
+        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        self.table.itemSelectionChanged.connect(self._enable)
+        self.key_button = Button("Enter key…", lambda: enter_key(self, self._chosen[0], self._refresh))
+        self.forget_button = Button("Forget key", self._forget)
+        self.add_endpoint_button = Button("Add…", lambda: self._edit(None))
+        self.edit_button = Button("Edit…", lambda: self._edit(self._chosen[1]))
+        self.remove_button = Button("Remove…", self._remove)
+        own = (self.add_endpoint_button, self.edit_button, self.remove_button)
+        self.body.addWidget(Card(self.table), 1)
+        self.body.addLayout(row(self.key_button, self.forget_button, None, *own, spacing=6))
+        self.resize(820, 620)
+        self._enable()
+        self._refresh()
+
+    @property
+    def _chosen(self) -> tuple[Endpoint, Entry | None, str]:
+        return self._listed[self.table.currentRow()]
+
+    def _refresh(self, select: str | None = None) -> None:
+        wanted = select or (self._chosen[0].name if self.table.selectedItems() else None)
+        self._listing.start(_list_endpoints, lambda listed: self._show(listed, wanted))
+
+    def _show(self, listed: _Listed, wanted: str | None) -> None:
+        self.table.clearSelection()
+        self._listed = listed
+        self.table.setRowCount(len(listed))
+        for position, (endpoint, _, source) in enumerate(listed):
+            for place, text in enumerate((endpoint.label, endpoint.missing or endpoint.base_url, source)):
+                self.table.setItem(position, place, QTableWidgetItem(text))
+        self.table.selectRow(next((place for place, each in enumerate(listed) if each[0].name == wanted), 0))
+
+    def _enable(self) -> None:
+        chosen = self._chosen if self.table.selectedItems() else None
+        self.key_button.setEnabled(bool(chosen and not chosen[0].missing))
+        self.forget_button.setEnabled(bool(chosen and chosen[2] in (keys.KEYRING, keys.MEMORY)))
+        for button in (self.edit_button, self.remove_button):
+            button.setEnabled(bool(chosen and chosen[1]))
+
+    def _forget(self) -> None:
+        endpoint = self._chosen[0]
+        self._working.start(lambda _: keys.forget_key(endpoint), lambda _: self._refresh())
+
+    def _edit(self, entry: Entry | None) -> None:
+        dialog = EntryDialog(self, entry)
+        if dialog.ask():
+            self._refresh(dialog.entry.name)
+
+    def _remove(self) -> None:
+        name = self._chosen[0].name
+        if confirm(self, f"Remove {name}?", "Its key is deleted from the keyring too.", "Remove"):
+            self._working.start(lambda _: remove_entry(name), lambda _: self._refresh())
+
+
+class EntryDialog(Dialog):
+    def __init__(self, parent: QWidget, entry: Entry | None) -> None:
+        super().__init__(parent, "Edit endpoint" if entry else "Add an endpoint", accept="Save", width=540)
+        self._is_new, entry = entry is None, entry or Entry("")
+        self.name = _field("Name", "my-gateway", entry.name)
+        self.name.setEnabled(self._is_new)
+        kinds = [("Any other server", ""), *[(preset.label, name) for name, preset in presets().items()]]
+        self.like = ComboBox("Kind", kinds)
+        self.like.setCurrentIndex(self.like.findData(entry.like))
+        self.base_url = _field("Base URL", "", entry.base_url)
+        self.key_env = _field("Key variable", "Optional, such as MY_API_KEY", entry.key_env)
+        self.region, self.project = _field("Region", "", entry.region), _field("Project", "", entry.project)
+        self.plain_http = QCheckBox("Let the key travel over plain http to another machine")
+        self.plain_http.setChecked(entry.allow_plain_http)
+        self.problem = Label(tone="danger", wrap=True)
+        self._form = QFormLayout()
+        for field in (self.name, self.like, self.base_url, self.key_env, self.region, self.project):
+            self._form.addRow(field.accessibleName(), field)
+        self._form.addRow("", self.plain_http)
+        self.body.addLayout(self._form)
+        self.body.addWidget(self.problem)
+        self.like.currentIndexChanged.connect(self._show_fields)
+        self._show_fields()
+
+    @property
+    def entry(self) -> Entry:
+        fields = (self.base_url, self.key_env, self.region, self.project)
+        url, key_env, region, project = ("" if field.isHidden() else field.text().strip() for field in fields)
+        name, like = self.name.text().strip(), self.like.currentData()
+        return Entry(name, like, url, key_env, region, project, self.plain_http.isChecked())
+
+    def accept(self) -> None:
+        """What cannot be saved stays in the form, with the reason."""
+        try:
+            save_entry(self.entry, replacing=not self._is_new)
+        except WorkbenchError as error:
+            self.problem.setText(f"Not saved: {error}.")
+        else:
+            super().accept()
+
+    def _show_fields(self) -> None:
+        preset = presets().get(self.like.currentData())
+        auth = preset.auth if preset else Auth.BEARER
+        self._form.setRowVisible(self.region, auth in (Auth.AWS, Auth.GOOGLE_CLOUD))
+        self._form.setRowVisible(self.project, auth is Auth.GOOGLE_CLOUD)
+        usual = "https://NAME.openai.azure.com" if auth is Auth.AZURE else "The usual one, unless given"
+        self.base_url.setPlaceholderText(usual if preset else "As the dialect’s SDK takes it")
+
+
+def _list_endpoints(_: Job) -> _Listed:
+    own = {entry.name: entry for entry in entries()}
+    real = [endpoint for endpoint in endpoints().values() if not endpoint.simulated]
+    return [(endpoint, own.get(endpoint.name), keys.key_source(endpoint) or "none") for endpoint in real]
+
+
+def _field(name: str, hint: str, text: str = "") -> QLineEdit:
+    field = QLineEdit(text)
+    field.setAccessibleName(name)
+    field.setPlaceholderText(hint)
+    return field

@@ -1,0 +1,200 @@
+"""The right-hand panel: where to send, what to send, and what that can cost."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
+
+from workbench.core.endpoint import Endpoint
+from workbench.core.figures import plural
+from workbench.core.request import Dialect
+from workbench.core.run import DEFAULT_CAP, Options
+from workbench.probe.plans import Plan
+from workbench.probe.quote import Quote
+from workbench.ui.document import Document
+from workbench.ui.widgets import Button, Callout, ComboBox, Heading, Label, clear, column, row, tooltip
+
+_WEEK = 7 * 86400
+
+
+class Panel(QWidget):
+    changed = Signal()
+    """The user has chosen another plan or option."""
+    endpoint_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.endpoint_box = _narrow(ComboBox("Endpoint"))
+        self.endpoints_button = Button("Edit…", tip="Add endpoints and enter keys")
+        self.plan_box = _narrow(ComboBox("Plan"))
+        self.b_box = _narrow(ComboBox("Second request"))
+        self.start_cold = _check("Start from a cold cache", "Puts a fresh run token at the very front of the prefix")
+        self.diagnose = _check("Ask for the provider’s diagnosis", "Anthropic and OpenAI can say what changed", True)
+        self.full_replies = _check("Full replies", "Lets the model answer, under the same cap")
+        self.explicit_cache = _check("Use an explicit cache", "Made from the shared prefix, and deleted afterwards")
+        self.wait = _seconds("Wait", "just past the lifetime")
+        self.pause = _seconds("Pause between calls", "as needed")
+        self.cap = _number("Spending cap", 0, 10_000, DEFAULT_CAP)
+        self.cap.setPrefix("$")
+        self.cap.setSingleStep(0.25)
+        self.label = QLineEdit()
+        self.label.setPlaceholderText("such as v2")
+        self.label.setAccessibleName("Version label")
+        self.key = Label(tone="muted", wrap=True)
+        self.key_button = Button("Enter key…")
+        self.send_button = Button("Send", primary=True)
+        self.cancel_button = Button("Cancel")
+        self._lines = column(spacing=5)
+        self._choices = QWidget()
+        self._arrange()
+        self._connect()
+
+    @property
+    def endpoint(self) -> Endpoint:
+        chosen: Endpoint = self.endpoint_box.currentData()
+        return chosen
+
+    @property
+    def plan(self) -> Plan:
+        return Plan(self.plan_box.currentData())
+
+    @property
+    def b(self) -> Document | None:
+        chosen: Document | None = self.b_box.currentData()
+        return chosen
+
+    @property
+    def wait_seconds(self) -> float | None:
+        return _given(self.wait)
+
+    @property
+    def options(self) -> Options:
+        return Options(
+            self.start_cold.isChecked(),
+            self.full_replies.isChecked(),
+            self.diagnose.isChecked(),
+            self.explicit_cache.isChecked() and not self.explicit_cache.isHidden(),
+            _given(self.pause),
+            self.cap.value(),
+        )
+
+    def set_endpoints(self, endpoints: Sequence[Endpoint]) -> None:
+        chosen = self.endpoint.name if self.endpoint_box.count() else None
+        with QSignalBlocker(self.endpoint_box):
+            self.endpoint_box.clear()
+            for endpoint in endpoints:
+                self.endpoint_box.addItem(
+                    "Sandbox (simulated, free)" if endpoint.simulated else endpoint.label, endpoint
+                )
+            names = [endpoint.name for endpoint in endpoints]
+            self.endpoint_box.setCurrentIndex(names.index(chosen) if chosen in names else 0)
+
+    def set_documents(self, a: Document | None, b: Document | None, others: Sequence[Document]) -> None:
+        with QSignalBlocker(self.b_box):
+            self.b_box.clear()
+            self.b_box.addItem("None", None)
+            choices = [each for each in dict.fromkeys([*others, b]) if each and (each is not a or each is b)]
+            for document in choices:
+                self.b_box.addItem(document.title, document)
+            self.b_box.setCurrentIndex(choices.index(b) + 1 if b in choices else 0)
+        self.explicit_cache.setVisible(a is not None and a.layout.request.dialect is Dialect.GEMINI)
+        self._form.setRowVisible(self.b_box, bool(choices))
+        self._offer_plans()
+
+    def show_quote(self, quote: Quote | None, problem: str = "") -> None:
+        clear(self._lines)
+        for position, line in enumerate(quote.lines() if quote else ()):
+            self._lines.addWidget(Label(line, tone="text" if position < 2 else "muted", wrap=True, selectable=True))
+        for warning in quote.warnings if quote else ():
+            self._lines.addWidget(Callout(Label(warning, wrap=True), tone="written"))
+        if problem:
+            self._lines.addWidget(Callout(Label(f"{problem[0].upper()}{problem[1:].rstrip('.')}.", wrap=True)))
+        self.send_button.setText(f"Send {plural(len(quote.prompts), 'call')}" if quote else "Send")
+
+    def set_sending(self, sending: bool) -> None:
+        self._choices.setEnabled(not sending)
+        self.send_button.setVisible(not sending)
+        self.cancel_button.setVisible(sending)
+
+    def _arrange(self) -> None:
+        self._form, numbers = _form(), _form()
+        self._form.addRow("Request B", self.b_box)
+        self._form.addRow(self.plan_box)
+        self._form.addRow("Wait", self.wait)
+        numbers.addRow("Pause between calls", self.pause)
+        numbers.addRow("Spending cap", self.cap)
+        numbers.addRow("Version label", self.label)
+        where = row(self.endpoint_box, self.endpoints_button, spacing=6)
+        where.setStretch(0, 1)
+        checks = (self.start_cold, self.diagnose, self.full_replies, self.explicit_cache)
+        self._choices.setLayout(column(Heading("Send to"), where, Heading("Plan"), self._form, *checks, numbers))
+        buttons = row(self.send_button, self.cancel_button, self.key_button, None)
+        self.setLayout(column(self._choices, Heading("Will be sent"), self._lines, self.key, buttons, None))
+        self.set_sending(False)
+
+    def _connect(self) -> None:
+        self.endpoint_box.currentIndexChanged.connect(self.endpoint_changed)
+        self.b_box.currentIndexChanged.connect(self._offer_plans)
+        self.plan_box.currentIndexChanged.connect(self._show_wait)
+        for box in (self.b_box, self.plan_box):
+            box.currentIndexChanged.connect(self.changed)
+        for check in (self.start_cold, self.diagnose, self.full_replies, self.explicit_cache):
+            check.toggled.connect(self.changed)
+        for number in (self.wait, self.pause, self.cap):
+            number.valueChanged.connect(self.changed)
+
+    def _offer_plans(self) -> None:
+        pair, chosen = self.b is not None, self.plan_box.currentText()
+        plans = [Plan.PAIR, Plan.FIXED] if pair else [plan for plan in Plan if plan is not Plan.PAIR]
+        with QSignalBlocker(self.plan_box):
+            self.plan_box.clear()
+            for plan in plans:
+                self.plan_box.addItem(plan.label_for(pair), plan.value)
+            self.plan_box.setCurrentIndex(max(0, self.plan_box.findText(chosen)))
+        self._show_wait()
+
+    def _show_wait(self) -> None:
+        self._form.setRowVisible(self.wait, self.plan is Plan.WAIT)
+
+
+def _form() -> QFormLayout:
+    form = QFormLayout()
+    form.setContentsMargins(0, 0, 0, 0)
+    form.setVerticalSpacing(6)
+    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    return form
+
+
+def _narrow(box: ComboBox) -> ComboBox:
+    """A long name must not widen the panel."""
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(8)
+    return box
+
+
+def _check(text: str, tip: str, checked: bool = False) -> QCheckBox:
+    check = QCheckBox(text)
+    check.setToolTip(tooltip(tip))
+    check.setChecked(checked)
+    return check
+
+
+def _number(name: str, least: float, most: float, value: float) -> QDoubleSpinBox:
+    number = QDoubleSpinBox()
+    number.setAccessibleName(name)
+    number.setRange(least, most)
+    number.setValue(value)
+    return number
+
+
+def _seconds(name: str, unset: str) -> QDoubleSpinBox:
+    """Its least value stands for none."""
+    number = _number(name, -1, _WEEK, -1)
+    number.setDecimals(0)
+    number.setSuffix(" s")
+    number.setSpecialValueText(unset)
+    return number
+
+
+def _given(number: QDoubleSpinBox) -> float | None:
+    return None if number.value() < 0 else number.value()

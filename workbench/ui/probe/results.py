@@ -1,0 +1,164 @@
+"""A run on show: its totals, its calls, what the chosen call means, and the replies."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from workbench.core.figures import dollars, percent
+from workbench.core.layout import Layout
+from workbench.core.run import Result, Run
+from workbench.core.usage import Usage
+from workbench.dialects.split import split
+from workbench.probe.wording import raw_details, seconds, when
+from workbench.ui.document import Document
+from workbench.ui.probe.calls_table import CallsTable
+from workbench.ui.widgets import (
+    Button,
+    Card,
+    ElidedLabel,
+    Label,
+    Pill,
+    StatTile,
+    clear,
+    column,
+    row,
+    show_text,
+)
+from workbench.ui.workspace import Workspace
+
+_NOTHING = "–"
+
+
+class Results(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.run: Run | None = None
+        self.title, self.source = ElidedLabel(kind="strong"), Pill()
+        self.tiles = [
+            StatTile(caption) for caption in ("Hit rate, warm calls", "Spent", "With no cache", "First token")
+        ]
+        self.table = CallsTable()
+        self.table.itemSelectionChanged.connect(self._explain)
+        self.headline = Label(kind="strong", wrap=True, selectable=True)
+        self.explanation = Label(wrap=True, selectable=True)
+        self._facts = Label(kind="small", tone="muted", wrap=True, selectable=True)
+        self.compare_button = Button("Show in Compare", self._compare)
+        self._buttons = QWidget()
+        details, sent = Button("Raw usage", self._show_raw), Button("Bytes sent", self._show_sent)
+        self._buttons.setLayout(row(self.compare_button, details, sent, None, spacing=6))
+        self._replies = row(spacing=10)
+        self._replies_card = Card(self._replies)
+        tiles = row(spacing=10)
+        for tile in self.tiles:
+            tiles.addWidget(tile, 1)
+        meaning = Card(column(self.headline, self.explanation, self._facts, spacing=3), self._buttons)
+        heading = row(self.title, self.source, None)
+        self.setLayout(column(heading, tiles, Card(self.table), meaning, self._replies_card, spacing=10))
+
+    def show_run(self, run: Run, predicted: Sequence[Usage] = (), doing: str = "") -> None:
+        self.run = run
+        named = [run.title, run.label, run.plan, when(run.time) if run.results else ""]
+        self.title.setText(" · ".join(filter(None, named)))
+        self.source.setText("simulated" if run.simulated else f"measured at {run.host}" if run.results else "not sent")
+        self.source.set_tone("accent" if run.results and not run.simulated else "muted")
+        self._show_totals(run)
+        self.table.show_run(run, predicted, doing)
+        self.table.clearSelection()
+        if run.results:
+            self.table.selectRow(len(run.results) - 1 if doing else _most_telling(run))
+        self._explain()
+        self._show_replies(run)
+
+    def expiry(self) -> str:
+        """For the status bar. A sandbox's cache ends with its run."""
+        run = self.run
+        expires = run.results[-1].expires if run and run.results and not run.simulated else None
+        if expires is None:
+            return ""
+        left = (expires - datetime.now(UTC)).total_seconds()
+        return f"cache entry expires in {countdown(left)}" if left > 0 else "cache entry has expired, by the rules"
+
+    def _show_totals(self, run: Run) -> None:
+        totals, (rate, spent, plain, first_token) = run.totals, self.tiles
+        has_warm = any(step.warm and not result.error for step, result in zip(run.steps, run.results, strict=False))
+        spent.caption.setText("Would cost" if run.simulated else "Spent")
+        first_token.caption.setText("First token, cold → warm")
+        rate.set_value(percent(totals.hit_rate) if has_warm else _NOTHING)
+        spent.set_value(dollars(totals.cost) if run.results else _NOTHING)
+        plain.set_value(dollars(totals.cost_without_cache) if run.results else _NOTHING)
+        times = [seconds(each) for each in (totals.first_token_cold, totals.first_token_warm) if each is not None]
+        first_token.set_value(_NOTHING if run.simulated or not times else " → ".join(times).replace(" s →", " →"))
+
+    def _chosen(self) -> tuple[Run, int, Result] | None:
+        rows = self.table.selectionModel().selectedRows()
+        if self.run and rows and rows[0].row() < len(self.run.results):
+            return self.run, rows[0].row(), self.run.results[rows[0].row()]
+        return None
+
+    def _explain(self) -> None:
+        chosen = self._chosen()
+        self._buttons.setVisible(chosen is not None)
+        if chosen is None:
+            stopped = self.run.stopped if self.run else ""
+            advice = "The faint bars are predictions. Send the probe to see what is really read and written."
+            self._say("The run ended early." if stopped else "Not sent yet.", stopped or advice, "", bool(stopped))
+            return
+        run, index, result = chosen
+        ended = run.stopped if index == len(run.results) - 1 and run.stopped != result.error else ""
+        sentences = " ".join(filter(None, (result.explanation, result.diagnosis, ended)))
+        remaining = [f"{name}: {value}" for name, value in result.limits.items() if "remaining" in name][:2]
+        facts = [f"Request id {result.request_id}"] if result.request_id and not run.simulated else []
+        self._say(result.headline, sentences, " · ".join([*facts, *remaining]), bool(result.error))
+        self.compare_button.setVisible(run.steps[index].warm)
+
+    def _say(self, headline: str, explanation: str, facts: str, failed: bool) -> None:
+        self.headline.setText(headline)
+        self.headline.set_tone("danger" if failed else "text")
+        self.explanation.setText(explanation)
+        self._facts.setText(facts)
+        self._facts.setVisible(bool(facts))
+
+    def _show_replies(self, run: Run) -> None:
+        clear(self._replies)
+        self._replies_card.setVisible(run.options.full_replies and bool(run.results))
+        for number, (step, result) in list(enumerate(zip(run.steps, run.results, strict=False), 1))[-4:]:
+            if run.options.full_replies:
+                viewer = QPlainTextEdit(result.text)
+                viewer.setReadOnly(True)
+                viewer.setPlaceholderText("No text")
+                viewer.setAccessibleName(f"Reply {number}")
+                viewer.setFixedHeight(150)
+                self._replies.addLayout(column(ElidedLabel(f"Reply {number} · {step.label}", tone="muted"), viewer), 1)
+
+    def _compare(self) -> None:
+        if chosen := self._chosen():
+            run, index, _ = chosen
+            steps = (run.steps[run.steps[index].against or 0], run.steps[index])
+            a, b = (Document(Layout.of(split(step.request)), f"{run.title}: {step.label}") for step in steps)
+            self._workspace.show_compare(a, b)
+
+    def _show_raw(self) -> None:
+        if chosen := self._chosen():
+            run, index, result = chosen
+            note = "Simulated by the sandbox." if run.simulated else f"As {run.host} reported it."
+            show_text(self, f"Raw usage of call {index + 1}", raw_details(result), note)
+
+    def _show_sent(self) -> None:
+        if chosen := self._chosen():
+            run, index, result = chosen
+            note = f"{len(result.sent):,} bytes. Changed for the probe: {', '.join(run.changes) or 'nothing'}."
+            show_text(self, f"Bytes sent in call {index + 1}", result.sent.decode("utf-8", "replace"), note)
+
+
+def countdown(left: float) -> str:
+    minutes, rest = divmod(max(0, round(left)), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+
+
+def _most_telling(run: Run) -> int:
+    """Where the run ended early, else its first warm call that missed, else its last."""
+    pairs = enumerate(zip(run.steps, run.results, strict=False))
+    missed = [index for index, (step, result) in pairs if step.warm and result.cause]
+    return missed[0] if missed and not run.stopped else len(run.results) - 1
