@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from workbench.analysis.compare.matching import Hunk, find_hunks
 from workbench.cache.prompt import Prompt
-from workbench.core.block import Block, Outline, Section
+from workbench.core.block import Block, Outline, Role, Section
 from workbench.core.text import common_prefix_length
 
 # More changed messages in a row than this are one rewrite, and not as many separate faults.
@@ -112,6 +112,8 @@ def _section_changes(a: Prompt, b: Prompt, section: Section, partners: dict[int,
     a_blocks, b_blocks = a.outline.blocks, b.outline.blocks
     grows = section is Section.MESSAGES
     hunks = find_hunks([a_blocks[x].digest for x in old], [b_blocks[y].digest for y in new], grows)
+    if grows:
+        hunks = _with_final_turn_in_place(a.outline, b.outline, old, new, hunks)
     moved = {a_blocks[old[x]].digest for hunk in hunks for x in hunk.a}
     moved &= {b_blocks[new[y]].digest for hunk in hunks for y in hunk.b}
 
@@ -144,6 +146,19 @@ def _section_changes(a: Prompt, b: Prompt, section: Section, partners: dict[int,
         if end < y:
             yield change(Edit.APPENDED, Hunk(range(x, x), range(end, y)))
     partners.update(zip(old[x:], new[y:], strict=True))
+
+
+def _with_final_turn_in_place(
+    a: Outline, b: Outline, old: Sequence[int], new: Sequence[int], hunks: list[Hunk]
+) -> list[Hunk]:
+    """A reminder that travels with the newest message must not be taken for the place where A ended."""
+    final = bisect_left(old, a.final_turn.start)
+    for position, hunk in enumerate(hunks):
+        if hunk.a.start >= final and any(b.blocks[new[y]].role is Role.ASSISTANT for y in hunk.b):
+            intact = hunk.a.start == final and not any(later.a for later in hunks[position:])
+            rest = Hunk(range(hunk.a.start, len(old)), range(hunk.b.start, len(new)))
+            return hunks if intact else [*hunks[:position], rest]
+    return hunks
 
 
 def _end_of_rewrite(a: Outline, b: Outline, last: Change) -> int:

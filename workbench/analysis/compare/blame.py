@@ -37,8 +37,10 @@ def blame(a: Prompt, b: Prompt, changes: Sequence[Change], in_question: bool) ->
     if isinstance(found.a, str) and isinstance(found.b, str):
         a_path = a.outline.group_path(change.a_at) + found.a_path
         spot = Spot(a_path, found.a, found.b, common_prefix_length(found.a, found.b))
-    # When blocks only shifted, the likeness of the two that now meet is chance.
-    cause, what = _explained(found) if change.a and change.b and len(changes) == 1 else (None, "")
+    cause, what = _explained(found)
+    if cause is Cause.VOLATILE_VALUE and not (change.a and change.b and len(changes) == 1):
+        # The blocks only shifted, and the two that now meet come from one template.
+        cause = None
     what = what if cause else moved_words or what
     return Break(cause or plain, what, path, wording.place_words(path), spot, change.b_at, tuple(changes))
 

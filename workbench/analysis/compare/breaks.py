@@ -106,17 +106,16 @@ def _yields(pair: Pair, setting: Setting, faults: Sequence[Sequence[Change]]) ->
         return False
     gained = setting.path is not None
     prompt, path = (pair.b, setting.path) if gained else (pair.a, pair.a.settings[setting.name].path)
+    question, start = question_changes(pair), pair.a.outline.section(setting.section).start
+    changes = [change for change in chain(*faults) if change not in question]
+    # A picture in a new question is only to blame when it costs an entry ahead of that question.
+    if question and not any(start <= index < question[0].a_at for index in pair.entries):
+        changes += question
     return any(
         prompt.outline.path(index) == path and not _only_toggles_citations(pair, change)
-        for change in chain(*faults, question_changes(pair) if not _history_is_read_alone(pair) else ())
+        for change in changes
         for index in (change.b if gained else change.a)
     )
-
-
-def _history_is_read_alone(pair: Pair) -> bool:
-    """Whether A left an entry among the messages, ahead of any changed question."""
-    question, start = question_changes(pair), pair.a.outline.section(Section.MESSAGES).start
-    return not question or any(start <= index < question[0].a_at for index in pair.entries)
 
 
 def _only_toggles_citations(pair: Pair, change: Change) -> bool:
@@ -162,8 +161,8 @@ def _on_breakpoint(pair: Pair, found: Break, read: int, in_question: bool) -> Br
     is_edit = found.cause is Cause.TEXT_EDIT or (in_question and found.cause is Cause.HISTORY_EDIT)
     if read or not is_edit or not pair.by_breakpoints or not pair.entries:
         return found
-    holds = pair.entries[-1] == change.a_at or pair.entries[-1] in change.a
-    holds |= in_question and pair.entries[-1] >= change.a_at
+    last = pair.entries[-1]
+    holds = last == change.a_at or last in change.a or (in_question and last in a.outline.siblings(change.a_at))
     if not holds or a.tokens_before(change.a_at) < max(1, a.rules.minimum):
         return found
     what = "the only usable breakpoint closes text that changes, so the stable blocks before it have no entry"

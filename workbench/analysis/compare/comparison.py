@@ -87,22 +87,15 @@ class Comparison:
         read, stored = estimate(self.predicted.read), estimate(pair.first.stored)
         if pair.reads_all:
             return f"B reads {read} of its {estimate(pair.b.tokens)} tokens from the cache."
-        reading = f"B reads {read if self.predicted.read else 'none'} of the {stored} tokens that A cached."
+        reading = f"B reads {read if self.predicted.read else 'none'} of the {stored} tokens that A cached"
+        if pair.by_breakpoints and (blocks := pair.second.read_blocks):
+            reading += f", up to the breakpoint at {wording.place_words(pair.b.outline.path(blocks - 1))}"
         loss = self.dollars(self.fault) if self.fault else None
-        last = f" The last breakpoint that it reads is at {self.last_read}." if self.fault and self.last_read else ""
-        return reading + last + (f" The miss costs ≈{dollars(loss)} a call." if loss else "")
+        return f"{reading}. The miss costs ≈{dollars(loss)} a call." if loss else f"{reading}."
 
     @property
     def sentence(self) -> str:
         return " ".join([f"{self.headline}.", self.detail, *self.caveats])
-
-    @property
-    def last_read(self) -> str | None:
-        """The place of the last breakpoint that B still reads."""
-        blocks = self.pair.second.read_blocks
-        if not blocks or not self.pair.by_breakpoints:
-            return None
-        return wording.place_words(self.pair.b.outline.path(blocks - 1))
 
     def outlook(self, number: int) -> str:
         """The words that lead up to the loss of the break with this number, counted from 1."""
@@ -117,7 +110,7 @@ class Comparison:
     def _token_price(self) -> float | None:
         """What B pays, on average, for each token that it fails to read."""
         b, usage = self.pair.b, self.predicted
-        lost = max((found.lost or 0 for found in self.breaks[:1]), default=0)
+        lost = self.fault.lost if self.fault else 0
         if not lost:
             return 0
         written = max(0, (usage.write or 0) - lost)
@@ -131,15 +124,14 @@ class Comparison:
         pair = self.pair
         if self.verdict is Verdict.REJECTED:
             return ()
-        doubts = list(pair.second.doubts or pair.first.doubts) if self.verdict in _READ_VERDICTS else []
-        doubts += pair.a.unknown_state
-        if self.cause is Cause.BELOW_MINIMUM or (self.verdict in _READ_VERDICTS and not pair.second.doubts):
-            doubts += pair.first.doubts
+        doubts = [] if self.cause is Cause.NO_BREAKPOINT else list(pair.first.doubts)
+        if self.verdict in _READ_VERDICTS and pair.second.doubts:
+            doubts = list(pair.second.doubts)
         if self.verdict is Verdict.REUSES:
             doubts += self._disputed_settings()
             if pair.a.request.dialect is not pair.b.request.dialect:
                 doubts.append("No source says whether two dialects share one cache.")
-        return tuple(dict.fromkeys([*doubts, *pair.b.unknown_state]))
+        return tuple(dict.fromkeys([*doubts, *pair.a.unknown_state, *pair.b.unknown_state]))
 
     def _disputed_settings(self) -> list[str]:
         unsure = [each.name for each in changed_settings(self.pair) if each.name in self.pair.b.rules.unsure_settings]

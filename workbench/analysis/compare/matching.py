@@ -26,16 +26,17 @@ def find_hunks(a: Sequence[Hashable], b: Sequence[Hashable], grows: bool = False
     """
     hunks = [Hunk(range(len(a)), range(len(b)))]
     for anchors in (_unique_anchors, _unique_anchors, _counted_anchors):
-        hunks = [part for hunk in hunks for part in _split(a, b, _trimmed(a, b, hunk, grows), anchors)]
-    trimmed = (_trimmed(a, b, hunk, grows) for hunk in hunks)
-    return [hunk for hunk in trimmed if hunk.a or hunk.b]
+        hunks = [part for hunk in hunks for part in _split(a, b, trimmed(a, b, hunk, grows), anchors)]
+    hunks = [trimmed(a, b, hunk, grows) for hunk in hunks]
+    return [hunk for hunk in hunks if hunk.a or hunk.b]
 
 
 def common_suffix_length(first: Sequence[Hashable], second: Sequence[Hashable]) -> int:
     return common_prefix_length(first[::-1], second[::-1])
 
 
-def _trimmed(a: Sequence[Hashable], b: Sequence[Hashable], hunk: Hunk, grows: bool) -> Hunk:
+def trimmed(a: Sequence[Hashable], b: Sequence[Hashable], hunk: Hunk, grows: bool = False) -> Hunk:
+    """Without the start and the ending that its two sides share."""
     left, right = a[hunk.a.start : hunk.a.stop], b[hunk.b.start : hunk.b.stop]
     head = common_prefix_length(left, right)
     open_ended = grows and hunk.a.stop == len(a) and len(right) > len(left)

@@ -41,6 +41,8 @@ def explain(a: str, b: str) -> Explanation:
         return rewritten
     if differs_only_in_volatile(a, b):
         return Explanation(Cause.VOLATILE_VALUE, f"a clock, date or id changed from {_word_pair(a, b, at)}")
+    if not (old.isascii() and new.isascii()) and _without_spaces(_folded(old)) == _without_spaces(_folded(new)):
+        return Explanation(None, "the words are the same, but both spacing and code points changed")
     return Explanation(None, _edit_words(a, b, at))
 
 
@@ -161,10 +163,13 @@ def _edit_words(a: str, b: str, at: int) -> str:
 
 def _word_pair(a: str, b: str, at: int) -> str:
     """The differing stretch of each, widened to whole words."""
-    start = at - _run_length(reversed(a[max(0, at - _WORD_REACH) : at]))
+    start = at - _run_length(reversed(a[max(0, at - _QUOTED_MOST * 2 // 3) : at]))
     tail = common_suffix_length(a[at:], b[at:])
     tail -= _run_length(a[len(a) - tail :][:_WORD_REACH])
-    return f"{quoted(a[start : len(a) - tail])} to {quoted(b[start : len(b) - tail])}"
+    old, new = a[start : len(a) - tail], b[start : len(b) - tail]
+    if old[-1:] == new[-1:] and old.endswith((".", ",", ";")):
+        old, new = old[:-1], new[:-1]
+    return f"{quoted(old)} to {quoted(new)}"
 
 
 def _run_length(characters: Iterable[str]) -> int:

@@ -72,6 +72,9 @@ def _under(step: str | int, found: Mismatch) -> Mismatch:
 
 
 def _place_of_removed(old: Field, new: Field | None, block: Block) -> JsonPath:
-    """Inside a list of parts the next value takes the place; a lost key leaves only its block to blame."""
-    in_list = new is not None and len(new.path) > len(block.inner) + 1 and len(old.path) > len(block.inner) + 1
+    """In a list of parts the next value takes the place. A lost key leaves only its block or message to blame."""
+    depth = len(block.inner)
+    if old.path[:depth] != block.inner and len(old.path) == 1:
+        return ()
+    in_list = new is not None and min(len(new.path), len(old.path)) > depth + 1
     return new.path if new and in_list else block.inner

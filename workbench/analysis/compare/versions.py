@@ -45,11 +45,15 @@ class Changeover(NamedTuple):
         return f"The changeover {once}.", f"Every later call costs {later}."
 
 
+def samples_differ(layout: Layout) -> bool:
+    samples = layout.samples
+    return len(samples) > 1 and sample_values(layout, samples[0]) != sample_values(layout, samples[1])
+
+
 def two_renders(layout: Layout) -> Renders:
     """Its first two samples or, where those are the same, a call and its next call."""
-    samples = layout.samples[:2]
-    if len(samples) == 2 and sample_values(layout, samples[0]) != sample_values(layout, samples[1]):
-        first, second = samples
+    if samples_differ(layout):
+        first, second = layout.samples[:2]
         return Renders(render(layout, first), render(layout, second), (f"sample {first}", f"sample {second}"))
     calls = next_call(layout)
     assumed = tuple(assumption.sentence for assumption in calls.assumptions if not assumption.dismissed)

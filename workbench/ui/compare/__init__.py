@@ -1,0 +1,1 @@
+"""The Compare view: two requests side by side, to the byte."""

@@ -1,0 +1,216 @@
+"""The two requests as the cache reads them, block against block."""
+
+from collections.abc import Iterator
+
+from workbench.analysis.compare import Break, Comparison
+from workbench.analysis.compare.alignment import same_shape
+from workbench.analysis.compare.marks import FineMarking
+from workbench.analysis.compare.matching import find_hunks
+from workbench.analysis.compare.strings import shown
+from workbench.analysis.compare.values import json_mismatch
+from workbench.analysis.compare.wording import place_words
+from workbench.cache.prompt import Origin, Prompt
+from workbench.core.block import Field, Form, Kind, Section
+from workbench.core.figures import estimate
+from workbench.core.tree import Json, get, place, pointer
+from workbench.files.json_text import dump_json
+from workbench.ui.compare.sheet import SIDES, A, B, Check, Cursor, Item, Passage, Sheet, first_difference_in
+
+Blocks = tuple[int | None, int | None]
+Names = tuple[dict[int, str], dict[int, str]]
+"""What the user calls blocks of A and of B, by index."""
+
+_NOUNS = {Section.TOOLS: "tool", Section.SYSTEM: "system block", Section.MESSAGES: "block"}
+_SHORT_ENOUGH_TO_SHOW = 120
+
+
+def cache_order_sheet(comparison: Comparison, names: Names, check: Check) -> Sheet:
+    builder = _Builder(comparison, names)
+    items: list[Item] = []
+    for section in Section:
+        items += builder.settings(section)
+        for blocks in builder.matched(section):
+            check()
+            items.append(builder.block(blocks))
+            items += builder.rule_after(blocks[B])
+    sheet = Sheet(items, builder.marking.cut_short)
+    sheet.breaks = [builder.cursor_of(found) for found in comparison.breaks]
+    blamed = builder.cursor_of(comparison.fault) if comparison.fault else None
+    sheet.first = blamed or next((first_difference_in(item) for item in items if item.changed), None)
+    return sheet
+
+
+class _Builder:
+    def __init__(self, comparison: Comparison, names: Names) -> None:
+        self.comparison, self.names = comparison, names
+        self.pair = comparison.pair
+        self.prompts = (self.pair.a, self.pair.b)
+        self.marking = FineMarking()
+        self.marker_notes = [_marker_notes(prompt) for prompt in self.prompts]
+        self.twins: tuple[dict[int, int], dict[int, int]] = ({}, {})
+        self.by_block: tuple[dict[int, Item], dict[int, Item]] = ({}, {})
+        self.by_setting: dict[str, Item] = {}
+
+    def settings(self, section: Section) -> Iterator[Item]:
+        for found in self.comparison.breaks:
+            if found.setting and self.pair.b.settings[found.setting].section is section:
+                old, new = (_setting_text(prompt, found.setting) for prompt in self.prompts)
+                passage = Passage((old, new), self.marking.marks(old, new), (found.place, found.pointer or found.place))
+                title = f"{found.setting} · setting"
+                self.by_setting[found.setting] = Item((title, title), [passage], changed=True)
+                yield self.by_setting[found.setting]
+
+    def matched(self, section: Section) -> Iterator[Blocks]:
+        """Partners face each other as far as both keep their order. The others moved."""
+        old, new = (prompt.outline.section(section) for prompt in self.prompts)
+        partners = self.pair.alignment.partners
+        hunks = find_hunks([partners.get(x, -1 - x) for x in old], list(new))
+        self._find_twins([old[x] for hunk in hunks for x in hunk.a], [new[y] for hunk in hunks for y in hunk.b])
+        x = y = 0
+        for hunk in hunks:
+            yield from zip(old[x : hunk.a.start], new[y : hunk.b.start], strict=True)
+            x, y = hunk.a.stop, hunk.b.stop
+            yield from self._facing(old[hunk.a.start : x], new[hunk.b.start : y])
+        yield from zip(old[x:], new[y:], strict=True)
+
+    def _find_twins(self, gone: list[int], come: list[int]) -> None:
+        a, b = self.prompts
+        arrivals = {b.outline.blocks[y].digest: y for y in reversed(come) if y not in b.unseen}
+        for x in gone:
+            y = self.pair.alignment.partners.get(x, arrivals.pop(a.outline.blocks[x].digest, None))
+            if y is not None:
+                self.twins[A][x], self.twins[B][y] = y, x
+
+    def _facing(self, gone: range, come: range) -> Iterator[Blocks]:
+        a_blocks, b_blocks = (prompt.outline.blocks for prompt in self.prompts)
+        alike = 0
+        for x, y in zip(gone, come, strict=False):
+            old, new = a_blocks[x], b_blocks[y]
+            other_tool = old.kind is Kind.TOOL and old.name != new.name
+            swapped = x in self.twins[A] and y in self.twins[B] and a_blocks[self.twins[B][y]].digest == new.digest
+            if not swapped and (x in self.twins[A] or y in self.twins[B] or other_tool or not same_shape(old, new)):
+                break
+            alike += 1
+            yield x, y
+        yield from ((x, None) for x in gone[alike:])
+        yield from ((None, y) for y in come[alike:])
+
+    def block(self, blocks: Blocks) -> Item:
+        x, y = blocks
+        a_blocks, b_blocks = (prompt.outline.blocks for prompt in self.prompts)
+        item = Item((self._title(A, x), self._title(B, y)), notes=(self._note(A, x), self._note(B, y)), blocks=blocks)
+        item.changed = x is None or y is None or a_blocks[x].digest != b_blocks[y].digest
+        origin = None if y is None else self.twins[B].get(y)
+        item.moved = (None if x is None else self.twins[A].get(x), None if origin is None else y)
+        if item.moved != (None, None):
+            item.changed = True
+            if origin is not None and y is not None and a_blocks[origin].digest != b_blocks[y].digest:
+                item.passages = list(self._passages((origin, y)))
+        else:
+            item.passages = list(self._passages(blocks))
+            item.group = self._group(item)
+        for side, index in zip(SIDES, blocks, strict=True):
+            if index is not None:
+                self.by_block[side][index] = item
+        return item
+
+    def _group(self, item: Item) -> tuple[str, str] | None:
+        x, y = item.blocks
+        side, index = (A, x or 0) if y is None else (B, y)
+        noun = _NOUNS[self.prompts[side].outline.blocks[index].section]
+        if item.changed:
+            return noun, "only in B" if x is None else "only in A" if y is None else "changed"
+        fault, is_last = self.comparison.fault, index == len(self.pair.b.keys) - 1
+        if (fault and fault.index == y) or (is_last and self.pair.b.counts.blocks[index] < _SHORT_ENOUGH_TO_SHOW):
+            return None
+        return noun, "identical, read" if index < self.pair.second.read_blocks else "identical, not read"
+
+    def rule_after(self, index: int | None) -> list[Item]:
+        read = self.comparison.predicted.read
+        if not read or index != self.pair.second.read_blocks - 1:
+            return []
+        where = "Last breakpoint that B reads" if self.pair.by_breakpoints else "Last block that B reads whole"
+        return [Item(("", ""), rule=f"{where}: {estimate(read)} tokens read")]
+
+    def cursor_of(self, found: Break) -> Cursor | None:
+        item = self.by_setting.get(found.setting or "")
+        for change in found.changes[:1] if item is None else ():
+            faced = change.b and change.b[0] == change.b_at
+            item = self.by_block[B].get(change.b_at) if faced or not change.a else self.by_block[A].get(change.a[0])
+        if item is None and found.index is not None:
+            item = self.by_block[B].get(found.index)
+        return first_difference_in(item) if item else None
+
+    def _title(self, side: int, index: int | None) -> str:
+        if index is None:
+            return ""
+        outline = self.prompts[side].outline
+        block = outline.blocks[index]
+        if block.kind is Kind.TEXT:
+            about = block.role.value if block.section is Section.MESSAGES else ""
+        else:
+            about = block.name if block.kind in (Kind.TOOL, Kind.TOOL_CALL, Kind.OTHER) else block.kind.value
+        about = self.names[side].get(index) or about
+        return " · ".join(filter(None, [place_words(outline.path(index)), shown(about, 60)]))
+
+    def _note(self, side: int, index: int | None) -> str:
+        if index is None:
+            return ""
+        if index in self.twins[side]:
+            other = place_words(self.prompts[1 - side].outline.path(self.twins[side][index]))
+            return f"{'to' if side == A else 'from'} {other}"
+        return "not in the prefix" if index in self.prompts[side].unseen else self.marker_notes[side].get(index, "")
+
+    def _passages(self, blocks: Blocks) -> Iterator[Passage]:
+        """One for each value, without the labels that the title gives and that do not differ."""
+        old, new = (
+            {} if index is None else {field.name: field for field in prompt.outline.blocks[index].fields}
+            for prompt, index in zip(self.prompts, blocks, strict=True)
+        )
+        for name in {**new, **old}:
+            fields = (old.get(name), new.get(name))
+            if (name in ("role", "type") and None in blocks) or _is_same_label(*fields):
+                continue
+            yield from self._inner_string(blocks, *fields)
+            yield self._passage(blocks, fields, "" if name == "text" else name.removesuffix(".0.text"))
+
+    def _inner_string(self, blocks: Blocks, old: Field | None, new: Field | None) -> Iterator[Passage]:
+        """A changed string inside a schema is shown on its own too, as offsets count from its start."""
+        found = json_mismatch(old.value, new.value) if old and new and new.form is Form.JSON else None
+        if old and new and found and isinstance(found.a, str) and isinstance(found.b, str):
+            inner = (
+                Field(old.name, old.path + found.a_path, found.a, Form.TEXT),
+                Field(new.name, new.path + found.b_path, found.b, Form.TEXT),
+            )
+            yield self._passage(blocks, inner, place((new.name, *found.b_path)))
+
+    def _passage(self, blocks: Blocks, fields: tuple[Field | None, Field | None], caption: str) -> Passage:
+        old, new = (_text(field.value) if field else None for field in fields)
+        a_place, b_place = (
+            pointer(prompt.outline.group_path(index) + field.path) if field and index is not None else ""
+            for prompt, index, field in zip(self.prompts, blocks, fields, strict=True)
+        )
+        return Passage((old, new), self.marking.marks(old or "", new or ""), (a_place, b_place), shown(caption, 80))
+
+
+def _is_same_label(old: Field | None, new: Field | None) -> bool:
+    if old is None or new is None or not (new.form is Form.LABEL or new.name in ("name", "function.name")):
+        return False
+    return not json_mismatch(old.value, new.value)
+
+
+def _text(value: Json) -> str:
+    return value if isinstance(value, str) else dump_json(value, 2)
+
+
+def _setting_text(prompt: Prompt, name: str) -> str:
+    setting = prompt.settings[name]
+    value = get(prompt.request.body, setting.path) if setting.path and not setting.derived else setting.value
+    return "(not set)" if value is None else _text(value)
+
+
+def _marker_notes(prompt: Prompt) -> dict[int, str]:
+    return {
+        point.index: f"◆ {point.lifetime.label}" if point.origin is Origin.EXPLICIT else f"◇ {point.origin}"
+        for point in prompt.breakpoints
+    }

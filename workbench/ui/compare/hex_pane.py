@@ -1,0 +1,114 @@
+"""The bytes around the cursor on one side, and the name of the character there."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from workbench.analysis.compare.strings import character_name
+from workbench.ui.compare.sheet import Cursor
+from workbench.ui.theme import mono_font, theme
+
+_LINES = 3
+_LINE_HEIGHT = 17
+_MARGIN = 12
+_AROUND = 64
+
+
+class Bytes(NamedTuple):
+    """A window on an encoded text."""
+
+    data: bytes
+    start: int
+    """The offset of `data` in the whole."""
+    character: range
+    """The offsets of the character under the cursor. Empty at the end of the text."""
+    name: str
+
+
+def bytes_around(text: str, position: int, encoding: str) -> Bytes:
+    def encoded(start: int, stop: int) -> bytes:
+        return text[max(0, start) : stop].encode(encoding, "surrogatepass")
+
+    offset = position if encoding == "utf-8" and text.isascii() else len(encoded(0, position))
+    before, own = encoded(position - _AROUND, position), encoded(position, position + 1)
+    name = character_name(text[position]) if own else "End of the text"
+    data = before + encoded(position, position + _AROUND)
+    return Bytes(data, offset - len(before), range(offset, offset + len(own)), name)
+
+
+class HexPane(QWidget):
+    def __init__(self, side: int) -> None:
+        super().__init__()
+        self.side = side
+        self.shown: Bytes | None = None
+        self._differs: int | None = None
+        self._note = ""
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setAccessibleName(f"Bytes of {'AB'[side]}")
+
+    def follow(self, cursor: Cursor | None) -> None:
+        passage = cursor.passage if cursor else None
+        self.shown, self._differs = None, None
+        self._note = f"Not in {'AB'[self.side]}" if passage else "Click text to see its bytes"
+        if cursor and passage and passage.texts[self.side] is not None:
+            mine, theirs = (
+                bytes_around(passage.text(side), min(cursor.on(side), len(passage.text(side))), passage.encodings[side])
+                for side in (self.side, 1 - self.side)
+            )
+            own, other = (each.data[each.character.start - each.start :] for each in (mine, theirs))
+            differing = (step for step in range(len(mine.character)) if own[step : step + 1] != other[step : step + 1])
+            self.shown, self._note = mine, mine.name
+            self._differs = next((mine.character.start + step for step in differing), None)
+        self.setAccessibleDescription(self._note)
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(300, (_LINES + 1) * _LINE_HEIGHT + 16)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, font = theme(), mono_font(11)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(colours.border)
+            painter.setBrush(colours.surface)
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+            painter.setFont(font)
+            metrics = QFontMetricsF(font)
+            if self.shown:
+                self._paint_bytes(painter, self.shown, metrics.horizontalAdvance("0"))
+            painter.setPen(colours.text if self.shown else colours.muted)
+            line = QRectF(_MARGIN, 8 + _LINE_HEIGHT * (_LINES if self.shown else 1.5), 0, _LINE_HEIGHT)
+            line.setRight(self.width() - _MARGIN)
+            note = metrics.elidedText(self._note, Qt.TextElideMode.ElideRight, line.width())
+            painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, note)
+
+    def _paint_bytes(self, painter: QPainter, shown: Bytes, cell: float) -> None:
+        colours, digits = theme(), max(4, len(f"{shown.start + len(shown.data):x}"))
+        left, step = _MARGIN + (digits + 1) * cell, 2.75 * cell
+        per_line = 16 if left + 16 * step < self.width() else 8
+        first = max(0, shown.character.start // per_line - 1) * per_line
+        for offset in range(first, min(first + _LINES * per_line, shown.start + len(shown.data))):
+            line, column = divmod(offset - first, per_line)
+            box = QRectF(left + column * step - 2, 8 + line * _LINE_HEIGHT, 2 * cell + 4, _LINE_HEIGHT)
+            if not column:
+                painter.setPen(colours.muted)
+                painter.drawText(QPointF(_MARGIN, box.top() + 12.5), f"{offset:0{digits}x}")
+            if offset in shown.character:
+                mark = (colours.removed_mark, colours.added_mark)[self.side]
+                painter.fillRect(box, colours.accent_soft if self._differs is None else mark)
+            if offset == self._differs:
+                painter.fillRect(QRectF(box.left() - 1, box.top(), 2, box.height()), colours.danger)
+            painter.setPen(colours.text)
+            painter.drawText(QPointF(box.left() + 2, box.top() + 12.5), f"{shown.data[offset - shown.start]:02x}")
+
+
+def position_words(cursor: Cursor | None, shown: Bytes | None) -> str:
+    """For the status line: `/system/0/text · byte 34 · line 1, column 35`."""
+    if cursor is None or cursor.passage is None or shown is None:
+        return ""
+    text, position = cursor.passage.text(cursor.side), cursor.position
+    line, column = text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
+    place = f"{'AB'[cursor.side]} {cursor.passage.places[cursor.side]}"
+    return f"{place} · byte {shown.character.start:,} · line {line:,}, column {column:,} · {shown.name}"

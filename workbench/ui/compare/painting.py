@@ -1,0 +1,213 @@
+"""Draws the rows of one pane."""
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
+
+from workbench.ui.compare.glyphs import Glyph, edges, glyph, is_plain
+from workbench.ui.compare.rows import Row, Style
+from workbench.ui.compare.sheet import Cursor, Passage
+from workbench.ui.theme import mono_font, theme, ui_font
+
+ROW_HEIGHT = 20
+TEXT_LEFT = 20
+TEXT_RIGHT = 12
+_MIDDLE = Qt.AlignmentFlag.AlignVCenter
+_CENTRE = Qt.AlignmentFlag.AlignCenter
+_RUNS = re.compile(r"[ -~]+|.", re.DOTALL)
+_LONGEST_TRAIL = 200
+
+
+class Fonts:
+    def __init__(self) -> None:
+        self.text = mono_font()
+        self.title = mono_font()
+        self.title.setWeight(QFont.Weight.Bold)
+        self.tag = mono_font(9)
+        self.note = ui_font(11)
+        metrics = QFontMetricsF(self.text)
+        self.cell = metrics.horizontalAdvance("m" * 64) / 64
+        self.baseline = (ROW_HEIGHT + metrics.ascent() - metrics.descent()) / 2
+
+
+@dataclass(frozen=True)
+class Highlights:
+    first: Cursor | None
+    cursor: Cursor | None
+    selection: range
+    pattern: re.Pattern[str] | None
+
+
+class RowPainter:
+    def __init__(self, painter: QPainter, fonts: Fonts, highlights: Highlights, side: int) -> None:
+        self.painter, self.fonts, self.highlights, self.side = painter, fonts, highlights, side
+        self.colours = colours = theme()
+        self.line = (colours.removed_line, colours.added_line)[side]
+        self.mark = (colours.removed_mark, colours.added_mark)[side]
+
+    def paint(self, row: Row, area: QRectF) -> None:
+        if row.style is Style.TITLE:
+            self._title(row, area)
+        elif row.passage is None or row.style is Style.FOLD:
+            return
+        elif row.passage.texts[self.side] is None:
+            self._absent(area)
+        elif row.style is Style.CAPTION:
+            self._tint(row, area)
+            self._words(row.label, _inside(area), self.fonts.note, self.colours.muted)
+        elif row.spans[self.side] or not row.spans[1 - self.side]:
+            self._tint(row, area)
+            self._text(row, row.passage, area)
+        else:
+            self._absent(area)
+
+    def _absent(self, area: QRectF) -> None:
+        self.painter.fillRect(area, self.colours.window)
+
+    def _tint(self, row: Row, area: QRectF) -> None:
+        if row.changed:
+            self.painter.fillRect(area, self.line)
+            gutter = QRectF(area.left(), area.top(), TEXT_LEFT - 2, area.height())
+            self._words("−+"[self.side], gutter, self.fonts.text, self.colours.muted, _CENTRE)
+
+    def _words(
+        self, text: str, area: QRectF, font: QFont, colour: QColor, alignment: Qt.AlignmentFlag = _MIDDLE
+    ) -> float:
+        metrics = QFontMetricsF(font)
+        elided = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, area.width())
+        self.painter.setFont(font)
+        self.painter.setPen(colour)
+        self.painter.drawText(area, alignment | Qt.TextFlag.TextSingleLine, elided)
+        return metrics.horizontalAdvance(elided)
+
+    def _title(self, row: Row, area: QRectF) -> None:
+        item = row.item
+        if not item.titles[self.side]:
+            self._absent(area)
+            return
+        if item.moved[self.side] is None:
+            self._tint(row, area)
+        else:
+            self.painter.fillRect(area, self.colours.accent_soft)
+        inside = _inside(area)
+        colour = self.colours.muted if item.moved[self.side] is None else self.colours.accent
+        note, right = item.notes[self.side], _MIDDLE | Qt.AlignmentFlag.AlignRight
+        room = min(inside.width() * 0.45, QFontMetricsF(self.fonts.note).horizontalAdvance(note) + 6 if note else 0)
+        taken = self._words(
+            item.titles[self.side], inside.adjusted(0, 0, -room, 0), self.fonts.title, self.colours.text
+        )
+        self._words(note, inside.adjusted(taken + 4, 0, 0, 0), self.fonts.note, colour, right)
+
+    def _text(self, row: Row, passage: Passage, area: QRectF) -> None:
+        span, text = row.spans[self.side], passage.text(self.side)
+        piece = text[span.start : span.stop]
+        lefts = [area.left() + TEXT_LEFT + cell * self.fonts.cell for cell in edges(piece)]
+
+        def box(start: int, stop: int) -> QRectF:
+            left, right = (lefts[min(max(at, span.start), span.stop) - span.start] for at in (start, stop))
+            return QRectF(left, area.top() + 1, right - left, ROW_HEIGHT - 2)
+
+        if row.changed and None not in passage.texts:
+            position = bisect_left(passage.marks, span.start, key=lambda mark: mark[self.side].stop)
+            while position < len(passage.marks) and (mark := passage.marks[position][self.side]).start < span.stop:
+                self.painter.fillRect(box(mark.start, mark.stop), self.mark)
+                position += 1
+        if pattern := self.highlights.pattern:
+            reach = len(pattern.pattern)
+            for match in pattern.finditer(text, max(0, span.start - reach), span.stop + reach):
+                self.painter.fillRect(box(*match.span()), self.colours.found)
+        cursor, first, selection = self.highlights.cursor, self.highlights.first, self.highlights.selection
+        if cursor and cursor.passage is passage and cursor.side == self.side and selection:
+            self.painter.fillRect(box(selection.start, selection.stop), self.colours.selection)
+        # Line ends are drawn only where they may be the difference.
+        self._characters(
+            piece if row.changed else piece.removesuffix("\n"), lefts, area.top(), _trailing_from(text, span)
+        )
+
+        def holds(at: int) -> bool:
+            return at in span or at == span.stop == len(text)
+
+        if cursor and cursor.passage is passage and holds(at := cursor.on(self.side)):
+            self._cursor(box(at, at + 1), cursor.side == self.side)
+        if first and first.passage is passage and passage.marks and holds(first.position):
+            self._caret(box(first.position, first.position))
+
+    def _characters(self, piece: str, lefts: list[float], top: float, trailing: int) -> None:
+        painter = self.painter
+        for run in _RUNS.finditer(piece):
+            painter.setFont(self.fonts.text)
+            painter.setPen(self.colours.text)
+            if is_plain(run[0]):
+                painter.drawText(QPointF(lefts[run.start()], top + self.fonts.baseline), run[0])
+            else:
+                left, right = lefts[run.start()], lefts[run.end()]
+                self._glyph(glyph(run[0]), QRectF(left, top, right - left, ROW_HEIGHT))
+        painter.setFont(self.fonts.text)
+        painter.setPen(self.colours.muted)
+        for position in range(trailing, len(piece)):
+            if piece[position] == " ":
+                painter.drawText(QPointF(lefts[position], top + self.fonts.baseline), "·")
+
+    def _glyph(self, shape: Glyph, area: QRectF) -> None:
+        painter = self.painter
+        if shape.stands_in:
+            painter.setPen(self.colours.muted)
+        if shape.boxed:
+            painter.setFont(self.fonts.tag)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRoundedRect(area.adjusted(0.5, 3.5, -0.5, -3.5), 2, 2)
+            painter.drawText(area, _CENTRE, shape.shape)
+            return
+        left = area.center().x() - painter.fontMetrics().horizontalAdvance(shape.shape) / 2
+        painter.drawText(QPointF(left, area.top() + self.fonts.baseline), shape.shape)
+
+    def _cursor(self, box: QRectF, is_own: bool) -> None:
+        box.setWidth(box.width() or self.fonts.cell)
+        self.painter.setPen(QPen(self.colours.accent, 1, Qt.PenStyle.SolidLine if is_own else Qt.PenStyle.DotLine))
+        self.painter.setBrush(Qt.BrushStyle.NoBrush)
+        self.painter.drawRoundedRect(box.adjusted(-0.5, 0.5, 0.5, -0.5), 2, 2)
+
+    def _caret(self, box: QRectF) -> None:
+        """The first differing byte: a bar with a flag, so that it does not rest on colour."""
+        left, top = box.left() - 1, box.top() - 1
+        self.painter.fillRect(QRectF(left - 1, top, 2, ROW_HEIGHT), self.colours.danger)
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(self.colours.danger)
+        self.painter.drawPolygon([QPointF(left - 4, top), QPointF(left + 4, top), QPointF(left, top + 5)])
+
+
+def paint_band(painter: QPainter, fonts: Fonts, row: Row, area: QRectF, is_current: bool) -> None:
+    """A fold or a rule, across both panes."""
+    colours, middle, is_rule = theme(), area.center().y(), row.style is Style.RULE
+    line = (
+        QPen(colours.read, 1, Qt.PenStyle.DashLine) if is_rule else QPen(colours.border_strong, 1, Qt.PenStyle.DotLine)
+    )
+    painter.setPen(line)
+    painter.drawLine(QPointF(area.left() + 8, middle + 0.5), QPointF(area.right() - 8, middle + 0.5))
+    metrics = QFontMetricsF(fonts.note)
+    label = metrics.elidedText(
+        row.label if is_rule else f"⋯  {row.label}", Qt.TextElideMode.ElideMiddle, area.width() - 40
+    )
+    width = metrics.horizontalAdvance(label) + 20
+    pill = QRectF(area.center().x() - width / 2, area.top() + 1.5, width, area.height() - 3)
+    painter.setPen(QPen(colours.accent) if is_current else QPen(Qt.PenStyle.NoPen))
+    painter.setBrush(colours.read_soft if is_rule else colours.subtle)
+    painter.drawRoundedRect(pill, 8, 8)
+    painter.setFont(fonts.note)
+    painter.setPen(colours.read_text if is_rule else colours.muted)
+    painter.drawText(pill, _CENTRE, label)
+
+
+def _inside(area: QRectF) -> QRectF:
+    return area.adjusted(TEXT_LEFT, 0, -TEXT_RIGHT, 0)
+
+
+def _trailing_from(text: str, span: range) -> int:
+    """Where, in the row, the spaces that end a line begin."""
+    ahead = text[span.stop : span.stop + _LONGEST_TRAIL].lstrip(" \t\r")
+    piece = text[span.start : span.stop]
+    ends_line = piece.endswith("\n") or not ahead or ahead.startswith("\n")
+    return len(piece.rstrip(" \t\r\n")) if ends_line else len(piece)

@@ -1,0 +1,90 @@
+"""The list beside the panes: every break, what the change costs, and what costs nothing."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from workbench.analysis.compare import Break, Verdict
+from workbench.analysis.compare.repair import can_take
+from workbench.core.figures import dollars, estimate, plural
+from workbench.ui.compare.sides import Study
+from workbench.ui.widgets import Button, Callout, Heading, Label, clear, column, row
+
+_MOST_LISTED = 25
+
+
+class BreakList(QWidget):
+    show_requested = Signal(int)
+    take_requested = Signal(int)
+    """Both with the position of the break."""
+    design_requested = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.body = column(spacing=10)
+        self.setLayout(self.body)
+
+    def show_study(self, study: Study) -> None:
+        clear(self.body)
+        for widget in (*self._faults(study), *_sentences("Versions", study.changeover), *_harmless(study)):
+            self.body.addWidget(widget)
+        for widget in _sentences("Assumed for the next call", study.assumptions):
+            self.body.addWidget(widget)
+
+    def _faults(self, study: Study) -> Iterator[QWidget]:
+        comparison = study.comparison
+        if comparison.verdict is Verdict.REUSES:
+            yield from _sentences("Breaks, in cache order", ("None: B loses nothing that it could have read.",))
+        elif comparison.fault and not comparison.breaks:
+            yield Heading("Why B is refused" if comparison.verdict is Verdict.REJECTED else "Why nothing is read")
+            yield Callout(*_description(comparison.fault, ""), row(self._design_button(), None))
+        else:
+            yield Heading("Breaks, in cache order")
+        for position, found in enumerate(comparison.breaks[:_MOST_LISTED]):
+            yield self._callout(study, position, found)
+        if (more := len(comparison.breaks) - _MOST_LISTED) > 0:
+            yield Label(
+                f"And {plural(more, 'more break')}. Next difference goes through them.", tone="muted", wrap=True
+            )
+
+    def _callout(self, study: Study, position: int, found: Break) -> Callout:
+        comparison, number = study.comparison, position + 1
+        loss = f"{estimate(found.lost)} tokens, {dollars(comparison.dollars(found))} a call"
+        buttons = []
+        if study.b_is_editable and can_take(comparison.pair, found):
+            take = Button("Take A’s version", partial(self.take_requested.emit, position), primary=not position)
+            take.setAccessibleName(f"Take A’s version for break {number}")
+            buttons.append(take)
+        elif not position:
+            buttons.append(self._design_button())
+        if study.sheet.breaks and study.sheet.breaks[position]:
+            buttons.append(Button("Show", partial(self.show_requested.emit, position), flat=True))
+            buttons[-1].setAccessibleName(f"Show break {number}")
+        outlook = Label(f"{comparison.outlook(number)} {loss}.", tone="muted", wrap=True)
+        items = (*_description(found, f"{number} · "), outlook, row(*buttons, None, spacing=4))
+        return Callout(*items, tone="written" if position else "danger")
+
+    def _design_button(self) -> Button:
+        return Button("Fix in Design", self.design_requested.emit, primary=True)
+
+
+def _description(found: Break, prefix: str) -> tuple[Label, Label]:
+    title = f"{prefix}{found.cause.replace('-', ' ').capitalize()}{f' at {found.place}' if found.place else ''}"
+    what = found.what[0].upper() + found.what[1:] if found.what.split()[0].isalpha() else found.what
+    return Label(title, "strong", wrap=True), Label(f"{what}.", wrap=True, selectable=True)
+
+
+def _harmless(study: Study) -> Iterator[QWidget]:
+    lines = tuple(f"{each.place}: {each.what}" for each in study.comparison.harmless)
+    return _sentences("Differences that cost nothing", lines)
+
+
+def _sentences(heading: str, sentences: tuple[str, ...]) -> Iterator[QWidget]:
+    if sentences:
+        yield Heading(heading)
+    for sentence in sentences[:_MOST_LISTED]:
+        yield Label(sentence, tone="muted", wrap=True, selectable=True)
+    if len(sentences) > _MOST_LISTED:
+        yield Label(f"And {len(sentences) - _MOST_LISTED:,} more.", tone="muted")

@@ -1,0 +1,222 @@
+"""Cuts a sheet into rows of equal height that face each other, and folds what is long and dull."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from itertools import groupby, islice, zip_longest
+from typing import NamedTuple
+
+from workbench.analysis.compare.matching import Hunk
+from workbench.core.figures import plural
+from workbench.ui.compare.glyphs import wrap
+from workbench.ui.compare.sheet import SIDES, A, B, Check, Cursor, Item, Passage, Sheet
+
+_CONTEXT_ROWS = 3
+_CHANGED_ROWS_SHOWN = 60
+_CHANGED_ITEMS_SHOWN = 12
+# How far, in characters, a changed stretch reaches for the ends of its line.
+_LINE_REACH = 240
+
+
+class Style(Enum):
+    TITLE = auto()
+    CAPTION = auto()
+    TEXT = auto()
+    FOLD = auto()
+    RULE = auto()
+    GAP = auto()
+
+
+class Row(NamedTuple):
+    style: Style
+    item: Item
+    passage: Passage | None = None
+    spans: Hunk = Hunk(range(0), range(0))
+    changed: bool = False
+    label: str = ""
+    fold: Hashable = None
+
+
+@dataclass(eq=False)
+class Page:
+    sheet: Sheet
+    columns: int
+    rows: list[Row] = field(default_factory=list)
+    starts: dict[Item | Passage, range] = field(default_factory=dict)
+    """The rows of each title and passage on show."""
+    differences: list[range] = field(default_factory=list)
+    """Runs of changed rows."""
+    links: list[tuple[int, int]] = field(default_factory=list)
+    """The rows of a moved block in A and in B."""
+
+    def row_of(self, cursor: Cursor) -> int | None:
+        rows = self.starts.get(cursor.passage or cursor.item)
+        if not rows or cursor.passage is None:
+            return rows[0] if rows else None
+        side = cursor.side
+        found = rows[max(0, bisect_right(rows, cursor.position, key=lambda at: self.rows[at].spans[side].start) - 1)]
+        while found > rows.start and not self.rows[found].spans[side]:
+            found -= 1
+        return found
+
+
+def lay_out(sheet: Sheet, columns: int, opened: Collection[Hashable], shown: Sequence[Cursor], check: Check) -> Page:
+    """The folds in `opened` are open, and none hides a place in `shown`."""
+    page = Page(sheet, columns)
+    cutter = _Cutter(page, opened, shown, check)
+    wanted = {cursor.item for cursor in shown}
+    for group, members in groupby(sheet.items, key=lambda item: None if item in wanted else item.group):
+        cutter.add_group(group, list(members))
+    _index(page)
+    return page
+
+
+def _index(page: Page) -> None:
+    position = 0
+    for changed, run in groupby(page.rows, key=lambda row: row.changed):
+        length = sum(1 for _ in run)
+        if changed:
+            page.differences.append(range(position, position + length))
+        position += length
+    ends: dict[int, list[int]] = {}
+    for item, rows in page.starts.items():
+        for side, move in enumerate(item.moved if isinstance(item, Item) else ()):
+            if move is not None:
+                ends.setdefault(move, [0, 0])[side] = rows.start
+    page.links = [(a_row, b_row) for a_row, b_row in ends.values()]
+
+
+class _Cutter:
+    def __init__(self, page: Page, opened: Collection[Hashable], shown: Sequence[Cursor], check: Check) -> None:
+        self.page, self.rows, self.opened, self.shown, self.check = page, page.rows, opened, shown, check
+
+    def add_group(self, group: tuple[str, str] | None, items: list[Item]) -> None:
+        kept = len(items) if group is None else _CHANGED_ITEMS_SHOWN if items[0].changed else 0
+        if kept >= len(items) or items[kept] in self.opened:
+            kept = len(items)
+        for item in items[:kept]:
+            self.check()
+            self._add_item(item)
+        if group and (folded := items[kept:]):
+            noun, words = group
+            subject = folded[0].titles[B] or folded[0].titles[A]
+            if len(folded) > 1:
+                subject = plural(len(folded), f"more {noun}" if kept else noun)
+            self._add_gap(folded[0])
+            label = f"{subject}, {words}"
+            self.rows.append(Row(Style.FOLD, folded[0], changed=folded[0].changed, label=label, fold=folded[0]))
+
+    def _add_gap(self, item: Item) -> None:
+        if self.rows and self.rows[-1].style is Style.TEXT:
+            self.rows.append(Row(Style.GAP, item))
+
+    def _add_item(self, item: Item) -> None:
+        self._add_gap(item)
+        self.page.starts[item] = range(len(self.rows), len(self.rows) + 1)
+        one_sided = not item.rule and (not all(item.titles) or item.moved != (None, None))
+        self.rows.append(Row(Style.RULE if item.rule else Style.TITLE, item, changed=one_sided, label=item.rule))
+        for passage in item.passages:
+            if passage.caption:
+                self.rows.append(Row(Style.CAPTION, item, passage, changed=one_sided, label=passage.caption))
+            start = len(self.rows)
+            self.rows.extend(self._passage_rows(item, passage))
+            self.page.starts[passage] = range(start, len(self.rows))
+
+    def _passage_rows(self, item: Item, passage: Passage) -> Iterator[Row]:
+        old, new = passage.text(A), passage.text(B)
+        if not old and not new:
+            yield Row(Style.TEXT, item, passage, changed=None in passage.texts)
+        x = y = 0
+        for region in _regions(passage):
+            self.check()
+            yield from self._same_rows(item, passage, range(x, region.a.start), y - x)
+            yield from self._changed_rows(item, passage, region)
+            x, y = region.a.stop, region.b.stop
+        yield from self._same_rows(item, passage, range(x, len(old)), y - x)
+
+    def _changed_rows(self, item: Item, passage: Passage, region: Hunk) -> Iterator[Row]:
+        wrapped = [
+            wrap(passage.text(side), span.start, span.stop, self.page.columns) for side, span in enumerate(region)
+        ]
+        fold, rest = (passage, region), region
+        wanted = [each for each in self.shown if each.passage is passage and each.position in region[each.side]]
+        for number, (old, new) in enumerate(zip_longest(*wrapped)):
+            hides_nothing = all(each.position < rest[each.side].start for each in wanted)
+            if number >= _CHANGED_ROWS_SHOWN and fold not in self.opened and hides_nothing:
+                label = f"{plural(max(map(len, rest)), 'more character')} in this change"
+                yield Row(Style.FOLD, item, passage, rest, True, label, fold)
+                return
+            spans = Hunk(old or rest.a[:0], new or rest.b[:0])
+            rest = Hunk(rest.a[len(spans.a) :], rest.b[len(spans.b) :])
+            yield Row(Style.TEXT, item, passage, spans, changed=True)
+
+    def _same_rows(self, item: Item, passage: Passage, span: range, shift: int) -> Iterator[Row]:
+        """`span` is in A, and the same text lies `shift` further on in B."""
+        text, columns = passage.text(A), self.page.columns
+        wanted = [each.position - shift * each.side for each in self.shown if each.passage is passage]
+        stops = sorted(position for position in wanted if position in span)
+        start = span.start
+        for stop in [*stops, span.stop]:
+            leading = list(islice(wrap(text, start, span.stop, columns), _CONTEXT_ROWS + 2))
+            head = leading[:_CONTEXT_ROWS][-1].stop if leading else start
+            tail = _rows_back(text, start, stop, columns) if stop < len(text) else stop
+            fold = (passage, head)
+            if tail - head > 2 * columns and fold not in self.opened:
+                yield from self._plain_rows(item, passage, range(start, head), shift)
+                lines = text.count("\n", head, tail)
+                size = plural(lines, "line") if lines > 1 else plural(tail - head, "character")
+                spans = Hunk(range(head, tail), range(head + shift, tail + shift))
+                yield Row(Style.FOLD, item, passage, spans, label=f"{size}, identical", fold=fold)
+                start = tail
+            end = stop if stop == span.stop else max(start, _line_start(text, start, stop, columns))
+            yield from self._plain_rows(item, passage, range(start, end), shift)
+            start = end
+
+    def _plain_rows(self, item: Item, passage: Passage, span: range, shift: int) -> Iterator[Row]:
+        for row in wrap(passage.text(A), span.start, span.stop, self.page.columns):
+            yield Row(Style.TEXT, item, passage, Hunk(row, range(row.start + shift, row.stop + shift)))
+
+
+def _line_start(text: str, start: int, position: int, columns: int) -> int:
+    """Where the row that holds `position` may begin: at its line's start, or else at a word shortly before."""
+    earliest = max(start, position - columns // 3)
+    return text.rfind("\n", max(start, position - columns // 2), position) + 1 or (
+        text.find(" ", earliest, position) + 1 or earliest
+    )
+
+
+def _rows_back(text: str, start: int, stop: int, columns: int) -> int:
+    """About where the last few rows before `stop` begin."""
+    earliest, position = max(start, stop - _CONTEXT_ROWS * columns), stop
+    for _ in range(_CONTEXT_ROWS):
+        found = text.rfind("\n", earliest, max(earliest, position - 1))
+        if found < 0:
+            return position if position < stop else text.find(" ", earliest, stop) + 1 or earliest
+        position = found + 1
+    return position
+
+
+def _regions(passage: Passage) -> Iterator[Hunk]:
+    """The marks, widened to their lines and joined where those meet."""
+    texts = [passage.text(side) for side in SIDES]
+    old = texts[A]
+    start: tuple[int, int] | None = None
+    done = 0
+    for mark, following in zip_longest(passage.marks, passage.marks[1:]):
+        if start is None:
+            earliest = max(done, mark.a.start - _LINE_REACH)
+            lead = mark.a.start - (old.rfind("\n", earliest, mark.a.start) + 1 or earliest)
+            start = (mark.a.start - lead, mark.b.start - lead)
+        limit = following.a.start if following else len(old)
+        if all(mark[side].stop == start[side] or texts[side][mark[side].stop - 1] == "\n" for side in SIDES):
+            trail = 0
+        elif (line_end := old.find("\n", mark.a.stop, min(limit, mark.a.stop + _LINE_REACH))) >= 0:
+            trail = line_end + 1 - mark.a.stop
+        elif following and limit - mark.a.stop <= 2 * _LINE_REACH:
+            continue
+        else:
+            trail = min(_LINE_REACH, limit - mark.a.stop)
+        done = mark.a.stop + trail
+        yield Hunk(range(start[A], done), range(start[B], mark.b.stop + trail))
+        start = None

@@ -1,0 +1,104 @@
+"""What stands on each side, and the work of comparing the two off the UI thread."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from workbench.analysis.compare import Comparison, compare
+from workbench.analysis.compare.versions import changeover, samples_differ
+from workbench.analysis.next_call import next_call
+from workbench.cache.prepare import prepare
+from workbench.core.block import Outline
+from workbench.core.layout import Layout
+from workbench.dialects.render import render
+from workbench.ui.compare.cache_order import cache_order_sheet
+from workbench.ui.compare.file_bytes import Source, file_sheet
+from workbench.ui.compare.sheet import Check, Sheet
+from workbench.ui.document import Document
+
+
+class Side(NamedTuple):
+    document: Document
+    sample: str | None = None
+    next_call: bool = False
+    saved: bool = False
+
+    @property
+    def layout(self) -> Layout:
+        return (self.saved and self.document.saved_layout) or self.document.layout
+
+    @property
+    def name(self) -> str:
+        variant = (
+            "next call" if self.next_call else "as saved" if self.saved else self.sample and f"sample {self.sample}"
+        )
+        return f"{self.document.title}, {variant}" if variant else self.document.title
+
+
+Sides = tuple[Side, Side]
+
+
+def renders_of(document: Document) -> Sides:
+    if samples_differ(document.layout):
+        first, second = document.layout.samples[:2]
+        return Side(document, first), Side(document, second)
+    return Side(document), Side(document, next_call=True)
+
+
+def variants_of(document: Document) -> list[Side]:
+    """What the document can stand on a side as."""
+    layout = document.layout
+    samples = [Side(document, sample) for sample in layout.samples] if layout.variables else []
+    saved = [Side(document, saved=True)] if document.modified and document.saved_layout else []
+    return [Side(document), *saved, *samples, Side(document, next_call=True)]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """All that the view shows of two sides, as they stood at one moment."""
+
+    sides: Sides
+    layouts: tuple[Layout, Layout]
+    comparison: Comparison
+    sheet: Sheet
+    assumptions: tuple[str, ...]
+    changeover: tuple[str, ...]
+
+    @property
+    def b_is_editable(self) -> bool:
+        """A render follows from its layout, so it cannot be repaired apart from the other render."""
+        a, b = self.sides
+        return not (b.saved or b.next_call or a.next_call) and (a.document is not b.document or a.saved)
+
+
+def study(sides: Sides, layouts: tuple[Layout, Layout], as_files: bool, are_versions: bool, check: Check) -> Study:
+    (a, a_assumed), (b, b_assumed) = (_rendered(side, layout) for side, layout in zip(sides, layouts, strict=True))
+    first = prepare(a)
+    check()
+    comparison = compare(first, prepare(b))
+    check()
+    # Asked for here, so that the UI thread finds them worked out.
+    _ = comparison.sentence, comparison.harmless
+    if as_files:
+        old, new = (
+            Source(side.name, outline, layout.source if outline is layout.outline else None)
+            for side, layout, outline in zip(sides, layouts, (a, b), strict=True)
+        )
+        sheet = file_sheet(old, new)
+    else:
+        sheet = cache_order_sheet(comparison, (_names(layouts[0], a), _names(layouts[1], b)), check)
+    costs = changeover(*layouts) if are_versions else None
+    return Study(sides, layouts, comparison, sheet, b_assumed or a_assumed, costs.sentences if costs else ())
+
+
+def _rendered(side: Side, layout: Layout) -> tuple[Outline, tuple[str, ...]]:
+    if not side.next_call:
+        return render(layout, side.sample if side.sample in layout.samples else None), ()
+    calls = next_call(layout)
+    return calls.second, tuple(each.sentence for each in calls.assumptions if not each.dismissed)
+
+
+def _names(layout: Layout, outline: Outline) -> dict[int, str]:
+    """A next call that has grown no longer has the layout's indexes."""
+    if len(outline.blocks) != len(layout.ids):
+        return {}
+    return {layout.ids.index(key): note.name for key, note in layout.notes.items() if note.name}

@@ -1,0 +1,235 @@
+"""Compare: can B read what A cached?"""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction, QKeySequence, QShowEvent
+from PySide6.QtWidgets import QApplication, QStackedLayout
+
+from workbench.analysis.compare.markdown import as_markdown
+from workbench.analysis.compare.repair import can_take, take_version
+from workbench.core.layout import Layout
+from workbench.ui.compare.choice import Choice
+from workbench.ui.compare.desk import Desk
+from workbench.ui.compare.panel import BreakList
+from workbench.ui.compare.sheet import A, B
+from workbench.ui.compare.sides import Side, Study, study
+from workbench.ui.compare.summary import Summary
+from workbench.ui.document import Document
+from workbench.ui.tasks import Runner
+from workbench.ui.view import View
+from workbench.ui.widgets import Button, EmptyState, ViewFrame, action, choose_files, column, row
+from workbench.ui.workspace import Workspace
+
+_PATIENCE_MS = 200
+
+
+class CompareView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.study: Study | None = None
+        self.choice = Choice(self, workspace)
+        self.runner, self.edits = Runner(self), Runner(self)
+        self.summary, self.desk, self.breaks = Summary(), Desk(self.choice), BreakList()
+        self.probe_button = Button("Probe A, then B", self.probe)
+        self.layout_button = Button("Make a layout from these", self.make_layout, tip="What differs becomes variables")
+        self._stale = True
+        self._watched: list[Document] = []
+        self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._pages = QStackedLayout(self)
+        self._build()
+        self._connect()
+
+    def _build(self) -> None:
+        frame = ViewFrame()
+        frame.main.addWidget(self.summary)
+        frame.main.addWidget(self.desk, 1)
+        frame.panel.addWidget(self.breaks)
+        frame.panel.addSpacing(8)
+        frame.panel.addLayout(column(row(self.probe_button, None), row(self.layout_button, None), None))
+        text = "Drop two requests here, or paste one and then the other, to see whether the second reads the cache."
+        self.empty = EmptyState("Nothing to compare yet", text, Button("Open two files…", self._open, primary=True))
+        self._pages.addWidget(frame)
+        self._pages.addWidget(self.empty)
+        self.setFocusProxy(self.desk.reader)
+
+    def _connect(self) -> None:
+        self.choice.changed.connect(self.refresh)
+        self.workspace.estimates_changed.connect(self.refresh)
+        self.desk.mode.changed.connect(self.refresh)
+        self.desk.position_changed.connect(self.set_status)
+        self.breaks.show_requested.connect(self.show_break)
+        self.breaks.take_requested.connect(self.take)
+        self.breaks.design_requested.connect(self._open_in_design)
+        self._slow.timeout.connect(self.summary.show_waiting)
+        self.runner.busy_changed.connect(self._follow_work)
+
+    def show_documents(self, a: Document, b: Document | None) -> None:
+        self.choice.show(a, b)
+
+    def take_files(self, paths: Sequence[Path]) -> bool:
+        if len(paths) == 1:
+            self.choice.open_path(None, paths[0])
+        return len(paths) == 1
+
+    def take_text(self, text: str) -> bool:
+        self.choice.open_text(None, text)
+        return True
+
+    def edited_document(self) -> Document | None:
+        return sides[B].document if (sides := self.choice.sides) else None
+
+    def probe_targets(self) -> tuple[Document, Document | None] | None:
+        if not (sides := self.choice.sides):
+            return None
+        a, b = sides
+        if b.next_call and a == b._replace(next_call=False):
+            return a.document, None
+        if not self.study or self.study.sides != sides:
+            return a.document, b.document
+        pair = self.study.comparison.pair
+        first, second = (
+            side.document if side == Side(side.document) else Document(Layout.of(prompt.outline), side.name)
+            for side, prompt in zip(sides, (pair.a, pair.b), strict=True)
+        )
+        return first, second
+
+    def menu_actions(self) -> Sequence[QAction | None]:
+        desk, choice, keys = self.desk, self.choice, QKeySequence.StandardKey
+        return (
+            action(self, "&Next difference", partial(desk.reader.step, 1), "Alt+Down"),
+            action(self, "&Previous difference", partial(desk.reader.step, -1), "Alt+Up"),
+            action(self, "First differing &byte", self._show_first, "Alt+Home"),
+            action(self, "&Find…", desk.find_bar.open_bar, keys.Find),
+            action(self, "Find ne&xt", partial(desk.find_bar.step, 1), keys.FindNext),
+            action(self, "Cache order or file b&ytes", lambda: desk.mode.set_index(1 - desk.mode.index), "Ctrl+M"),
+            None,
+            action(self, "S&wap A and B", choice.swap, "Ctrl+Shift+X"),
+            action(self, "Two &renders of B", choice.against_itself),
+            action(self, "B against its &saved state", choice.against_saved),
+            action(self, "B against a &duplicate", choice.against_duplicate),
+            action(self, "B against a &git revision…", choice.against_revision),
+            None,
+            action(self, "&Take A’s version of the first break", partial(self.take, 0), "F8"),
+            action(self, "Make a &layout from these", self.make_layout),
+            action(self, "Copy the report as &Markdown", self.copy_report, "Ctrl+Shift+C"),
+        )
+
+    def shut_down(self) -> None:
+        for runner in (self.runner, self.edits, self.choice.runner, self.desk.reader.runner, self.desk.find_bar.runner):
+            runner.finish()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._stale:
+            self.refresh()
+
+    def refresh(self) -> None:
+        sides = self.choice.sides
+        self._watch([side.document for side in sides or ()])
+        self._stale = not self.isVisible()
+        if self._stale:
+            return
+        self._pages.setCurrentIndex(0 if sides else 1)
+        if sides is None:
+            self.runner.cancel()
+            self.study = None
+            self.set_status("")
+            return
+        self._show_names()
+        layouts = (sides[A].layout, sides[B].layout)
+        as_files, are_versions = self.desk.mode.index == 1, self.choice.are_versions
+        self.runner.start(lambda job: study(sides, layouts, as_files, are_versions, job.check), self._show)
+
+    def _follow_work(self, busy: bool) -> None:
+        if busy:
+            self._slow.start()
+        else:
+            self._slow.stop()
+
+    def _watch(self, documents: list[Document]) -> None:
+        for document in self._watched:
+            document.changed.disconnect(self.refresh)
+            document.state_changed.disconnect(self._follow_state)
+        self._watched = list(dict.fromkeys(documents))
+        for document in self._watched:
+            document.changed.connect(self.refresh)
+            document.state_changed.connect(self._follow_state)
+
+    def _follow_state(self) -> None:
+        """Saving changes what stands on a side that shows the saved state."""
+        self._show_names()
+        if any(side.saved for side in self.choice.sides or ()):
+            self.refresh()
+
+    def _show_names(self) -> None:
+        for picker, side in zip(self.desk.pickers, self.choice.sides or (), strict=False):
+            picker.show_side(side)
+
+    def _show(self, result: Study) -> None:
+        self.study = result
+        self.summary.show_comparison(result.comparison)
+        self.breaks.show_study(result)
+        self.layout_button.setVisible(result.sides[A].document is not result.sides[B].document)
+        self.desk.notice.setVisible(result.sheet.cut_short)
+        self.desk.reader.set_sheet(result.sheet)
+        self.desk.find_bar.search(jump=False)
+
+    def show_break(self, position: int) -> None:
+        if self.study and (cursor := self.study.sheet.breaks[position]):
+            self.desk.reader.go_to(cursor)
+            self.desk.reader.setFocus(Qt.FocusReason.OtherFocusReason)
+
+    def _show_first(self) -> None:
+        if self.study and self.study.sheet.first:
+            self.desk.reader.go_to(self.study.sheet.first)
+
+    def take(self, position: int) -> None:
+        """Repairs B for one break, as one step that can be undone."""
+        if (shown := self.study) is None:
+            return
+        pair, document = shown.comparison.pair, shown.sides[B].document
+        found = next(iter(shown.comparison.breaks[position:]), None)
+        if not (found and shown.b_is_editable and can_take(pair, found)):
+            self.workspace.set_status("There is no version of A’s that B could take here")
+            return
+
+        def apply(repaired: Layout) -> None:
+            if document.layout is shown.layouts[B]:
+                self.workspace.adopt(document)
+                document.apply("Take A’s version", repaired)
+                self.desk.reader.setFocus(Qt.FocusReason.OtherFocusReason)
+
+        self.edits.start(lambda job: take_version(*shown.layouts, pair, found), apply)
+
+    def make_layout(self) -> None:
+        from workbench.analysis.variables import layout_from
+
+        if (shown := self.study) is None:
+            return
+        pair, title = shown.comparison.pair, f"{shown.sides[B].document.title} layout"
+
+        def show(layout: Layout) -> None:
+            self.workspace.show_design(self.workspace.add(layout, title, unsaved=True))
+
+        self.edits.start(lambda job: layout_from(pair.a.outline, pair.b.outline), show)
+
+    def probe(self) -> None:
+        if targets := self.probe_targets():
+            self.workspace.show_probe(*targets)
+
+    def copy_report(self) -> None:
+        if shown := self.study:
+            names = (shown.sides[A].name, shown.sides[B].name)
+            remarks = (*shown.assumptions, *shown.changeover)
+            QApplication.clipboard().setText(as_markdown(shown.comparison, names, remarks))
+            self.workspace.set_status("Copied the report")
+
+    def _open_in_design(self) -> None:
+        if document := self.edited_document():
+            self.workspace.show_design(document)
+
+    def _open(self) -> None:
+        if (paths := choose_files(self, "Open A and B")) and not self.take_files(paths):
+            self.workspace.open_paths(paths)
