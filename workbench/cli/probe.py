@@ -1,5 +1,6 @@
 """`workbench probe`: sends requests and sets the provider's counts beside the prediction."""
 
+from pathlib import PurePath
 from typing import Annotated
 
 import typer
@@ -61,7 +62,7 @@ def command(
     if wait is not None and plan is not Plan.WAIT:
         raise WorkbenchError("--wait goes with --plan wait; for other plans, use --pause")
     opened = [common.open_input(source, model, provider, dialect) for source in (a, b) if source is not None]
-    title = " and ".join(each.name for each in opened)
+    title = " and ".join(PurePath(each.name).name for each in opened)
     options = Options(start_cold, full_replies, diagnose, explicit_cache, pause, max_cost, timeout)
     try:
         steps = plan_steps(plan, opened[0].layout, opened[1].layout if b else None, target, sample, wait)

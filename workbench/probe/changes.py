@@ -184,8 +184,10 @@ def _choose_version(draft: Draft, endpoint: Endpoint) -> None:
     stated = request.headers.get("anthropic-version") or draft.get("anthropic_version")
     new = stated == _NEW_VERSION or (not stated and not _needs_old_version(request))
     if endpoint.auth is Auth.BEARER:
-        if "anthropic-version" not in request.headers:
-            draft.set_header("anthropic-version", _NEW_VERSION if new else _OLD_VERSION)
+        if new:
+            draft.request = replace(request, headers={**request.headers, "anthropic-version": _NEW_VERSION})
+        elif "anthropic-version" not in request.headers:
+            draft.set_header("anthropic-version", _OLD_VERSION)
         for key in ("anthropic_beta", "betas"):
             if isinstance(betas := draft.get(key), list):
                 asked = [*draft.request.headers.get("anthropic-beta", "").split(","), *map(str, betas)]

@@ -45,7 +45,7 @@ class Fault(WorkbenchError):
 
 
 def refusal(response: httpx2.Response, endpoint: Endpoint) -> Fault:
-    status, host = response.status_code, endpoint.host
+    status, host = response.status_code, "The sandbox" if endpoint.simulated else endpoint.host
     if 300 <= status < 400:
         target = response.headers.get("location", "").partition("?")[0] or "another address"
         return Fault(f"{host} redirects to {target}, and a probe follows no redirect. Correct the base URL.", status)

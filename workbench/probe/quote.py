@@ -38,7 +38,7 @@ class Quote:
     """With no results yet."""
     endpoint: Endpoint
     prompts: tuple[Prompt, ...]
-    """With the probe's changes, the run token aside. Predictions and causes speak of these."""
+    """With the probe's changes, the run token aside."""
     outgoing: tuple[Prompt, ...]
     """With the run token."""
     waits: tuple[float, ...]
@@ -46,6 +46,10 @@ class Quote:
     """The explicit cache that the run makes, uses and deletes."""
     most_cost: float | None
     warnings: tuple[str, ...]
+
+    @property
+    def starts_cold(self) -> bool:
+        return self.outgoing is not self.prompts
 
     @property
     def cache_seconds(self) -> float:
@@ -63,7 +67,7 @@ class Quote:
         if self.cache:
             return [Usage(prompt.tokens, self.cache.tokens, 0) for prompt in self.outgoing]
         simulator, times = Simulator(), accumulate(self.waits)
-        return [simulator.send(prompt, time).usage for prompt, time in zip(self.prompts, times, strict=True)]
+        return [simulator.send(prompt, time).usage for prompt, time in zip(self.outgoing, times, strict=True)]
 
     def lines(self) -> list[str]:
         endpoint, cap = self.endpoint, dollars(self.run.options.cap)
@@ -71,7 +75,7 @@ class Quote:
         if proxy := proxy_for(endpoint):
             lines[0] += f", tunnelled through the proxy {urlsplit(proxy).hostname}"
         if endpoint.simulated:
-            lines.append("Free: simulated on this machine, and nothing leaves it")
+            lines.append("Free, offline and simulated")
         elif self.most_cost is None:
             lines.append(f"The cost is unknown, so the cap of {cap} cannot be kept")
         else:

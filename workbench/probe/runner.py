@@ -131,19 +131,25 @@ class _Sender:
         earlier_id = None if earlier is None else self.run.results[earlier].response_id
         return with_diagnostics(self._outgoing[index], path, earlier_id)
 
+    def _report(self, index: int, call: Call) -> CallReport:
+        """A break is placed in the user's own request, where the run token has shifted no byte."""
+        report = self._replay.add(call)
+        if not self._quote.starts_cold:
+            return report
+        own = self._replay_without_token.add(replace(call, request=self._quote.prompts[index].request))
+        return replace(report, miss=own.miss) if report.miss and report.miss.pointer and own.miss else report
+
     def _record(
         self, index: int, request: Request, time: datetime, exchange: Exchange, error: WorkbenchError | None
     ) -> Result:
         reply, step = exchange.reply or Reply(), self.run.steps[index]
         status = _NO_WHOLE_REPLY if error else exchange.status
-        report = self._replay.add(
-            Call(self._judged[index], reply.usage, time, status, first_token=exchange.first_token)
-        )
+        report = self._report(index, Call(request, reply.usage, time, status, first_token=exchange.first_token))
         if error:
             outcome = "was cancelled" if isinstance(error, Stopped) else "failed"
             verdict = Verdict(report.cause, f"Call {index + 1} {outcome}.", str(error))
         else:
-            verdict = judge(report, step, reply.diagnostics, self._quote.outgoing is not self._quote.prompts)
+            verdict = judge(report, step, reply.diagnostics, self._quote.starts_cold)
         result = Result(
             request=request,
             sent=self._connection.sent or b"",

@@ -65,6 +65,9 @@ def _as_predicted(name: str, report: CallReport, cause: Cause | None, observed: 
     if cause is None:
         read = f"It read {count(observed.read)} of {count(observed.input)} tokens."
         return Verdict(None, f"{name} read the cache, as predicted.", read)
+    if cause is Cause.COLD_START and (observed.read or 0) > NOISE:
+        shared = f"It read the {count(observed.read)} tokens that it shares with earlier calls."
+        return Verdict(cause, f"{name} started partly cold, as predicted.", shared)
     if cause is Cause.COLD_START:
         written = f"It wrote {count(observed.write)} tokens to the cache." if observed.write else ""
         return Verdict(cause, f"{name} started cold, as predicted.", written or "Nothing had cached this prefix yet.")

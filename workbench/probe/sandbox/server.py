@@ -70,7 +70,7 @@ class Sandbox:
                 return self._generate(request, path, query)
         except WorkbenchError as error:
             status = 404 if isinstance(error, Missing) else 400
-            return _json(status, replies.error(dialect, status, f"Simulated by the sandbox: {error}"))
+            return _json(status, replies.error(dialect, status, f"{error} (simulated)"))
 
     def transport(self, like: Request | None = None) -> httpx2.BaseTransport:
         def handle(request: httpx2.Request) -> httpx2.Response:
