@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from workbench.analysis.compare.question import SHARED_TOKENS_ALLOWED
 from workbench.analysis.traffic.lineage import Kin
@@ -19,7 +20,15 @@ from workbench.core.tree import place, pointer
 
 # Local servers always read the few tokens with which their template opens.
 NOISE = 32
-_ESTIMATE_SLACK, _MEASURED_SLACK = 0.1, 0.02
+# The share by which a read may fall short with nothing wrong. Gemini's healthy reads are a fifth short.
+_MEASURED_SLACK, _ESTIMATE_SLACK, _BEST_EFFORT_SLACK = 0.02, 0.1, 0.25
+
+
+class Sizes(NamedTuple):
+    stored: int
+    """What a call left in the cache, by the estimate."""
+    scale: float | None
+    """The provider's count of its prompt over the estimate."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +37,11 @@ class Earlier:
 
     kin: Kin
     report: CallReport
-    stored: int
-    """What it left in the cache, by the estimate."""
+    sizes: Sizes
     find_break: Callable[[Prompt], Miss | None]
 
 
-def estimated_size(outcome: Outcome, blocks: int, tokens: int) -> int:
+def _estimated_size(outcome: Outcome, blocks: int, tokens: int) -> int:
     """The simulator prefers an entry's measured size, which cannot be set against estimates."""
     by_breakpoints = outcome.prompt.rules.matching is Matching.BREAKPOINTS
     return outcome.prompt.tokens_before(blocks) if by_breakpoints and tokens else tokens
@@ -66,13 +74,21 @@ class Diagnosis:
         return None
 
     @cached_property
+    def sizes(self) -> Sizes:
+        outcome, size = self.outcome, self.call.observed.input if self.call.observed else None
+        scale = size / outcome.prompt.tokens if size and outcome.prompt.tokens else None
+        return Sizes(_estimated_size(outcome, outcome.stored_blocks, outcome.stored), scale)
+
+    @cached_property
     def _scale(self) -> float:
-        size = self.call.observed.input if self.call.observed else None
-        return size / self.outcome.prompt.tokens if size and self.outcome.prompt.tokens else 1
+        """A new turn may hold what the estimate cannot see, such as sealed reasoning. The shared prefix does not."""
+        own = self.sizes.scale
+        before = self.earlier.sizes.scale if self.earlier and self.earlier.kin.continues else None
+        return min(own, before or own) if own else 1
 
     @cached_property
     def _expected(self) -> int:
-        return estimated_size(self.outcome, self.outcome.read_blocks, self.outcome.usage.read or 0)
+        return _estimated_size(self.outcome, self.outcome.read_blocks, self.outcome.usage.read or 0)
 
     @cached_property
     def _measured(self) -> int | None:
@@ -95,7 +111,7 @@ class Diagnosis:
         if earlier is None:
             return None
         step = prompt.rules.step
-        readable = min(earlier.kin.shared, earlier.stored) // step * step
+        readable = min(earlier.kin.shared, earlier.sizes.stored) // step * step
         if lapsed := self.outcome.expired:
             measured = prompt.rules.matching is Matching.BREAKPOINTS and self._measured is not None
             readable = max(readable, min(round(lapsed / self._scale) if measured else lapsed, prompt.tokens))
@@ -146,7 +162,8 @@ class Diagnosis:
         exact = predicted == self._cached_before()
         # Server tools add their own turns to a reply's counts, so a measured size can exceed the prompt.
         expected = min(predicted, self._expected * self._scale) if exact else self._expected * self._scale
-        slack = max(rules.step, NOISE, expected * (_MEASURED_SLACK if exact else _ESTIMATE_SLACK))
+        share = _MEASURED_SLACK if exact else _BEST_EFFORT_SLACK if rules.best_effort else _ESTIMATE_SLACK
+        slack = max(rules.step, NOISE, expected * share)
         if self._measured and self._measured >= expected - slack:
             return None
         if expected < max(rules.minimum, rules.sure_minimum) and not exact and self.read_nothing:

@@ -1,6 +1,7 @@
 """Reads a run of requests so that a message which many of them share is split once."""
 
 from collections import defaultdict
+from operator import attrgetter
 
 from workbench.core.block import Group, Outline
 from workbench.core.request import Dialect, Request
@@ -16,5 +17,5 @@ class Outlines:
     def of(self, request: Request) -> Outline:
         known = self._known[request.dialect]
         outline = split(request, known)
-        known.update([(id(group.value), group) for group in outline.groups if id(group.value) not in known])
+        known.update(zip(map(id, map(attrgetter("value"), outline.groups)), outline.groups, strict=True))
         return outline

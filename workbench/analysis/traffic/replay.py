@@ -8,7 +8,7 @@ from itertools import count
 
 from workbench.analysis.traffic import by_usage
 from workbench.analysis.traffic.breaks import break_between
-from workbench.analysis.traffic.by_request import Diagnosis, Earlier, estimated_size, rejection
+from workbench.analysis.traffic.by_request import Diagnosis, Earlier, Sizes, rejection
 from workbench.analysis.traffic.context import NO_CONTEXT, Context
 from workbench.analysis.traffic.hindsight import Hindsight
 from workbench.analysis.traffic.lineage import Kin, Lineage
@@ -34,7 +34,7 @@ class Replay:
         self._simulator, self._outlines, self._hindsight = Simulator(), Outlines(), Hindsight()
         self._lineages: dict[str, Lineage] = {}
         self._reports: dict[int, CallReport] = {}
-        self._stored: dict[int, int] = {}
+        self._sizes: dict[int, Sizes] = {}
         self._prompts: OrderedDict[int, Prompt] = OrderedDict()
         self._latest: dict[Hashable, CallReport] = {}
         """Of each conversation that the log names."""
@@ -82,7 +82,7 @@ class Replay:
         diagnosis = Diagnosis(call, report.seconds, outcome, earlier)
         miss = diagnosis.miss()
         self._hindsight.see_head(call.scope, visit, kin, diagnosis.read_nothing)
-        self._stored[report.index] = estimated_size(outcome, outcome.stored_blocks, outcome.stored)
+        self._sizes[report.index] = diagnosis.sizes
         self._keep(report.index, prompt)
         continued = earlier.report if earlier and earlier.kin.continues else None
         related = continued or (miss.tokens if miss else outcome.usage.read)
@@ -99,7 +99,7 @@ class Replay:
 
     def _earlier(self, kin: Kin) -> Earlier:
         report = self._reports[kin.visit.index]
-        return Earlier(kin, report, self._stored[report.index], partial(self._break_since, report))
+        return Earlier(kin, report, self._sizes[report.index], partial(self._break_since, report))
 
     def _by_usage(self, report: CallReport) -> CallReport:
         call, context = report.call, report.context

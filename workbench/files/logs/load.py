@@ -123,12 +123,13 @@ class _Loading:
             ledger.problems.append(Problem(ledger.file, line, message))
             tell()
 
-        for ledger.line, record in Scanner(stream, stream.peek(4), complain):
+        for line, record in Scanner(stream, stream.peek(4), ledger.sharing, complain):
+            ledger.line = line
             if reader := next((reader for reader in self._readers if reader.claims(record)), None):
                 used[reader] = None
                 reader.read(record)
             else:
-                strangers.append(ledger.line)
+                strangers.append(line)
             tell()
         if not any(reader.has_other_records for reader in used):
             ledger.problems += [Problem(ledger.file, line, "it holds no request and no usage") for line in strangers]

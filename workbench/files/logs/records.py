@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from workbench.core.tree import JsonObject
+from workbench.files.logs.sharing import Sharing
 
 _CHUNK = 1 << 20
 # A mark in mid-stream is what joining two Windows files leaves.
@@ -18,6 +19,7 @@ _HAR = re.compile(r'\s*\{\s*"log"\s*:\s*\{.*?"entries"\s*:\s*\[', re.DOTALL)
 _UNDECODED = re.compile("[\udc80-\udcff]")
 # The parser points at the start of a cut-off literal or escape, which is at most this far from the end.
 _LONGEST_TOKEN = 12
+_LONG_LINE = 8192
 _DECODER = json.JSONDecoder()
 
 
@@ -29,8 +31,10 @@ class Record(NamedTuple):
 class Scanner:
     """Holds one chunk of the text at a time. `complain` is told the line and the fault of whatever is skipped."""
 
-    def __init__(self, stream: io.BufferedIOBase, head: bytes, complain: Callable[[int, str], None]) -> None:
-        self._stream, self._complain = stream, complain
+    def __init__(
+        self, stream: io.BufferedIOBase, head: bytes, sharing: Sharing, complain: Callable[[int, str], None]
+    ) -> None:
+        self._stream, self._sharing, self._complain = stream, sharing, complain
         decoder = codecs.getincrementaldecoder(json.detect_encoding(head))("surrogateescape")
         self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
         self._text, self._position, self._line = "", 0, 1
@@ -54,7 +58,7 @@ class Scanner:
                 self._fill()
             line = self._line
             try:
-                value, size = self._decode()
+                value, size = self._decode(long_lines=size > _LONG_LINE)
             except ValueError as fault:
                 self._complain(line, str(fault))
                 self._skip_record(indent=len(gap.rpartition("\n")[2]))
@@ -64,9 +68,18 @@ class Scanner:
         if self._damage or unclosed:
             self._complain(self._line, self._damage or "the file is cut off before the end of its list")
 
-    def _decode(self) -> tuple[JsonObject, int]:
+    def _decode(self, long_lines: bool) -> tuple[JsonObject, int]:
         if self._text[self._position] != "{":
             raise ValueError("this is not a JSON object")
+        line_end = self._text.find("\n", self._position) if long_lines else -1
+        shortcut = self._sharing.parse_line(self._text[self._position : line_end]) if line_end > 0 else None
+        value, size = shortcut or self._parse()
+        if self._undecoded and _UNDECODED.search(self._text, self._position, self._position + size):
+            raise ValueError("the text is not UTF-8: save the file as UTF-8")
+        self._advance(self._position + size)
+        return value, size
+
+    def _parse(self) -> tuple[JsonObject, int]:
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._position)
@@ -74,15 +87,11 @@ class Scanner:
                 raise ValueError("the JSON is nested too deeply") from None
             except json.JSONDecodeError as error:
                 ran_out = error.msg.startswith("Unterminated") or error.pos >= len(self._text) - _LONGEST_TOKEN
-                if ran_out and not self._ended:
-                    self._fill()
-                    continue
-                raise ValueError(self._describe(error)) from None
-            if self._undecoded and _UNDECODED.search(self._text, self._position, end):
-                raise ValueError("the text is not UTF-8: save the file as UTF-8")
-            size = end - self._position
-            self._advance(end)
-            return value, size
+                if self._ended or not ran_out:
+                    raise ValueError(self._describe(error)) from None
+                self._fill()
+            else:
+                return value, end - self._position
 
     def _describe(self, error: json.JSONDecodeError) -> str:
         text, start = self._text, self._position

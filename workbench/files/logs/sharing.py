@@ -1,61 +1,96 @@
 """Makes the messages, tools and system prompts that repeat from call to call the same objects."""
 
+import json
 import marshal
+import re
 from bisect import bisect_right
+from collections import deque
 from typing import NamedTuple
 
 from workbench.core.text import common_prefix_length
 from workbench.core.tree import Json, JsonObject
 
 _CONVERSATIONS = frozenset({"messages", "input", "contents"})
-# What marshal writes ahead of a list's elements: a type byte and the length.
-_LIST_HEADER = 5
+# Inside a string these quotes would be escaped, so a match is always a real list.
+_CONVERSATION = re.compile(r'"(?:messages|input|contents)": ?\[')
+_AFTER_ELEMENT = re.compile(r" *([,\]]) *")
+_PLACEHOLDER = "-Infinity"
 _SPELLINGS_KEPT = 32
+_DECODER = json.JSONDecoder()
 
 
 class _Spelling(NamedTuple):
-    data: bytes
-    ends: list[int]
-    """Where each message ends in `data`, after a leading 0."""
+    """A conversation as one line wrote it."""
+
+    text: str
+    first_half: str
+    starts: list[int]
+    """Of each message in `text`."""
     messages: list[Json]
 
 
 class Sharing:
-    """Values are the same if marshal writes them alike: unlike `==`, it tells key orders and 1 from 1.0."""
-
     def __init__(self) -> None:
         self._values: dict[int, Json] = {}
-        self._recent: dict[int, _Spelling] = {}
+        self._recent: deque[_Spelling] = deque(maxlen=_SPELLINGS_KEPT)
 
     def body(self, body: JsonObject) -> JsonObject:
         return {
-            key: self.messages(value) if key in _CONVERSATIONS and isinstance(value, list) else self.value(value)
+            key: self._messages(value) if key in _CONVERSATIONS and isinstance(value, list) else self.value(value)
             for key, value in body.items()
         }
 
     def value(self, value: Json) -> Json:
-        return self._shared(value, _spelled(value))
-
-    def messages(self, messages: list[Json]) -> list[Json]:
-        """A conversation mostly repeats its last call, so one comparison of bytes settles all but its end."""
-        data, opening = _spelled(messages)[_LIST_HEADER:], hash(_spelled(messages[1:3]))
-        last = self._recent.pop(opening, None) or _Spelling(b"", [0], [])
-        same = bisect_right(last.ends, common_prefix_length(data, last.data)) - 1
-        shared, ends = last.messages[:same], last.ends[: same + 1]
-        for message in messages[same:]:
-            spelled = _spelled(message)
-            shared.append(self._shared(message, spelled))
-            ends.append(ends[-1] + len(spelled))
-        self._recent[opening] = _Spelling(data, ends, shared)
-        if len(self._recent) > _SPELLINGS_KEPT:
-            del self._recent[next(iter(self._recent))]
-        return shared
-
-    def _shared(self, value: Json, spelled: bytes) -> Json:
-        # Keyed by hash, as the bytes would be a second copy. Equality rules out a collision.
-        first = self._values.setdefault(hash(spelled), value)
+        """Unlike `==`, marshal tells key orders apart, and 1 from 1.0. Its bytes would be a second copy to keep."""
+        first = self._values.setdefault(hash(marshal.dumps(value, 2)), value)
         return first if first is value or first == value else value
 
+    def parse_line(self, line: str) -> tuple[JsonObject, int] | None:
+        """The object at the start, and its length, without parsing again the messages that a recent line had.
 
-def _spelled(value: Json) -> bytes:
-    return marshal.dumps(value, 2)
+        None where the line has no such conversation or is not sound: the ordinary parser then has its say.
+        """
+        found = _CONVERSATION.search(line)
+        if found is None:
+            return None
+        placed: list[str] = []
+
+        def fill(name: str) -> list[Json]:
+            placed.append(name)
+            return spelling.messages
+
+        try:
+            spelling = self._read_messages(line, found.end())
+            rest = line[: found.end() - 1] + _PLACEHOLDER + line[found.end() + len(spelling.text) :]
+            value, end = json.JSONDecoder(parse_constant=fill).raw_decode(rest)
+        except (ValueError, RecursionError):
+            return None
+        if placed != [_PLACEHOLDER] or end < found.end():
+            return None
+        self._recent.append(spelling)
+        return value, end + len(line) - len(rest)
+
+    def _messages(self, messages: list[Json]) -> list[Json]:
+        return messages if self._recent and messages is self._recent[-1].messages else list(map(self.value, messages))
+
+    def _read_messages(self, line: str, opening: int) -> _Spelling:
+        starts, messages = self._repeated(line, opening)
+        while True:
+            message, end = _DECODER.raw_decode(line, opening + starts[-1])
+            messages.append(self.value(message))
+            if not (after := _AFTER_ELEMENT.match(line, end)):
+                raise ValueError("the list is not closed")
+            if after[1] == "]":
+                text = line[opening : after.end()]
+                return _Spelling(text, text[: len(text) // 2], starts, messages)
+            starts.append(after.end() - opening)
+
+    def _repeated(self, line: str, opening: int) -> tuple[list[int], list[Json]]:
+        """The messages with which this conversation's last line also began, and the starts of those and the next."""
+        alike = [each for each in self._recent if line.startswith(each.first_half, opening)]
+        if not alike:
+            return [0], []
+        last = max(alike, key=lambda each: len(each.text))
+        self._recent.remove(last)
+        same = bisect_right(last.starts, common_prefix_length(line[opening:], last.text)) - 1
+        return last.starts[: same + 1], last.messages[:same]
