@@ -23,7 +23,14 @@ class Example(NamedTuple):
 
 def examples() -> tuple[Example, ...]:
     """The first is the one shown at start-up."""
-    return (Example("clock", "Clock in the system prompt", "One line ahead of the manual changes on every call."),)
+    return (
+        Example("clock", "Clock in the system prompt", "One line ahead of the manual changes on every call."),
+        Example("changing-marker", "Marker on a changing block", "Every call writes an entry that none can read."),
+        Example("tools-reordered", "Tools reordered", "The same six tools, in another order.", "tools-before"),
+        Example("agent-loop", "Long agent loop", "Only the system prompt is cached, while the history grows."),
+        Example("instructions", "OpenAI 5.6 instructions", "Fixed instructions have no breakpoint of their own."),
+        Example("korean-manual", "한국어 매뉴얼 Q&A", "A healthy layout: a cached manual, then the question."),
+    )
 
 
 def _load(name: str) -> Layout:
