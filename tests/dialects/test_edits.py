@@ -140,3 +140,9 @@ def test_only_recorded_spans_are_variables():
     layout = replace(layout, variables=(Variable("now", values={"A": "9"}, generator=Generator.DATE),))
     assert render(layout).request.body["system"] == "> {{now}} is literal. Time: 9."
     assert render(layout, "B").request.body["system"] == "> {{now}} is literal. Time: 2027-01-05."
+
+
+@pytest.mark.parametrize(("join", "messages"), [(False, 6), (True, 5)])
+def test_openai_text_joins_the_message_before_only_when_asked(join, messages):
+    moved = block_edits.move(layout_of(BODIES["openai-chat"]), 2, Slot(Section.MESSAGES, 10), join=join)
+    assert len(moved.request.body["messages"]) == messages

@@ -65,6 +65,8 @@ class Rules:
     default_lifetime: str = ""
     """The shortest, unless named."""
     reads_renew: bool = True
+    explicit_caches: bool = False
+    """Whether Gemini's `cachedContents` work with this model."""
     reports_writes: bool = False
     """For prefix matching: what is newly stored counts as written, as on Kimi."""
 

@@ -15,13 +15,16 @@ from workbench.dialects.split import FORMATS
 from workbench.dialects.text_edits import replace_text
 
 
-def add_text(layout: Layout, slot: Slot, text: str, role: Role | None = None, note: Note = NO_NOTE) -> Layout:
-    """In Messages the role defaults to the user's."""
+def add_text(
+    layout: Layout, slot: Slot, text: str, role: Role | None = None, note: Note = NO_NOTE, join: bool = False
+) -> Layout:
+    """In Messages the role defaults to the user's. `join` prefers the message just before to a new one."""
     if slot.section is Section.TOOLS:
         raise Refused("Only tool definitions can stand under Tools")
     role = Role.SYSTEM if slot.section is Section.SYSTEM else role or Role.USER
     part = FORMATS[layout.request.dialect].text_part(text, role)
-    return _added(layout, insert_piece(layout.outline, slot, Piece(role, Kind.TEXT, part)), slot.index, note)
+    piece = Piece(role, Kind.TEXT, part, home=_message_before(layout.outline, slot) if join else range(0))
+    return _added(layout, insert_piece(layout.outline, slot, piece), slot.index, note)
 
 
 def add_tool(layout: Layout, index: int, name: str = "new_tool", description: str = "") -> Layout:
@@ -50,7 +53,7 @@ def duplicate(layout: Layout, index: int) -> Layout:
     return _added(layout, outline, index + 1, layout.note(index))
 
 
-def move(layout: Layout, index: int, slot: Slot) -> Layout:
+def move(layout: Layout, index: int, slot: Slot, join: bool = False) -> Layout:
     """`slot` counts the blocks as they stand before the move. A block takes its marker along."""
     block = layout.outline.blocks[index]
     if slot.section is block.section and slot.index in (index, index + 1):
@@ -59,7 +62,8 @@ def move(layout: Layout, index: int, slot: Slot) -> Layout:
     # A Bedrock cache point is a neighbour in the list, not a key of the block.
     points = [marker for marker in block.markers if marker.key == "cachePoint"]
     outline = unmarked(layout.outline, index) if points else layout.outline
-    outline = insert_piece(outline, slot, _piece(outline, index, slot.section))
+    piece = _piece(outline, index, slot.section)
+    outline = insert_piece(outline, slot, piece._replace(home=_message_before(outline, slot)) if join else piece)
     outline = remove_block(outline, index + (slot.index <= index))
     landed = slot.index - (slot.index > index)
     if points:
@@ -118,6 +122,10 @@ def _check_destination(block: Block, section: Section) -> None:
         raise Refused(f"The system prompt takes only text, and this is a block of the kind {block.kind}")
     if block.kind is Kind.THINKING:
         raise Refused("A thinking block is signed for its place in the reply and cannot be moved")
+
+
+def _message_before(outline: Outline, slot: Slot) -> range:
+    return outline.siblings(slot.index - 1) if slot.index > outline.section(slot.section).start else range(0)
 
 
 def _piece(outline: Outline, index: int, section: Section) -> Piece:
