@@ -147,7 +147,11 @@ def main(folder: Path) -> None:
         if text.isascii() and size > 20
     ]
     word_starts = {shape: (0.7 if shape[0] in " n." and len(shape) == 2 else 0.05, 0.3) for shape in SHAPES}
-    shapes = fit(plain, word_starts | {"0": (0.4, 0.1), ".": (0.8, 0.3), "..": (0, 0.3), "  ": (0, 0.1)}, lowest=-1)
+    shapes = fit(
+        plain,
+        word_starts | {"0": (0.4, 0.1), ".": (0.8, 0.3), "..": (0, 0.3), "  ": (0, 0.1), "AaA": (2, 2), "aAA": (2, 2)},
+        lowest=-1,
+    )
     lines = ["# Written by scripts/fit_tokens.py.", f"shape_weights = {[round(shapes[shape], 4) for shape in SHAPES]}"]
     for name, rows in sorted(families.items()):
         priors = PRIORS | FAMILY_PRIORS.get(name, {})

@@ -29,7 +29,29 @@ _CLASSES = {
 _CLASS_OF_BYTE = bytes(
     ord(next((name for members, name in _CLASSES.items() if byte in members), ".")) for byte in range(256)
 )
-SHAPES = ("a", "A", "0", ".", " a", " A", " 0", " .", "na", "n", ".a", "aA", "a0", "0a", "..", "  ")
+SHAPES = (
+    "a",
+    "A",
+    "0",
+    ".",
+    " a",
+    " A",
+    " 0",
+    " .",
+    "na",
+    "n",
+    ".a",
+    "aA",
+    "a0",
+    "0a",
+    "..",
+    "  ",
+    "AA",
+    "Aa",
+    "00",
+    "AaA",
+    "aAA",
+)
 """Runs of character classes whose frequencies predict the count of English, code and JSON."""
 # Tokens a character: accented and Cyrillic letters, other scripts, Korean with Japanese and Chinese, and emoji.
 _SCRIPT_WEIGHTS = {b"2": 0.33, b"3": 0.5, b"k": 0.72, b"4": 1.5}
