@@ -141,7 +141,7 @@ FIXED = [
     "If today is 2024-03-01, then tomorrow is the second.",
     "For example, the current time: 09:30 gives a morning greeting.",
     "Example:\nCurrent time: 2024-01-15 09:30\nUser ID: 12345",
-    'Example response:\n\n```json\n{\n  "request_id": "req_8fK2mQ9xLw4T",\n  "timestamp": "2024-01-15T09:30:00Z"\n}\n```',
+    'Example response:\n\n```json\n{\n "request_id": "req_8fK2mQ9xLw4T",\n "timestamp": "2024-01-15T09:30:00Z"\n}\n```',
     "<example>\nToday is 2024-03-01.\n\nSession ID: abc12345\n</example>",
     "We are open 09:00 to 18:00, and closed on 25 December.",
     "Check-in time: 15:00",

@@ -61,9 +61,10 @@ def _changing_with(rate: Rate) -> dict[Rate, int]:
 class _Series:
     def __init__(self, layout: Layout, sample: str | None) -> None:
         self.first = render(layout, sample)
-        inferred = layout.grows is None and looks_growing(layout.outline, rules_for(layout.request))
+        rules = rules_for(layout.request)
+        inferred = layout.grows is None and looks_growing(layout.outline, rules)
         self.grows = bool(layout.grows) or (inferred and GROWS_KEY not in layout.dismissed)
-        found = find_sources(layout, self.grows)
+        found = find_sources(layout, rules, self.grows)
         self.assumptions = tuple(list_assumptions(layout, found, inferred))
         found = [source for source in found if source.key not in layout.dismissed]
         self._variation = Variation(layout, sample, [*found, *self._new_conversation()])

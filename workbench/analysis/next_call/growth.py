@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from workbench.analysis.next_call.turns import question_index, run_start
+from workbench.analysis.next_call.turns import previous_turn, run_start
 from workbench.core.block import Block, Kind, Outline, Role, Section
 from workbench.core.tree import Json, drop, get, put
 from workbench.dialects.markers import marked, unmarked
@@ -26,12 +26,13 @@ def grown(outline: Outline, turns: int, texts: Callable[[int], Mapping[int, str]
     body = outline.request.body
     longer = with_body(outline, put(body, outline.messages_path, [*get(body, outline.messages_path), *messages]))
     last_start = len(longer.blocks) - len(copies[-1].blocks if copies[-1] else ())
-    for index in range(exchange.start, last_start):
+    stale = [index for index in range(exchange.start, last_start) if longer.blocks[index].markers]
+    # Many loops mark their last two turns, and then the marker of the turn before is the one that goes.
+    earlier = [index for index in previous_turn(outline) if outline.blocks[index].markers]
+    if earlier and any(outline.blocks[index].markers for index in turn):
+        stale = [earlier[-1], *stale[:-1]]
+    for index in stale:
         longer = unmarked(longer, index)
-    # Many loops mark their last two turns, and both markers roll.
-    before = exchange.start - 1
-    if before in outline.section(Section.MESSAGES) and any(outline.blocks[index].markers for index in turn):
-        longer = _rolled(longer, before, last_start - 1)
     return longer
 
 
@@ -72,19 +73,18 @@ def _renewed(message: Json, block: Block, number: int, text: str | None) -> Json
 
 
 def _with_plain_turns(outline: Outline, turns: int) -> Outline:
-    wire, question, size = FORMATS[outline.request.dialect], question_index(outline), len(outline.blocks)
+    wire, size = FORMATS[outline.request.dialect], len(outline.blocks)
     if size and outline.blocks[-1].kind is Kind.TOOL_CALL:
         return outline
+    said = [index for index in outline.final_turn if outline.blocks[index].role is Role.USER]
+    rolling = [index for index in said if outline.blocks[index].markers][-1:]
     for _ in range(turns):
         for role, text in ((Role.ASSISTANT, _REPLY), (Role.USER, _FOLLOW_UP))[not outline.final_turn :]:
             slot = Slot(Section.MESSAGES, len(outline.blocks))
             outline = insert_piece(outline, slot, Piece(role, Kind.TEXT, wire.text_part(text, role)))
-    rolling = [index for index in range(size if question is None else question, size) if outline.blocks[index].markers]
-    return _rolled(outline, rolling[-1], len(outline.blocks) - 1) if rolling and turns else outline
-
-
-def _rolled(outline: Outline, source: int, target: int) -> Outline:
-    markers, block = outline.blocks[source].markers, outline.blocks[target]
-    if not markers or FORMATS[outline.request.dialect].cannot_mark(block, markers[-1].key):
-        return outline
-    return marked(unmarked(outline, source), target, markers[-1].key, markers[-1].ttl)
+    for index in rolling:
+        marker = outline.blocks[index].markers[-1]
+        # OpenAI looks for an entry only where there is still a marker.
+        cleared = outline if marker.key == "prompt_cache_breakpoint" else unmarked(outline, index)
+        outline = marked(cleared, len(outline.blocks) - 1, marker.key, marker.ttl)
+    return outline

@@ -11,6 +11,7 @@ from workbench.analysis.next_call.turns import assumed_question, last_turn, run_
 from workbench.analysis.volatile import Volatile, VolatileKind, find_volatile, kind_of_value
 from workbench.core.block import Block, Form, Kind, Outline, Role, Section
 from workbench.core.layout import Layout, Rate
+from workbench.core.rules import Rules
 from workbench.core.tree import Json, JsonPath, get
 
 QUESTION_KEY = "question"
@@ -59,12 +60,12 @@ class _Sighting(NamedTuple):
 _sightings: dict[int, tuple[_Sighting, ...]] = {}
 
 
-def find_sources(layout: Layout, grows: bool) -> list[Source]:
+def find_sources(layout: Layout, rules: Rules, grows: bool) -> list[Source]:
     """In cache order, dismissed ones included."""
     question = range(0) if grows else assumed_question(layout)
     asked = question if QUESTION_KEY not in layout.dismissed else range(0)
     sources = [
-        *_cache_key(layout, grows),
+        *(_cache_key(layout, grows) if "cache_key" in rules.settings else ()),
         *_declared(layout),
         *[source for source in _detected(layout, grows) if source.index not in asked],
         *[Source(Basis.QUESTION, index, Rate.CALL, "the question", key=QUESTION_KEY) for index in question],

@@ -1,12 +1,15 @@
 """What the shape of a request says about the call that follows it."""
 
+import re
+
 from workbench.analysis.volatile import find_volatile
 from workbench.cache.breakpoints import is_explicit_mode
-from workbench.core.block import Block, Kind, Outline, Role, Section
-from workbench.core.layout import Layout, Rate
+from workbench.core.block import Kind, Outline, Role, Section
+from workbench.core.layout import Layout, Rate, Variable
 from workbench.core.rules import Matching, Rules
 
 _NOTE_SIZE = 2000
+_FRAME = re.compile(r"\W*|</?[\w -]+>|[#`].*|.*[:：]|.{1,40}[:：=][^?？]{1,80}")
 
 
 def last_turn(outline: Outline) -> range:
@@ -30,11 +33,21 @@ def has_history(outline: Outline) -> bool:
     return last_turn(outline).start > outline.section(Section.MESSAGES).start
 
 
+def continues_on_server(outline: Outline) -> bool:
+    return any(outline.request.body.get(key) for key in ("previous_response_id", "conversation"))
+
+
+def previous_turn(outline: Outline) -> range:
+    """The user's turn before the last reply."""
+    reply = run_start(outline, last_turn(outline).start, assistant=True)
+    return range(run_start(outline, reply, assistant=False), reply)
+
+
 def looks_growing(outline: Outline, rules: Rules) -> bool:
     """Earlier turns are fixed examples unless the request is a tool loop or caches its last turn."""
     turn = outline.final_turn
     if not turn or not has_history(outline):
-        return False
+        return continues_on_server(outline)
     if any(outline.blocks[index].kind is Kind.TOOL_RESULT or outline.blocks[index].markers for index in turn):
         return True
     automatic = rules.automatic and bool(outline.request.body.get("cache_control"))
@@ -42,32 +55,42 @@ def looks_growing(outline: Outline, rules: Rules) -> bool:
     return bool(rules.matching is not Matching.BREAKPOINTS or rules.places_own or automatic or implicit)
 
 
-def question_index(outline: Outline) -> int | None:
+def question_index(layout: Layout) -> int | None:
     """The last thing that the user says, leaving aside notes of the time and the like."""
-    said = [index for index in last_turn(outline) if outline.blocks[index].role is Role.USER]
-    prose = [index for index in said if outline.blocks[index].text]
-    asked = next((index for index in reversed(prose) if not _is_context_note(outline.blocks[index])), None)
-    return asked if asked is not None else next(reversed(prose or said), None)
+    blocks = layout.outline.blocks
+    said = [index for index in last_turn(layout.outline) if blocks[index].role is Role.USER]
+    asked = next((index for index in reversed(said) if not _is_context_note(layout, index)), None)
+    return asked if asked is not None else next(reversed(said), None)
 
 
 def assumed_question(layout: Layout) -> range:
     """The blocks that are taken to be new on every call: none where the layout says what changes in the turn."""
-    turn, question = last_turn(layout.outline), question_index(layout.outline)
+    turn, question = last_turn(layout.outline), question_index(layout)
     if question is None or layout.note(question).changes or any(_describes_turn(layout, index) for index in turn):
         return range(0)
     # A breakpoint ahead of the question is its author's word that the text up to there stays.
-    kept = [i for i in range(turn.start, question) if layout.outline.blocks[i].markers or layout.note(i).changes]
+    words = max(
+        [index for index in range(turn.start, question + 1) if layout.outline.blocks[index].text], default=question
+    )
+    kept = [i for i in range(turn.start, words) if layout.outline.blocks[i].markers or layout.note(i).changes]
     return range(kept[-1] + 1 if kept else turn.start, question + 1)
 
 
 def _describes_turn(layout: Layout, index: int) -> bool:
-    variables = [layout.variable(span.variable) for span in layout.note(index).spans]
-    return any(each and each.rate is Rate.CALL and not each.generator for each in variables)
+    return any(_is_input(layout.variable(span.variable)) for span in layout.note(index).spans)
 
 
-def _is_context_note(block: Block) -> bool:
+def _is_input(variable: Variable | None) -> bool:
+    return variable is not None and variable.rate is Rate.CALL and not variable.generator
+
+
+def _is_context_note(layout: Layout, index: int) -> bool:
+    block = layout.outline.blocks[index]
     text = block.text or ""
     if block.kind is not Kind.TEXT or len(text) > _NOTE_SIZE:
         return False
-    filled = {text.count("\n", 0, each.start) for each in find_volatile(text)}
-    return all(number in filled or not line.strip() for number, line in enumerate(text.split("\n")))
+    starts = [each.start for each in find_volatile(text)]
+    starts += [span.start for span in layout.note(index).spans if not _is_input(layout.variable(span.variable))]
+    filled = {text.count("\n", 0, start) for start in starts}
+    lines = enumerate(text.split("\n"))
+    return bool(filled) and all(number in filled or _FRAME.fullmatch(line.strip()) for number, line in lines)

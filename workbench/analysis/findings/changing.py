@@ -1,0 +1,127 @@
+"""Findings on something that changes and stands ahead of text that does not."""
+
+from collections.abc import Iterator
+
+from workbench.analysis.expense import CALLS, CHANGES
+from workbench.analysis.findings.finding import Finding, Fix, Severity
+from workbench.analysis.findings.stakes import NOTABLE, Stakes, priced
+from workbench.analysis.inspection import block_title
+from workbench.analysis.next_call import Basis, Source
+from workbench.analysis.next_call.turns import last_turn
+from workbench.analysis.optimise.repairs import steady_cache_key
+from workbench.analysis.volatile import kind_of_value
+from workbench.core import figures
+from workbench.core.block import Section
+from workbench.core.cause import Cause
+from workbench.core.layout import Rate
+from workbench.core.request import Dialect
+from workbench.core.rules import Matching
+from workbench.dialects.render import sample_values
+
+_MOST = 20
+_TOOL_ADVICE = {
+    "openai": "Send every tool to everyone, and narrow the choice with tool_choice of the type allowed_tools.",
+    "gemini": "Send every tool to everyone, and narrow the choice with toolConfig's allowedFunctionNames.",
+    "anthropic": "Send every tool to everyone, or keep those that vary out of the prefix with defer_loading.",
+}
+
+
+def changing_ahead(stakes: Stakes) -> Iterator[Finding]:
+    firsts: dict[str, Source] = {}
+    for source in stakes.inspection.call.sources:
+        if source.basis is not Basis.QUESTION:
+            firsts.setdefault(_key(stakes, source), source)
+    for key, source in list(firsts.items())[:_MOST]:
+        behind = stakes.behind(source)
+        if behind >= NOTABLE and not _trails_a_breakpoint(stakes, source, behind):
+            yield _finding(stakes, key, source, behind)
+
+
+def _key(stakes: Stakes, source: Source) -> str:
+    if source.basis is Basis.MARKED:
+        return f"changing:{stakes.layout.outline.blocks[source.index].section.label.lower()}:{source.rate}"
+    return source.key or f"variable:{source.name}"
+
+
+def _trails_a_breakpoint(stakes: Stakes, source: Source, behind: int) -> bool:
+    """Whether it was put below the last breakpoint on purpose, with little after it."""
+    points = [point.index for point in stakes.prompt.breakpoints if point.writes]
+    return bool(points) and points[-1] < source.index and not stakes.is_worth_a_breakpoint(behind)
+
+
+def _finding(stakes: Stakes, key: str, source: Source, behind: int) -> Finding:
+    outline, rules = stakes.layout.outline, stakes.rules
+    is_key = source.basis is Basis.CACHE_KEY
+    has_text = source.span is not None and not source.path
+    path = source.path or (outline.text_path if has_text else outline.path)(source.index)
+    title = f"{_subject(stakes, source)} ahead of {figures.estimate(behind)} stable tokens"
+    title = "The cache key is new on every call" if is_key else title
+    index, cause = None if is_key else source.index, _cause(stakes, source)
+    if stakes.ahead(source) + behind < rules.minimum:
+        detail = f"That costs nothing until the prompt reaches the minimum of {rules.minimum:,} tokens."
+        return Finding(key, cause, Severity.ADVICE, title, detail, index, path)
+    lost = behind + _lost_ahead(stakes, source)
+    written = lost if stakes.inspection.cold.usage.write and stakes.inspection.cold.stored_blocks > source.index else 0
+    amount = stakes.loss(lost, source.rate, written)
+    subject = f"No call finds the {figures.estimate(behind)} stable tokens: they" if is_key else "They"
+    when = (
+        "on every call"
+        if source.rate is Rate.CALL
+        else f"{source.rate.label} (taken as {CHANGES[source.rate]} in {CALLS:,})"
+    )
+    fix = _fix(stakes, source)
+    detail = f"{subject} are {'written' if written else 'paid for'} again {when}{priced(amount)}"
+    return Finding(key, cause, Severity.COSTS, title, detail + _advice(stakes, source, fix), index, path, amount, fix)
+
+
+def _lost_ahead(stakes: Stakes, source: Source) -> int:
+    """What comes before the first change, and goes unread with it."""
+    first = stakes.inspection.boundary.source is source
+    return max(0, stakes.ahead(source) - (stakes.inspection.usage.read or 0)) if first else 0
+
+
+def _subject(stakes: Stakes, source: Source) -> str:
+    if source.basis is Basis.VARIABLE:
+        return f"The variable {source.name} stands"
+    if source.basis is not Basis.MARKED:
+        return f"A {source.kind} stands"
+    if stakes.layout.outline.blocks[source.index].section is Section.TOOLS:
+        return f"Tools that change {source.rate.label} stand"
+    return f"“{block_title(stakes.layout, source.index)}” changes {source.rate.label} and stands"
+
+
+def _cause(stakes: Stakes, source: Source) -> Cause:
+    if source.basis is Basis.CACHE_KEY:
+        return Cause.CACHE_KEY
+    value = sample_values(stakes.layout)[source.name] if source.basis is Basis.VARIABLE else ""
+    if source.kind or kind_of_value(value):
+        return Cause.VOLATILE_VALUE
+    outline = stakes.layout.outline
+    if outline.blocks[source.index].section is Section.TOOLS:
+        return Cause.TOOL_SET if source.basis is Basis.MARKED else Cause.TOOL_EDIT
+    in_history = source.index in range(outline.section(Section.MESSAGES).start, last_turn(outline).start)
+    return Cause.HISTORY_EDIT if in_history else Cause.TEXT_EDIT
+
+
+def _fix(stakes: Stakes, source: Source) -> Fix | None:
+    if source.basis is Basis.CACHE_KEY:
+        steady_cache_key(draft := stakes.draft())
+        return Fix("Keep the key the same", draft.layout)
+    if stakes.layout.ids[source.index] not in stakes.optimised.moved:
+        return None
+    if stakes.layout.outline.blocks[source.index].section is Section.TOOLS:
+        return Fix("Move it behind the other tools", stakes.optimised.layout)
+    below_point = stakes.rules.matching is Matching.BREAKPOINTS and source.rate is Rate.CALL
+    return Fix(f"Move it below the {'breakpoint' if below_point else 'stable text'}", stakes.optimised.layout)
+
+
+def _advice(stakes: Stakes, source: Source, fix: Fix | None) -> str:
+    if source.basis is Basis.CACHE_KEY:
+        return ""
+    if stakes.layout.outline.blocks[source.index].section is not Section.TOOLS:
+        return "" if fix else "".join(f" {note}" for note in stakes.optimised.notes[:1])
+    if source.basis is not Basis.MARKED:
+        return " Tools come first in the prefix: keep the definition fixed, and give the value in the last turn."
+    dialect, provider = stakes.layout.request.dialect, stakes.rules.provider
+    family = "gemini" if dialect is Dialect.GEMINI else "openai" if provider == "azure" else provider
+    return " " + _TOOL_ADVICE.get(family, "Send every tool to everyone, and refuse calls that a user may not make.")

@@ -1,0 +1,28 @@
+"""Variables and samples. Each edit returns a new layout or raises `Refused` with the reason."""
+
+from workbench.analysis.variables.derive import Derived, layout_from
+from workbench.analysis.variables.edits import (
+    make_variable,
+    remove_variable,
+    rename_variable,
+    set_generator,
+    set_rate,
+    set_sample_value,
+    suggest_name,
+)
+from workbench.analysis.variables.samples import add_sample, remove_sample, rename_sample
+
+__all__ = [
+    "Derived",
+    "add_sample",
+    "layout_from",
+    "make_variable",
+    "remove_sample",
+    "remove_variable",
+    "rename_sample",
+    "rename_variable",
+    "set_generator",
+    "set_rate",
+    "set_sample_value",
+    "suggest_name",
+]

@@ -1,0 +1,150 @@
+"""`workbench fix`: writes the optimised version, a request for a request and a layout for a layout."""
+
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from workbench.analysis.findings import TIDY_UPS, find, tidy_up
+from workbench.analysis.inspection import Inspection, inspect
+from workbench.analysis.optimise import Change, Optimisation, optimise
+from workbench.cache.rulebook import rules_for
+from workbench.cli import common
+from workbench.cli.common import one_line, say
+from workbench.cli.inspect import DismissOption, GrowsOption, finding_as_json, overruled, print_findings
+from workbench.core import figures
+from workbench.core.errors import WorkbenchError
+from workbench.core.layout import Layout
+from workbench.core.request import Request
+from workbench.core.tree import JsonObject
+from workbench.files.atomic import write_atomically
+from workbench.files.importing import Opened, open_file
+from workbench.files.json_text import dump_json
+from workbench.files.layout_file import dump_layout
+
+
+def command(
+    file: common.FileArgument,
+    out: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="OUT", help="Where to write; - for standard output.")
+    ] = None,
+    tidy: Annotated[
+        list[str] | None, typer.Option("--tidy", metavar="NAME", help=f"Also change bytes: {', '.join(TIDY_UPS)}.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace OUT whatever it is, even the input.")] = False,
+    dismiss: DismissOption = None,
+    grows: GrowsOption = None,
+    model: common.ModelOption = None,
+    provider: common.ProviderOption = None,
+    dialect: common.DialectOption = None,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Move what changes behind what does not, and place the breakpoints. Without -o, only list the changes."""
+    if as_json and out == "-":
+        raise WorkbenchError("--json and -o - both want standard output: write to a file")
+    opened = common.open_input(file, model, provider, dialect)
+    with common.about(opened.name):
+        result = _optimised(overruled(opened.layout, dismiss, grows), tidy or [])
+    data = dump_layout(result.layout) if opened.is_layout else _dump_request(result.layout.request)
+    if out == "-":
+        common.print_file(data)
+        for sentence in (*[each.sentence for each in result.changes], *result.notes):
+            common.warn(one_line(sentence))
+        return
+    if out is not None:
+        _write(Path(out), data, Path(file), opened, force)
+    if as_json:
+        common.print_json(_as_json(result, out))
+    else:
+        _print_report(result, out)
+
+
+def _optimised(layout: Layout, tidy: list[str]) -> Optimisation:
+    if unknown := [name for name in tidy if name not in TIDY_UPS]:
+        raise WorkbenchError(f"there is no tidy-up called {unknown[0]}: choose from {', '.join(TIDY_UPS)}")
+    tidied, changes = layout, []
+    for name in tidy:
+        if (fix := tidy_up(tidied, name)).layout is not tidied:
+            tidied = fix.layout
+            changes.append(Change(f"As asked: {fix.label[0].lower()}{fix.label[1:]}."))
+    result = optimise(tidied)
+    return replace(result, before=inspect(layout), changes=(*changes, *result.changes)) if changes else result
+
+
+def _dump_request(request: Request) -> bytes:
+    """The bare body, unless it would then be judged differently: by its URL, say, which may name the model."""
+    with_url, bare = rules_for(request), rules_for(replace(request, url=None))
+    same = (with_url.provider, with_url.model) == (bare.provider, bare.model)
+    around = {"url": request.url, "headers": dict(request.headers), "cached_content": request.cached_content}
+    wrapped = {**{key: value for key, value in around.items() if value}, "request": request.body}
+    is_whole = same and not request.headers and not request.cached_content
+    return (dump_json(request.body if is_whole else wrapped, indent=2) + "\n").encode()
+
+
+def _write(path: Path, data: bytes, source: Path, opened: Opened, force: bool) -> None:
+    try:
+        old = path.read_bytes() if path.is_file() and not force else b""
+        is_input = bool(old) and source.exists() and path.samefile(source)
+    except OSError as error:
+        raise WorkbenchError(f"{path}: was left as it is, as it cannot be read: {error.strerror}") from None
+    if old.strip() and old != data:
+        if is_input or not _is_like(path, opened):
+            what = "the input" if is_input else f"not a {'layout' if opened.is_layout else 'request'}"
+            raise WorkbenchError(f"{path}: was left as it is, as it is {what}: name another file, or add --force")
+        names = (path.with_name(f"{path.name}.bak{number or ''}") for number in count())
+        backup = next(name for name in names if not name.exists())
+        write_atomically(backup, old, path.stat().st_mode & 0o777)
+        common.warn(f"{path}: what it held is now in {backup.name}")
+    write_atomically(path, data)
+    if any(note.file for note in opened.layout.notes.values()) and path.resolve().parent != source.resolve().parent:
+        common.warn(f"{path}: its blocks follow files by relative name, so copy those files beside it")
+
+
+def _is_like(path: Path, opened: Opened) -> bool:
+    try:
+        other = open_file(path, opened.layout.request.model)
+    except WorkbenchError:
+        return False
+    # Any text opens as a prompt, but only JSON can be an earlier result.
+    return other.is_layout == opened.is_layout and path.read_bytes().lstrip().startswith(b"{")
+
+
+def _as_json(result: Optimisation, out: str | None) -> JsonObject:
+    def call(inspection: Inspection) -> JsonObject:
+        return {"predicted": inspection.usage.as_json(), "cost": _cost(inspection)}
+
+    return {
+        "output": out,
+        "changes": [{"message": each.sentence, "role_change": each.role_change} for each in result.changes],
+        "notes": result.notes,
+        "before": call(result.before),
+        "after": call(result.after),
+        "saving_per_1000_calls": result.saving,
+        "findings": [finding_as_json(each) for each in find(result.after) if not each.dismissed],
+    }
+
+
+def _cost(inspection: Inspection) -> float | None:
+    return inspection.cost.input if inspection.cost and not inspection.rejected else None
+
+
+def _print_report(result: Optimisation, out: str | None) -> None:
+    say("Changes" if result.changes else "Nothing to change.", bold=True)
+    for number, change in enumerate(result.changes, 1):
+        role = " (a change of role)" if change.role_change else ""
+        say(f"{number:>3}. {one_line(change.sentence)}{role}", "yellow" if role else None)
+    for note in result.notes:
+        say(f"     {one_line(note)}")
+    say()
+    for name, each in (
+        (("Before", result.before), ("After", result.after)) if result.changes else (("Now", result.after),)
+    ):
+        price = "" if _cost(each) is None else f" · {figures.dollars(_cost(each))} a call"
+        say(f"{name:<7}{one_line(each.headline)}{price}")
+    if result.changes and result.saving is not None:
+        say(f"Saves about {figures.dollars(result.saving)} per 1,000 calls.", "green")
+    if left := [each for each in find(result.after) if not each.dismissed]:
+        print_findings(left)
+    say(f"\nWrote {one_line(out)}." if out else "\nNothing was written: add -o OUT.")
