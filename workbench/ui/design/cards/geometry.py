@@ -40,7 +40,6 @@ class MarkerRow(NamedTuple):
 class BoundaryRow(NamedTuple):
     gap: int
     words: str
-    costly: bool = True
     main: bool = True
 
 

@@ -88,8 +88,7 @@ class RowPainter:
         self._ruled(painter, area.adjusted(pill.width() + 8, 0, 0, 0), row.words, QPen(colour, 2, style))
 
     def boundary(self, painter: QPainter, area: QRectF, row: BoundaryRow) -> None:
-        colours = theme()
-        colour = colours.variable if not row.main else colours.danger if row.costly else colours.read_text
+        colour = theme().danger if row.main else theme().variable
         self._ruled(painter, area, row.words, QPen(colour, 2 if row.main else 1, Qt.PenStyle.DashLine))
 
     def indicator(self, painter: QPainter, area: QRectF, words: str, refused: bool = False) -> None:

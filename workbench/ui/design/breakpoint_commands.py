@@ -1,0 +1,121 @@
+"""Adds, moves and removes breakpoints, and chooses their lifetimes."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QWidget
+
+from workbench.cache.prompt import Breakpoint, Origin
+from workbench.core.layout import Layout
+from workbench.core.rules import Lifetime
+from workbench.dialects.markers import clear_marker, move_marker, set_automatic, set_marker
+from workbench.ui.design.cards.moves import next_marker_place
+from workbench.ui.design.menus import add_choice, filled, live_menu
+from workbench.ui.design.state import DesignState
+from workbench.ui.widgets import action
+from workbench.ui.workspace import Workspace
+
+
+class BreakpointCommands(QObject):
+    def __init__(self, state: DesignState, workspace: Workspace, view: QWidget) -> None:
+        super().__init__(view)
+        self._state, self._workspace = state, workspace
+        self.toggle = action(self, "", self._toggle_selected, "Ctrl+B")
+        self.up = action(self, "Move the breakpoint up", partial(self._step, -1), "Ctrl+[")
+        self.down = action(self, "Move the breakpoint down", partial(self._step, 1), "Ctrl+]")
+        self.automatic = action(self, "Aut&omatic breakpoint on the last block", self._toggle_automatic)
+        self.automatic.setCheckable(True)
+        self.lifetimes = live_menu("Breakpoint &lifetime", view, self._fill_lifetimes)
+        self.menu = live_menu("Breakpoint", view, self._fill_menu)
+        """For a click on a breakpoint."""
+        state.changed.connect(self._enable)
+        state.selection_changed.connect(self._enable)
+
+    def actions(self) -> list[QAction | None]:
+        return [self.toggle, self.lifetimes.menuAction(), self.up, self.down, self.automatic]
+
+    def toggle_at(self, index: int) -> None:
+        if self._state.layout.outline.blocks[index].markers:
+            if self._state.edit("Remove breakpoint", lambda layout: clear_marker(layout, index)):
+                self._workspace.set_status("Breakpoint removed. Undo brings it back")
+        else:
+            self._state.edit("Add breakpoint", partial(self._marked, index))
+
+    def _marked(self, index: int, layout: Layout) -> Layout:
+        return set_marker(layout, index, self._state.rules, self._new_lifetime(index))
+
+    def _new_lifetime(self, index: int) -> Lifetime:
+        """The default, unless the provider would refuse it beside the breakpoints that there are."""
+        from workbench.analysis.retention import default_retention, lifetime_for
+
+        rules = self._state.rules
+        retention = default_retention(self._state.layout, self._workspace.settings.retention_for(rules.model))
+        lifetime = lifetime_for(rules, retention)
+        for point in self._points() if rules.longest_first else ():
+            if (point.lifetime.seconds - lifetime.seconds) * (point.index - index) > 0:
+                lifetime = point.lifetime
+        return lifetime
+
+    def _points(self) -> tuple[Breakpoint, ...]:
+        return self._state.inspection.prompt.breakpoints if self._state.inspection else ()
+
+    def _selected(self) -> Breakpoint | None:
+        return next((point for point in self._points() if point.index == self._state.index), None)
+
+    def _toggle_selected(self) -> None:
+        if self._state.index is not None:
+            self.toggle_at(self._state.index)
+
+    def _toggle_automatic(self) -> None:
+        state, on = self._state, self.automatic.isChecked()
+        state.edit(
+            "Switch the automatic breakpoint",
+            lambda layout: set_automatic(layout, state.rules, on, self._new_lifetime(len(layout.ids))),
+        )
+        self._enable()
+
+    def _step(self, step: int) -> None:
+        """The selection goes along, so that the key can be pressed again."""
+        state, index, targets = self._state, self._state.index, []
+
+        def moved(layout: Layout) -> Layout:
+            assert index is not None
+            targets.append(next_marker_place(layout.outline, index, step, state.rules))
+            return move_marker(layout, index, targets[0], state.rules)
+
+        if state.edit("Move breakpoint", moved):
+            state.select(targets[0])
+
+    def _set_lifetime(self, point: Breakpoint, lifetime: Lifetime) -> None:
+        rules = self._state.rules
+        if point.origin is Origin.AUTOMATIC:
+            self._state.edit("Change lifetime", lambda layout: set_automatic(layout, rules, True, lifetime))
+        else:
+            self._state.edit("Change lifetime", lambda layout: set_marker(layout, point.index, rules, lifetime))
+
+    def _fill_lifetimes(self, menu: QMenu) -> None:
+        point = self._selected()
+        if point is None or point.origin is Origin.IMPLICIT:
+            menu.addAction("Retention, in the top bar, sets its lifetime").setEnabled(False)
+            return
+        for lifetime in self._state.rules.lifetimes:
+            chosen = lifetime == point.lifetime
+            add_choice(menu, f"Lasts {lifetime.label}", chosen, partial(self._set_lifetime, point, lifetime))
+
+    def _fill_menu(self, menu: QMenu) -> None:
+        self._fill_lifetimes(menu)
+        commands = (self.toggle, self.up, self.down, self.automatic)
+        filled(menu, [None, *(each for each in commands if each.isEnabled())])
+
+    def _enable(self) -> None:
+        state, index = self._state, self._state.index
+        marked = index is not None and bool(state.layout.outline.blocks[index].markers)
+        self.toggle.setText("Remove its &breakpoint" if marked else "Add a &breakpoint after it")
+        self.toggle.setEnabled(index is not None)
+        self.up.setEnabled(marked)
+        self.down.setEnabled(marked)
+        self.lifetimes.menuAction().setEnabled(self._selected() is not None)
+        on = bool(state.document and state.layout.request.body.get("cache_control"))
+        self.automatic.setChecked(on)
+        self.automatic.setEnabled(on or bool(state.inspection and state.rules.automatic))

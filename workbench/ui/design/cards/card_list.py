@@ -1,0 +1,204 @@
+"""What the mouse and the keys do in the list."""
+
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QApplication, QToolTip
+
+from workbench.ui.design.cards.canvas import Canvas
+from workbench.ui.design.cards.drag import Drag
+from workbench.ui.design.cards.geometry import PITCH, BoundaryRow, CardRow, MarkerRow, Placed
+from workbench.ui.design.cards.painting import MENU_WIDTH
+from workbench.ui.design.state import DesignState
+from workbench.ui.widgets import tooltip
+
+_SCROLL_EDGE = 36
+_FRAME_MILLISECONDS = 16
+
+
+class CardList(Canvas):
+    marker_toggled = Signal(int)
+    """The block that a click would close with a breakpoint, or free of one."""
+    marker_menu_requested = Signal(QPoint)
+    block_menu_requested = Signal(QPoint)
+    activated = Signal()
+
+    def __init__(self, state: DesignState) -> None:
+        super().__init__(state)
+        self.drag: Drag | None = None
+        self._pointer: QPoint | None = None
+        self._pressed: QPoint | None = None
+        """Down from the top of the whole list."""
+        self._scroller = QTimer(self, interval=_FRAME_MILLISECONDS)
+        self._scroller.timeout.connect(self._scroll_at_edge)
+        self.setAccessibleName("Blocks in cache order")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMouseTracking(True)
+        self.verticalScrollBar().valueChanged.connect(self._aim)
+        state.changed.connect(self._end_drag)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() is not Qt.MouseButton.LeftButton:
+            self._end_drag()
+            return
+        point = self._pointer = event.position().toPoint()
+        pressed, placed = point + QPoint(0, self.top), self._row_at(point)
+        if placed and isinstance(placed.row, CardRow) and self._gap_at(point) is None:
+            self.state.select(placed.row.block)
+        self._pressed = pressed
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = self._pointer = event.position().toPoint()
+        if self._pressed is not None and self.drag is None:
+            moved = (point + QPoint(0, self.top) - self._pressed).manhattanLength()
+            if moved >= QApplication.startDragDistance():
+                self._begin_drag(self._pressed.y())
+        self._aim()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._pointer = event.position().toPoint()
+        self._aim()
+        drag, pressed = self.drag, self._pressed
+        self._end_drag()
+        if drag:
+            drag.let_go()
+        elif pressed is not None:
+            self._click(pressed - QPoint(0, self.top))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        placed = self._row_at(event.position().toPoint())
+        if placed and placed.row == CardRow(self.state.index or 0) and isinstance(placed.row, CardRow):
+            self.activated.emit()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        index = self.state.index
+        if event.reason() is QContextMenuEvent.Reason.Keyboard:
+            if self.rows and index is not None:
+                centre = self.card_area(self.rows.card_top(index)).center().toPoint()
+                self.block_menu_requested.emit(self.viewport().mapToGlobal(centre))
+        elif placed := self._row_at(event.pos()):
+            if isinstance(placed.row, CardRow):
+                self.state.select(placed.row.block)
+                self.block_menu_requested.emit(event.globalPos())
+            elif isinstance(placed.row, MarkerRow):
+                self._open_marker_menu(placed.row, event.globalPos())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, count = Qt.Key(event.key()), self.rows.count if self.rows else 0
+        page = max(1, self.viewport().height() // PITCH)
+        steps = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_PageUp: -page, Qt.Key.Key_PageDown: page}
+        steps |= {Qt.Key.Key_Home: -count, Qt.Key.Key_End: count}
+        if key is Qt.Key.Key_Escape and self.drag:
+            self._end_drag()
+        elif key in steps and count:
+            here = count if self.state.index is None else self.state.index
+            self.state.select(min(max(here + steps[key], 0), count - 1))
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_F2):
+            self.activated.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.Leave and not self.drag:
+            self._pointer = None
+            self.viewport().update()
+        elif isinstance(event, QHelpEvent) and event.type() is QEvent.Type.ToolTip:
+            QToolTip.showText(event.globalPos(), tooltip(self._tip_at(event.pos())), self)
+            return True
+        return super().viewportEvent(event)
+
+    def paint_row(self, painter: QPainter, placed: Placed, hovered: bool = False) -> None:
+        if self.drag:
+            painter.setOpacity(0.35 if placed.row is self.drag.row or self._is_dragged_card(placed) else 1)
+        elif self._pointer is not None and placed == self._row_at(self._pointer):
+            hovered = isinstance(placed.row, CardRow) or self._part_of_pill(self._pointer) == "body"
+        super().paint_row(painter, placed, hovered)
+        painter.setOpacity(1)
+
+    def paint_overlay(self, painter: QPainter) -> None:
+        if self._pointer is None or not self.rows:
+            return
+        if drag := self.drag:
+            painter.save()
+            painter.setOpacity(0.75)
+            painter.translate(28, 0)
+            super().paint_row(painter, Placed(drag.row, self._pointer.y() + self.top - drag.grip, 26))
+            painter.restore()
+            if drag.line is not None:
+                self.row_painter.indicator(painter, self.area(drag.line, 0), drag.words, drag.refused)
+        elif (index := self._gap_at(self._pointer)) is not None:
+            self.row_painter.indicator(painter, self.area(self.rows.gap_top(index + 1), 0), "+ Breakpoint")
+
+    def _is_dragged_card(self, placed: Placed) -> bool:
+        return bool(self.drag and isinstance(placed.row, CardRow) and placed.row == self.drag.row)
+
+    def _row_at(self, point: QPoint) -> Placed | None:
+        return self.rows.row_at(point.y() + self.top) if self.rows else None
+
+    def _gap_at(self, point: QPoint) -> int | None:
+        return self.rows.free_gap_at(point.y() + self.top) if self.rows else None
+
+    def _part_of_pill(self, point: QPoint) -> str | None:
+        placed = self._row_at(point)
+        if not placed or not isinstance(placed.row, MarkerRow):
+            return None
+        pill = self.row_painter.pill_area(self.area(placed.top, placed.height), placed.row)
+        if not pill.left() <= point.x() <= pill.right():
+            return None
+        return "body" if placed.row.explicit and point.x() < pill.right() - MENU_WIDTH else "menu"
+
+    def _click(self, point: QPoint) -> None:
+        placed, part = self._row_at(point), self._part_of_pill(point)
+        if (index := self._gap_at(point)) is not None:
+            self.marker_toggled.emit(index)
+        elif placed and isinstance(placed.row, MarkerRow) and part == "body":
+            self.marker_toggled.emit(placed.row.gap - 1)
+        elif placed and isinstance(placed.row, MarkerRow) and part == "menu":
+            self._open_marker_menu(placed.row, self.viewport().mapToGlobal(point + QPoint(-12, 12)))
+
+    def _open_marker_menu(self, row: MarkerRow, point: QPoint) -> None:
+        self.state.select(row.gap - 1)
+        self.marker_menu_requested.emit(point)
+
+    def _tip_at(self, point: QPoint) -> str:
+        row = placed.row if (placed := self._row_at(point)) else None
+        if isinstance(row, MarkerRow):
+            yours = "Click to remove it, drag to move it; the arrow chooses its lifetime."
+            return f"{row.words}\n{yours if row.explicit else 'No marker on a block asks for this one.'}"
+        return row.words if isinstance(row, BoundaryRow) else ""
+
+    def _begin_drag(self, y: int) -> None:
+        placed = self.rows.row_at(y) if self.rows else None
+        if not placed or not isinstance(placed.row, CardRow | MarkerRow):
+            self._pressed = None
+            return
+        if isinstance(placed.row, CardRow):
+            self.state.select(placed.row.block)
+        self.drag = Drag(self.state, placed.row, y - placed.top)
+        self._scroller.start()
+
+    def _aim(self) -> None:
+        if self._pointer is None or not self.rows:
+            return
+        if self.drag:
+            inside = min(max(self._pointer.y(), 0), self.viewport().height())
+            self.drag.aim(self.rows, inside + self.top)
+            cursor = Qt.CursorShape.ForbiddenCursor if self.drag.refused else Qt.CursorShape.ClosedHandCursor
+        elif self._gap_at(self._pointer) is not None or self._part_of_pill(self._pointer):
+            cursor = Qt.CursorShape.PointingHandCursor
+        else:
+            cursor = Qt.CursorShape.ArrowCursor
+        self.viewport().setCursor(cursor)
+        self.viewport().update()
+
+    def _end_drag(self) -> None:
+        self.drag = self._pressed = None
+        self._scroller.stop()
+        self._aim()
+
+    def _scroll_at_edge(self) -> None:
+        """Faster the further out the pointer is, so that a long list can be crossed."""
+        if self._pointer is None:
+            return
+        y = self._pointer.y()
+        beyond = min(0, y - _SCROLL_EDGE) + max(0, y - self.viewport().height() + _SCROLL_EDGE)
+        self.verticalScrollBar().setValue(self.top + round(beyond / 4 + beyond * abs(beyond) / 200))

@@ -1,0 +1,55 @@
+"""Previews Optimise layout: the cost before and after, and every change."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from workbench.analysis.inspection import Inspection
+from workbench.analysis.optimise import Optimisation, optimise
+from workbench.core import figures
+from workbench.ui.design.dialogs.preview import PreviewDialog
+from workbench.ui.document import Document
+from workbench.ui.widgets import StatTile, TokenBar, row
+
+_PROMISE = "Whole lines and blocks move, and no text is dropped or reworded. Pinned blocks stay where they are."
+
+
+class OptimiseDialog(PreviewDialog):
+    def __init__(self, parent: QWidget, document: Document) -> None:
+        super().__init__(parent, document, "Optimise layout", _PROMISE, "Optimise")
+        self.now, self.then = _Side("Now"), _Side("Optimised")
+        self.body.insertLayout(0, row(self.now, self.then))
+        self.resize(680, 540)
+        self.work_out(partial(optimise, self.before), self._show)
+
+    def _show(self, result: Optimisation) -> None:
+        self.now.show_inspection(result.before)
+        self.then.show_inspection(result.after)
+        lines = [
+            f"{number}. {'Changes a role: ' if change.role_change else ''}{change.sentence}"
+            for number, change in enumerate(result.changes, 1)
+        ]
+        lines += [f"Left alone: {note}" for note in result.notes]
+        if not result.changes:
+            self.offer(None, "No rearrangement would make the next call cheaper.", lines)
+            return
+        saving = f", saving ≈{figures.dollars(result.saving)} per 1,000 calls" if result.saving else ""
+        self.offer(result.layout, f"{figures.plural(len(result.changes), 'change')}{saving}", lines, "read")
+
+
+class _Side(StatTile):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._name = name
+        self._bar = TokenBar(legend=False)
+        self.body.addSpacing(4)
+        self.body.addWidget(self._bar)
+
+    def show_inspection(self, inspection: Inspection) -> None:
+        if inspection.rejected:
+            self.set_value("Rejected", "danger")
+            return
+        cost = inspection.cost
+        self.caption.setText(f"{self._name}: reads {figures.percent(inspection.usage.hit_rate or 0)} from the cache")
+        self.set_value(f"≈{figures.dollars(cost.input)} a call" if cost else "Price unknown")
+        self._bar.set_usage(inspection.usage)

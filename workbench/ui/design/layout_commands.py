@@ -1,0 +1,154 @@
+"""What can be done with the layout as a whole. Dialogs are imported when asked for, to keep start-up short."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
+
+from workbench.core.errors import Refused
+from workbench.core.layout import Layout
+from workbench.core.text import utf8
+from workbench.ui.design.menus import add_choice, live_menu
+from workbench.ui.design.state import DesignState
+from workbench.ui.document import Document
+from workbench.ui.tasks import Runner
+from workbench.ui.widgets import action, choose_save_path, show_text
+from workbench.ui.workspace import Workspace
+
+_LAST_FORM = "copy_form"
+
+
+class LayoutCommands(QObject):
+    def __init__(self, state: DesignState, workspace: Workspace, view: QWidget) -> None:
+        super().__init__(view)
+        self._state, self._workspace, self._view = state, workspace, view
+        self._sample: str | None = None
+        self._copier, self._saver = Runner(view), Runner(view)
+        self.optimise = self._on_document("&Optimise layout…", self._optimise, "Ctrl+Shift+O")
+        self.tidy = self._on_document("&Tidy up…", self._tidy)
+        self.convert = self._on_document("Con&vert to another provider or dialect…", self._convert)
+        self.copy_again = action(self, "Cop&y in the last form used", self._copy_again, "Ctrl+Shift+C")
+        self.prices = self._on_document("&Price on other models…", self._show_prices)
+        self.rules = self._on_document("&Rules in force…", self._show_rules)
+        self.fingerprints = action(self, "&Fingerprints…", self._show_fingerprints)
+        self.count = self._on_document("Count &exactly…", self._count)
+        self.export_menu = live_menu("&Copy as", view, self._fill_export)
+        state.changed.connect(self._enable)
+
+    def actions(self) -> list[QAction | None]:
+        export = (self.export_menu.menuAction(), self.copy_again)
+        return [self.optimise, self.tidy, self.convert, None, *export, None, self.prices, self.rules, self.fingerprints]
+
+    def reports(self) -> list[QAction | None]:
+        return [self.prices, self.convert, None, self.count, self.fingerprints, self.rules]
+
+    def shut_down(self) -> None:
+        self._copier.cancel()
+        self._saver.finish()
+
+    def _on_document(self, text: str, run: Callable[[Document], object], keys: str | None = None) -> QAction:
+        return action(self, text, lambda: self._state.document and run(self._state.document), keys)
+
+    def _enable(self) -> None:
+        for each in filter(None, [*self.actions(), self.count]):
+            each.setEnabled(self._state.document is not None)
+
+    def _optimise(self, document: Document) -> None:
+        from workbench.ui.design.dialogs.optimise import OptimiseDialog
+
+        OptimiseDialog(self._view, document).run()
+
+    def _tidy(self, document: Document) -> None:
+        from workbench.ui.design.dialogs.tidy import TidyDialog
+
+        TidyDialog(self._view, document).ask()
+
+    def _convert(self, document: Document) -> None:
+        from workbench.ui.design.dialogs.convert import ConvertDialog
+
+        ConvertDialog(self._view, document, self._state.rules.provider).run()
+
+    def _show_prices(self, document: Document) -> None:
+        from workbench.ui.design.dialogs.prices import PricesDialog
+
+        PricesDialog(self._view, document.layout, self._state.rules, self._workspace.settings).ask()
+
+    def _show_rules(self, document: Document) -> None:
+        from workbench.ui.design.dialogs.rules import RulesDialog
+
+        RulesDialog(self._view, self._state.rules).ask()
+
+    def _show_fingerprints(self) -> None:
+        from workbench.ui.design.dialogs.fingerprints import FingerprintsDialog
+
+        FingerprintsDialog(self._view, self._state.layout).ask()
+
+    def _count(self, document: Document) -> None:
+        from workbench.ui.probe.count import count_exactly
+
+        count_exactly(self._view, self._workspace, document)
+
+    def _fill_export(self, menu: QMenu) -> None:
+        from workbench.files.export import Form
+
+        layout = self._state.layout
+        for form in Form:
+            menu.addAction(form.label, partial(self._copy, form))
+        menu.addSeparator()
+        shown, saved = menu.addMenu("Show"), menu.addMenu("Save to a file")
+        for form in Form:
+            shown.addAction(f"{form.label}…", partial(self._show, form, form.label))
+            saved.addAction(f"{form.label}…", partial(self._save, form, form.suffix))
+        if layout.variables:
+            samples, chosen = menu.addMenu("With the values of"), self._chosen_sample(layout) or layout.samples[0]
+            for sample in layout.samples:
+                add_choice(samples, f"Sample {sample}", sample == chosen, partial(setattr, self, "_sample", sample))
+
+    def _chosen_sample(self, layout: Layout) -> str | None:
+        return self._sample if self._sample in layout.samples else None
+
+    def _exporter(self, form: str) -> Callable[[], str]:
+        from workbench.files.export import export
+
+        return partial(export, self._state.layout, form, self._chosen_sample(self._state.layout))
+
+    def _copy_again(self) -> None:
+        from workbench.files.export import Form
+
+        last = self._workspace.settings.get(_LAST_FORM, "")
+        self._copy(last if last in list(Form) else Form.JSON)
+
+    def _copy(self, form: str) -> None:
+        from workbench.files.export import Form
+
+        def copied(text: str) -> None:
+            QApplication.clipboard().setText(text)
+            self._workspace.set_status(f"Copied as {Form(form).label}")
+
+        export = self._exporter(form)
+        self._workspace.settings.set(_LAST_FORM, str(form))
+        self._copier.start(lambda _: export(), copied)
+
+    def _show(self, form: str, label: str) -> None:
+        export = self._exporter(form)
+        self._copier.start(lambda _: export(), partial(show_text, self._view, f"As {label}"))
+
+    def _save(self, form: str, suffix: str) -> None:
+        from workbench.files.atomic import write_atomically
+
+        document, export = self._state.document, self._exporter(form)
+        folder = document.path.parent if document and document.path else Path.cwd()
+        path = choose_save_path(self._view, "Save to a file", folder / f"request{suffix}")
+        if path is None:
+            return
+        layouts = [each.path.resolve() for each in self._workspace.documents if each.path and not each.is_import]
+
+        def save() -> None:
+            if path.resolve() in layouts:
+                raise Refused(f"{path.name} is an open layout, whose variables and notes this would wipe out")
+            write_atomically(path, utf8(export()))
+
+        self._saver.start(lambda _: save(), lambda _: self._workspace.set_status(f"Saved {path.name}"))

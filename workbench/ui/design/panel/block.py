@@ -1,0 +1,187 @@
+"""The selected block: its name, its text or JSON, and what the user says about it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit, QMenu, QStackedWidget, QWidget
+
+from workbench.analysis.inspection import block_title
+from workbench.core.block import Kind, Role
+from workbench.core.layout import Layout
+from workbench.core.tree import Json
+from workbench.dialects.block_edits import split_text
+from workbench.dialects.text_edits import replace_text, set_value
+from workbench.ui.design.block_commands import CHANGE_CHOICES, BlockCommands
+from workbench.ui.design.editor.editor import Editor
+from workbench.ui.design.editor.json_editor import JsonEditor
+from workbench.ui.design.editor.page import Edit
+from workbench.ui.design.editor.syntax import language_of
+from workbench.ui.design.request_settings import settings_of, with_settings
+from workbench.ui.design.state import SETTINGS, DesignState
+from workbench.ui.document import Document
+from workbench.ui.widgets import Button, ComboBox, Heading, Label, Segmented, action, ask_text, column, row
+
+_TEXT, _JSON = range(2)
+
+
+class BlockPanel(QWidget):
+    def __init__(self, state: DesignState, commands: BlockCommands, menu: QMenu) -> None:
+        super().__init__()
+        self._state, self._commands = state, commands
+        self._subject: tuple[object, int] | None = None
+        self._shown_text: tuple[object, int] | None = None
+        self._runs = count()
+        self._run = (0, -1)
+        """Names a stretch of typing, which is one undo step, and says where it stopped."""
+        self.make_variable = action(self, "Make the selection a &variable…", self._make_variable, "Ctrl+E")
+        self.split = action(self, "&Split the block at the cursor", self._split, "Ctrl+K")
+        self.search = action(self, "Find in the bloc&k…", self._search, "Ctrl+F")
+        self.heading = Heading("Block")
+        self.name = QLineEdit()
+        self.name.setAccessibleName("Block name")
+        self.name.textEdited.connect(self._rename)
+        self.mode = Segmented("Edit as", ("Text", "JSON"))
+        self.mode.changed.connect(self._show_content)
+        self.text = Editor("Block text", (self.make_variable, self.split))
+        self.text.area.edited.connect(self._edit_text)
+        self.json = JsonEditor(self._commit_json)
+        self.followed = Label(kind="small", tone="muted", wrap=True)
+        self.changes = ComboBox("How often the block changes", [(text, None) for text in CHANGE_CHOICES.values()])
+        self.changes.activated.connect(lambda position: commands.set_changes(list(CHANGE_CHOICES)[position]))
+        self.role = ComboBox("Role", [(role.capitalize(), None) for role in Role])
+        self.role.activated.connect(self._set_role)
+        self.more = Button("⋯", lambda: menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft())), tip="More")
+        self._arrange()
+        state.changed.connect(self._refresh)
+        state.selection_changed.connect(self._refresh)
+
+    def _arrange(self) -> None:
+        self._editors = QStackedWidget()
+        self._editors.addWidget(self.text)
+        self._editors.addWidget(self.json)
+        self._above, self._below = QWidget(), QWidget()
+        self._above.setLayout(row(self.name, self.mode, spacing=6))
+        self._below.setLayout(row(self.changes, self.role, None, self.more, spacing=6))
+        box = column(self.heading, self._above, self._editors, self.followed, self._below, spacing=6)
+        box.setStretchFactor(self._editors, 1)
+        self.setLayout(box)
+
+    @property
+    def editor(self) -> Editor:
+        return self.text if self.mode.index == _TEXT else self.json.editor
+
+    def start_editing(self, select_all: bool = False) -> None:
+        self.editor.setFocus(Qt.FocusReason.OtherFocusReason)
+        if select_all and self.mode.index == _TEXT:
+            self.text.area.selectAll()
+
+    def unfinished(self, documents: Sequence[Document]) -> list[str]:
+        """The titles of those with a draft that could not be applied."""
+        subjects = {each: [(each, block_id) for block_id in (SETTINGS, *each.layout.ids)] for each in documents}
+        return [each.title for each in documents if any(subject in self.json.drafts for subject in subjects[each])]
+
+    def _refresh(self) -> None:
+        state, index = self._state, self._state.index
+        block = None if index is None else state.layout.outline.blocks[index]
+        has_text = block is not None and block.text is not None
+        self.make_variable.setEnabled(has_text)
+        self.split.setEnabled(bool(block and block.kind is Kind.TEXT))
+        self.search.setEnabled(state.document is not None)
+        if state.document is None:
+            self._subject = self._shown_text = None
+            return
+        subject = (state.document, state.selected_id)
+        if subject != self._subject or not has_text:
+            prefers_text = has_text and block and block.kind is not Kind.TOOL and subject not in self.json.drafts
+            self._subject, self._run = subject, (next(self._runs), -1) if subject != self._subject else self._run
+            self.mode.set_index(_TEXT if prefers_text else _JSON)
+        self.mode.setVisible(has_text)
+        self.heading.setText("Block" if block else "Request settings")
+        self._above.setVisible(block is not None)
+        self._below.setVisible(block is not None)
+        self._show_note()
+        self._show_content()
+
+    def _show_note(self) -> None:
+        layout, index = self._state.layout, self._state.index
+        file = None if index is None else layout.note(index).file
+        self.followed.setText(f"This text follows {file}. Edit that file, or stop following it." if file else "")
+        self.followed.setVisible(bool(file))
+        self.text.area.setReadOnly(bool(file))
+        self.json.editor.area.setReadOnly(bool(file))
+        if index is None:
+            return
+        if self.name.text() != layout.note(index).name:
+            self.name.setText(layout.note(index).name)
+        self.name.setPlaceholderText(block_title(layout, index))
+        self.changes.setCurrentIndex(list(CHANGE_CHOICES).index(layout.note(index).changes))
+        self.role.setVisible(self._commands.can_change_role())
+        self.role.setCurrentIndex(list(Role).index(layout.outline.blocks[index].role))
+
+    def _show_content(self) -> None:
+        layout, index = self._state.layout, self._state.index
+        self._editors.setCurrentIndex(self.mode.index)
+        if index is None:
+            self.json.show_value(self._subject, settings_of(layout.outline))
+        elif self.mode.index == _JSON:
+            self.json.show_value(self._subject, layout.outline.blocks[index].value)
+        else:
+            self._show_text(layout, index)
+
+    def _show_text(self, layout: Layout, index: int) -> None:
+        text, area, inspection = layout.outline.blocks[index].text or "", self.text.area, self._state.inspection
+        assumed = inspection.assumptions if inspection and self._state.is_inspected else ()
+        spans = [span for each in assumed if not each.dismissed for span in each.spans]
+        self.text.highlighter.detected = [range(start, end) for block, start, end in spans if block == index]
+        self.text.highlighter.language = language_of(text)
+        same, self._shown_text = self._shown_text == self._subject, self._subject
+        (area.follow if same else area.load)(text, layout.note(index).spans)
+
+    def _edit_text(self, edit: Edit) -> None:
+        if (index := self._state.index) is None:
+            return
+        run, stopped = self._run
+        pasted = len(edit.new) > 2
+        if pasted or stopped not in (edit.start, edit.end):
+            run = next(self._runs)
+        self._run = (run, -1 if pasted or edit.new.endswith("\n") else edit.start + len(edit.new))
+        self._state.edit("Typing", lambda layout: replace_text(layout, index, *edit), merge_key=("text", run))
+
+    def _commit_json(self, value: Json) -> None:
+        document, index = self._state.document, self._state.index
+        assert document
+        edited = with_settings(document.layout, value) if index is None else set_value(document.layout, index, value)
+        document.apply("Edit settings" if index is None else "Edit JSON", edited, ("json", self._run[0]))
+
+    def _rename(self, name: str) -> None:
+        if (index := self._state.index) is not None:
+            note, key = replace(self._state.layout.note(index), name=name), ("name", self._state.selected_id)
+            self._state.edit("Rename block", lambda layout: layout.with_note(index, note), key)
+
+    def _set_role(self, position: int) -> None:
+        self._commands.set_role(list(Role)[position])
+        self._show_note()
+
+    def _search(self) -> None:
+        self.editor.open_search()
+
+    def _split(self) -> None:
+        if (index := self._state.index) is not None:
+            offset = self.text.area.selection().start if self.mode.index == _TEXT else 0
+            self._state.edit("Split block", lambda layout: split_text(layout, index, offset), select_new=True)
+
+    def _make_variable(self) -> None:
+        from workbench.analysis.variables import make_variable, suggest_name
+
+        index, chosen = self._state.index, self.text.area.selection()
+        if index is None or not chosen or self.mode.index != _TEXT:
+            self._state.refused.emit("Select the text that changes first, in the block's editor")
+            return
+        suggestion = suggest_name(self._state.layout, index, chosen.start, chosen.stop)
+        prompt = "Its name. The selected text becomes its value in the first sample."
+        if name := ask_text(self, "Make a variable", prompt, suggestion, "Make variable"):
+            self._state.edit(
+                "Make variable", lambda layout: make_variable(layout, index, chosen.start, chosen.stop, name.strip())
+            )

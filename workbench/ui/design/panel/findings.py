@@ -1,0 +1,132 @@
+"""The findings, dearest first, each with its fix."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFocusEvent, QMouseEvent
+from PySide6.QtWidgets import QWidget
+
+from workbench.analysis.next_call import dismiss, restore
+from workbench.ui.design.panel.heading import heading_row
+from workbench.ui.design.review import Review
+from workbench.ui.design.state import DesignState
+from workbench.ui.widgets import Button, Callout, Label, Tone, action, clear, column, menu_text, row
+
+if TYPE_CHECKING:
+    from workbench.analysis.findings import Finding
+
+_FOLDED = 2
+_MOST = 40
+
+
+class FindingsPanel(QWidget):
+    def __init__(self, state: DesignState, review: Review, tidy: Button) -> None:
+        super().__init__()
+        self._state, self._review = state, review
+        self._unfolded = False
+        self._awaited: str | None = None
+        """The finding whose fix was asked for while the findings were out of date."""
+        self.entries: list[Entry] = []
+        self.fix_first = action(self, "Apply the first fi&x", self._fix_first, "F8")
+        self.none = Label(tone="muted", wrap=True)
+        self.more = Button("", self._fold, flat=True)
+        self._box = column(spacing=10)
+        self.setLayout(column(heading_row("Findings", tidy), self.none, self._box, row(self.more, None), spacing=4))
+        review.changed.connect(self._refresh)
+        state.changed.connect(self._forget)
+
+    def fix(self, key: str) -> None:
+        if not self._review.is_current:
+            self._awaited = key
+        elif (finding := self._find(key)) and (fix := finding.fix):
+            self._state.edit(fix.label, lambda _: fix.layout)
+
+    def toggle(self, finding: "Finding") -> None:
+        label, change = ("Restore finding", restore) if finding.dismissed else ("Dismiss finding", dismiss)
+        self._state.edit(label, lambda layout: change(layout, finding.key))
+
+    def reveal(self, key: str) -> None:
+        if self._review.is_current and (finding := self._find(key)):
+            self._state.select(finding.index)
+
+    def _find(self, key: str) -> "Finding | None":
+        return next((finding for finding in self._review.findings or () if finding.key == key), None)
+
+    def _first_fixable(self) -> "Finding | None":
+        return next((each for each in self._review.findings or () if each.fix and not each.dismissed), None)
+
+    def _fix_first(self) -> None:
+        if finding := self._first_fixable():
+            self.fix(finding.key)
+
+    def _forget(self) -> None:
+        self._awaited = None
+
+    def _fold(self) -> None:
+        self._unfolded = not self._unfolded
+        self._refresh()
+
+    def _refresh(self) -> None:
+        findings = self._review.findings
+        live = [finding for finding in findings or () if not finding.dismissed]
+        self._list(list(findings or ())[:_MOST] if self._unfolded else live[:_FOLDED])
+        looking = "" if self._state.problem else "Looking…"
+        self.none.setText(looking if findings is None else "Nothing to fix: no cached token is lost needlessly.")
+        self.none.setVisible(not live)
+        further, dismissed = max(0, len(live) - _FOLDED), len(findings or ()) - len(live)
+        counts = [f"{number} {word}" for number, word in ((further, "more"), (dismissed, "dismissed")) if number]
+        self.more.setText("Show fewer" if self._unfolded else f"Show {' and '.join(counts)}")
+        self.more.setVisible(bool(counts))
+        self.fix_first.setEnabled(self._first_fixable() is not None)
+        if self._awaited and self._review.is_current:
+            key, self._awaited = self._awaited, None
+            self.fix(key)
+
+    def _list(self, findings: "list[Finding]") -> None:
+        """Entries are reused, so that one is not pulled from under the pointer or the focus."""
+        if [entry.finding.key for entry in self.entries] != [finding.key for finding in findings]:
+            clear(self._box)
+            self.entries = [Entry(self, finding) for finding in findings]
+            for entry in self.entries:
+                self._box.addWidget(entry)
+        for entry, finding in zip(self.entries, findings, strict=True):
+            entry.show_finding(finding)
+
+
+class Entry(Callout):
+    def __init__(self, panel: FindingsPanel, finding: "Finding") -> None:
+        super().__init__()
+        self.finding = finding
+        self._reveal = partial(panel.reveal, finding.key)
+        self.title = Label(kind="strong", wrap=True)
+        self.detail = Label(tone="muted", wrap=True)
+        self.fix = Button("", partial(panel.fix, finding.key), primary=True)
+        self.fix.setMinimumWidth(60)
+        self.dismiss = Button("", lambda: panel.toggle(self.finding), flat=True)
+        self.body.addWidget(self.title)
+        self.body.addWidget(self.detail)
+        self.body.addSpacing(2)
+        self.body.addLayout(row(self.fix, self.dismiss, None, spacing=4))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def show_finding(self, finding: "Finding") -> None:
+        from workbench.analysis.findings import Severity
+
+        self.finding = finding
+        tone: Tone = "muted" if finding.dismissed else "written" if finding.severity is Severity.ADVICE else "danger"
+        self.set_tone(tone)
+        self.title.setText(finding.title)
+        self.detail.setText(finding.detail)
+        self.detail.setVisible(not finding.dismissed)
+        self.fix.setText(menu_text(finding.fix.label) if finding.fix else "")
+        self.fix.setVisible(finding.fix is not None and not finding.dismissed)
+        self.dismiss.setText("Restore" if finding.dismissed else "Dismiss")
+        self.setAccessibleName(f"{finding.title}. {finding.detail}")
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._reveal()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason):
+            self._reveal()

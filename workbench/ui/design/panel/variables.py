@@ -1,0 +1,132 @@
+"""The variables, with their rates and their values in each sample."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QMenu, QTableWidget, QTableWidgetItem, QWidget
+
+from workbench.analysis import variables
+from workbench.core.layout import Layout, Rate, Variable
+from workbench.dialects.render import sample_values
+from workbench.ui.design.menus import add_choice, live_menu
+from workbench.ui.design.panel.heading import heading_row
+from workbench.ui.design.state import DesignState
+from workbench.ui.theme import theme, theme_events
+from workbench.ui.widgets import Button, Label, ask_text, column, menu_text, style_table, tooltip
+
+_ROW_HEIGHT = 30
+_MOST_ROWS = 6
+_FIRST_SAMPLE = 2
+_LONGEST_CELL = 80
+
+
+class VariablesPanel(QWidget):
+    def __init__(self, state: DesignState, make_variable: QAction) -> None:
+        super().__init__()
+        self._state = state
+        self._shown: object = None
+        self.none = Label(
+            "Select text that changes from call to call, and make it a variable.", tone="muted", wrap=True
+        )
+        self.table = QTableWidget()
+        style_table(self.table, "Variables", _ROW_HEIGHT)
+        self.table.setProperty("bare", True)
+        self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.customContextMenuRequested.connect(self._show_menu)
+        self.table.cellActivated.connect(lambda position, _: self._open(position))
+        self.table.horizontalHeader().setMinimumSectionSize(56)
+        self.menu = live_menu("Variable", self, self._fill_menu)
+        self.samples = live_menu("Sa&mples", self, self._fill_samples)
+        self.samples_button = Button("Samples", self._show_samples, flat=True)
+        make = Button("Make variable", make_variable.trigger, flat=True, tip="From the text selected above (Ctrl+E)")
+        top = heading_row("Variables", self.samples_button, make)
+        self.setLayout(column(top, self.none, self.table, spacing=2))
+        state.changed.connect(self._refresh)
+        theme_events().changed.connect(self._redraw)
+
+    def _redraw(self) -> None:
+        self._shown = None
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.samples.menuAction().setEnabled(self._state.document is not None)
+        if self._state.document is None:
+            return
+        layout, table = self._state.layout, self.table
+        if self._shown == (layout.variables, layout.samples):
+            return
+        self._shown = (layout.variables, layout.samples)
+        for widget in (table, self.samples_button):
+            widget.setVisible(bool(layout.variables))
+        self.none.setVisible(not layout.variables)
+        table.setRowCount(len(layout.variables))
+        table.setColumnCount(_FIRST_SAMPLE + len(layout.samples))
+        table.setHorizontalHeaderLabels(["Name", "Changes", *layout.samples])
+        values = [sample_values(layout, sample) for sample in layout.samples]
+        for position, variable in enumerate(layout.variables):
+            samples = [_value_cell(variable, *each) for each in zip(layout.samples, values, strict=True)]
+            for place, cell in enumerate([_cell(variable.name), _cell(variable.rate.label), *samples]):
+                table.setItem(position, place, cell)
+        header = table.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        for place in range(_FIRST_SAMPLE):
+            header.setSectionResizeMode(place, QHeaderView.ResizeMode.ResizeToContents)
+        table.setFixedHeight(header.sizeHint().height() + _ROW_HEIGHT * min(len(layout.variables), _MOST_ROWS) + 14)
+
+    def _open(self, position: int) -> None:
+        from workbench.ui.design.dialogs.variable import VariableDialog
+
+        layout = self._state.layout
+        dialog = VariableDialog(self, layout, layout.variables[position])
+        if dialog.ask():
+            self._state.edit("Edit variable", dialog.edited)
+
+    def _show_menu(self, point: QPoint) -> None:
+        if self.table.currentRow() >= 0:
+            self.menu.popup(self.table.viewport().mapToGlobal(point))
+
+    def _show_samples(self) -> None:
+        self.samples.popup(self.samples_button.mapToGlobal(self.samples_button.rect().bottomLeft()))
+
+    def _doing(self, label: str, change: Callable[..., Layout], *arguments: object) -> Callable[[], bool]:
+        return lambda: self._state.edit(label, lambda layout: change(layout, *arguments))
+
+    def _fill_menu(self, menu: QMenu) -> None:
+        position = self.table.currentRow()
+        variable = self._state.layout.variables[position]
+        menu.addAction("Edit its name, generator and values…", partial(self._open, position))
+        menu.addSeparator()
+        for rate in Rate:
+            run = self._doing("Change rate", variables.set_rate, variable.name, rate)
+            add_choice(menu, f"Changes {rate.label}", rate is variable.rate, run)
+        menu.addSeparator()
+        menu.addAction("Turn back into text", self._doing("Remove variable", variables.remove_variable, variable.name))
+
+    def _fill_samples(self, menu: QMenu) -> None:
+        menu.addAction("Add a sample", self._doing("Add sample", variables.add_sample))
+        for sample in self._state.layout.samples:
+            menu.addSeparator()
+            menu.addAction(f"Rename {menu_text(sample)}…", partial(self._rename_sample, sample))
+            menu.addAction(f"Remove {menu_text(sample)}", self._doing("Remove sample", variables.remove_sample, sample))
+
+    def _rename_sample(self, sample: str) -> None:
+        if name := ask_text(self, "Rename a sample", "Its new name", sample, "Rename"):
+            self._state.edit("Rename sample", lambda layout: variables.rename_sample(layout, sample, name.strip()))
+
+
+def _cell(text: str) -> QTableWidgetItem:
+    cell = QTableWidgetItem(" ".join(text[:_LONGEST_CELL].split()))
+    cell.setToolTip(tooltip(text))
+    return cell
+
+
+def _value_cell(variable: Variable, sample: str, values: dict[str, str]) -> QTableWidgetItem:
+    cell = _cell(values[variable.name])
+    if sample not in variable.values:
+        origin = "generated" if variable.generator else "as in the first sample"
+        cell.setForeground(theme().muted)
+        cell.setToolTip(tooltip(f"{values[variable.name]}\n({origin})"))
+    return cell

@@ -1,0 +1,24 @@
+"""Boxes for choosing a provider and a model."""
+
+from PySide6.QtWidgets import QComboBox
+
+from workbench.cache.rulebook import providers
+from workbench.ui.widgets import ComboBox
+
+
+class ModelBox(ComboBox):
+    """Offers a provider's models, and takes any other id."""
+
+    def __init__(self) -> None:
+        super().__init__("Model")
+        self.setEditable(True)
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.setCompleter(None)
+
+    def offer(self, provider: str) -> None:
+        self.clear()
+        self.addItems(providers()[provider].models)
+
+
+def provider_box() -> ComboBox:
+    return ComboBox("Provider", [(each.label, each.id) for each in providers().values()])

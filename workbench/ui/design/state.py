@@ -1,0 +1,162 @@
+"""What every part of the Design view shares: the document, the selection and the reports on its layout."""
+
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+from PySide6.QtCore import QMetaObject, QObject, Signal
+
+from workbench.analysis.inspection import Inspection, inspect
+from workbench.cache.rulebook import rules_for
+from workbench.core.block import Block
+from workbench.core.errors import WorkbenchError
+from workbench.core.layout import Layout
+from workbench.core.rules import Rules
+from workbench.ui.document import Document
+from workbench.ui.tasks import Runner
+
+SETTINGS = -1
+"""Stands for a block id when the request's settings are selected."""
+# Reading more new characters than this would hold up a frame.
+_QUICK_CHARACTERS = 100_000
+_CHARACTERS_PER_FIELD = 200
+
+
+class DesignState(QObject):
+    changed = Signal()
+    """The document, its layout or the inspection is another one."""
+    selection_changed = Signal()
+    refused = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.document: Document | None = None
+        self.inspection: Inspection | None = None
+        """Of an earlier layout with the same blocks while `is_inspected` is false."""
+        self.problem = ""
+        """Why there is no inspection."""
+        self._selected: WeakKeyDictionary[Document, int] = WeakKeyDictionary()
+        self._index: int | None = None
+        self._read: Inspection | None = None
+        self._following: QMetaObject.Connection | None = None
+        self._runner = Runner(self)
+
+    @property
+    def layout(self) -> Layout:
+        assert self.document
+        return self.document.layout
+
+    @property
+    def is_inspected(self) -> bool:
+        return bool(self.document and self.inspection and self.inspection.layout is self.layout)
+
+    @property
+    def is_quick(self) -> bool:
+        return self.document is not None and self._unread(self.layout) <= _QUICK_CHARACTERS
+
+    @property
+    def rules(self) -> Rules:
+        return self.inspection.rules if self.inspection else rules_for(self.layout.request)
+
+    @property
+    def index(self) -> int | None:
+        """Of the selected block. None when the settings are selected."""
+        return self._index
+
+    @property
+    def selected_id(self) -> int:
+        return SETTINGS if self._index is None else self.layout.ids[self._index]
+
+    def show(self, document: Document | None) -> None:
+        self.pause()
+        if document is not self.document:
+            self.document, self.inspection, self._read, self._index = document, None, None, None
+        if document:
+            self._following = document.changed.connect(self._follow)
+        self._follow()
+
+    def pause(self) -> None:
+        """Ignores the document until the next `show`."""
+        self._runner.cancel()
+        if self._following:
+            QObject.disconnect(self._following)
+            self._following = None
+
+    def inspect_again(self) -> None:
+        """Token counts have changed, so every block is new to the tokeniser."""
+        self._read = None
+        if self._following:
+            self._follow()
+
+    def select(self, index: int | None) -> None:
+        assert self.document
+        self._index = index
+        self._selected[self.document] = self.selected_id
+        self.selection_changed.emit()
+
+    def edit(
+        self, label: str, change: Callable[[Layout], Layout], merge_key: object = None, select_new: bool = False
+    ) -> bool:
+        """One undo step, or the reason why not."""
+        assert self.document
+        before = self.layout
+        try:
+            after = change(before)
+        except WorkbenchError as error:
+            self.refused.emit(str(error))
+            return False
+        if select_new:
+            self._selected[self.document] = min(set(after.ids) - set(before.ids), default=self.selected_id)
+        self.document.apply(label, after, merge_key)
+        return True
+
+    def _follow(self) -> None:
+        self._runner.cancel()
+        self.problem = ""
+        if self.document:
+            self._inspect(self.layout)
+            self._keep_selection(self.document)
+        self.changed.emit()
+
+    def _inspect(self, layout: Layout) -> None:
+        try:
+            if self.is_quick:
+                self.inspection = self._read = inspect(layout)
+                return
+        except WorkbenchError as error:
+            self.inspection, self.problem = None, str(error)
+            return
+        if self.inspection and self.inspection.layout.ids != layout.ids:
+            self.inspection = None
+        self._runner.start(lambda _: inspect(layout), self._take, self._fail)
+
+    def _take(self, inspection: Inspection) -> None:
+        self.inspection = self._read = inspection
+        self.changed.emit()
+
+    def _fail(self, error: WorkbenchError) -> None:
+        self.inspection, self.problem = None, str(error)
+        self.changed.emit()
+
+    def _unread(self, layout: Layout) -> int:
+        """Roughly how many characters the last inspection has not seen."""
+        earlier = self._read.layout if self._read else None
+        same_rules = earlier and rules_for(earlier.request) is rules_for(layout.request)
+        known = {block.digest for block in earlier.outline.blocks} if earlier and same_rules else set()
+        return sum([_size(block) for block in layout.outline.blocks if block.digest not in known])
+
+    def _keep_selection(self, document: Document) -> None:
+        """A deleted block hands the selection to its neighbour. A new document starts at its boundary."""
+        ids, wanted = document.layout.ids, self._selected.get(document)
+        if wanted == SETTINGS or not ids:
+            self._index = None
+        elif wanted is not None and wanted in ids:
+            self._index = ids.index(wanted)
+        elif wanted is None and self.inspection:
+            self._index = min(self.inspection.boundary.index, len(ids) - 1)
+        else:
+            self._index = min(self._index or 0, len(ids) - 1)
+        self._selected[document] = self.selected_id
+
+
+def _size(block: Block) -> int:
+    return sum(len(field.value) if isinstance(field.value, str) else _CHARACTERS_PER_FIELD for field in block.fields)

@@ -1,0 +1,102 @@
+"""The card above the list: what the next call reads and costs, and what that rests on."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from workbench.analysis.inspection import Inspection
+from workbench.analysis.next_call import Assumption, dismiss, restore
+from workbench.core import figures
+from workbench.ui.design.review import Review
+from workbench.ui.design.state import DesignState
+from workbench.ui.widgets import Button, Card, ElidedLabel, Label, TokenBar, clear, column, row
+
+_MOST_ASSUMPTIONS = 2
+_WIDE = 760
+_LINE_HEIGHT = 24
+
+
+class Summary(Card):
+    def __init__(self, state: DesignState, review: Review) -> None:
+        super().__init__(spacing=8)
+        self._state, self._review = state, review
+        self.headline = Label(kind="title", wrap=True)
+        self.cost = Label(kind="strong")
+        self.cost_note = ElidedLabel(tone="muted")
+        self.if_fixed = Label(kind="strong", tone="read")
+        self.bar = TokenBar()
+        self.doubts = Label(kind="small", tone="written", wrap=True)
+        self.assumptions = column(spacing=0)
+        self._listed: tuple[object, ...] = ()
+        costs = row(self.cost, self.cost_note, self.if_fixed, spacing=4)
+        costs.addStretch()
+        self._top = row(self.headline, costs, spacing=4)
+        self._top.setStretch(0, 1)
+        self.body.addLayout(self._top)
+        self.body.addLayout(row(self.bar))
+        self.body.addWidget(self.doubts)
+        self.body.addLayout(self.assumptions)
+        state.changed.connect(self._refresh)
+        review.changed.connect(self._refresh)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The costs stand beside the headline where there is room, and otherwise under it."""
+        wide = self.width() >= _WIDE
+        self._top.setDirection(QBoxLayout.Direction.LeftToRight if wide else QBoxLayout.Direction.TopToBottom)
+
+    def _refresh(self) -> None:
+        inspection, problem = self._state.inspection, self._state.problem
+        waiting = "This request cannot be judged" if problem else "Counting tokens…"
+        self.headline.setText(inspection.headline if inspection else waiting)
+        self.headline.set_tone("danger" if problem or (inspection and inspection.rejected) else "text")
+        self.bar.set_usage(inspection.usage if inspection and not inspection.rejected else None)
+        self.doubts.setText(" ".join(inspection.doubts) if inspection else problem)
+        self.doubts.setVisible(bool(self.doubts.text()))
+        self._show_costs(inspection if self._review.prices_loaded else None)
+        self._list(inspection.assumptions if inspection else ())
+
+    def _show_costs(self, inspection: Inspection | None) -> None:
+        cost = inspection.cost if inspection and not inspection.rejected else None
+        if cost:
+            self.cost.setText(f"≈{figures.dollars(cost.input)}")
+            self.cost_note.setText(f"a call · ≈{figures.dollars(cost.without_cache)} with no cache")
+        else:
+            self.cost.setText("")
+            self.cost_note.setText("The price is unknown" if inspection and not inspection.rejected else "")
+        fixed = self._review.cost_if_fixed
+        self.if_fixed.setText("" if fixed is None else f"{'· ' if cost else ''}≈{figures.dollars(fixed)} if fixed")
+
+    def _list(self, assumptions: Sequence[Assumption]) -> None:
+        shown = assumptions[:_MOST_ASSUMPTIONS]
+        listed = (len(assumptions), *((each.key, each.sentence, each.dismissed) for each in shown))
+        if listed == self._listed:
+            return
+        self._listed = listed
+        clear(self.assumptions)
+        for assumption in shown:
+            self.assumptions.addWidget(self._line(assumption))
+        if len(assumptions) > _MOST_ASSUMPTIONS:
+            self.assumptions.addLayout(
+                row(Button(f"All {len(assumptions):,} assumptions…", self._show_all, flat=True), None)
+            )
+
+    def _line(self, assumption: Assumption) -> QWidget:
+        prefix, verb = ("Not assumed:", "Restore") if assumption.dismissed else ("Assumed:", "Dismiss")
+        button = Button(verb, partial(self._toggle, assumption), flat=True)
+        button.setFixedHeight(_LINE_HEIGHT)
+        button.setAccessibleName(f"{verb}: {assumption.sentence}")
+        line = QWidget()
+        line.setLayout(row(ElidedLabel(f"{prefix} {assumption.sentence}", "small", "muted"), None, button))
+        return line
+
+    def _toggle(self, assumption: Assumption) -> None:
+        label, change = ("Restore assumption", restore) if assumption.dismissed else ("Dismiss assumption", dismiss)
+        self._state.edit(label, lambda layout: change(layout, assumption.key))
+
+    def _show_all(self) -> None:
+        from workbench.ui.design.dialogs.assumptions import AssumptionsDialog
+
+        if self._state.inspection and (dialog := AssumptionsDialog(self, self._state.inspection)).ask():
+            self._state.edit("Change assumptions", dialog.edited)

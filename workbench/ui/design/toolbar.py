@@ -1,0 +1,138 @@
+"""The provider, the model and the retention of the current document, in the top bar."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from workbench.cache.rulebook import providers, rules_for
+from workbench.core.errors import WorkbenchError
+from workbench.core.layout import Layout, Retention
+from workbench.ui.design.pickers import provider_box
+from workbench.ui.document import Document
+from workbench.ui.tasks import Runner
+from workbench.ui.widgets import ComboBox, ask_text, row, tooltip
+from workbench.ui.workspace import Workspace
+
+_Result = TypeVar("_Result")
+_PAUSE_MILLISECONDS = 250
+_OTHER_MODEL = "Another model…"
+_WIDEST_MODEL = 230
+
+
+class LayoutControls(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._shown: tuple[object, ...] = ()
+        self._reader, self._editor = Runner(self), Runner(self)
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(self._read_retention)
+        self.provider = provider_box()
+        self.model = ComboBox("Model")
+        self.model.setMaximumWidth(_WIDEST_MODEL)
+        self.retention = ComboBox("Retention", [("Retention: 5 min", None)])
+        self.retention.setToolTip(tooltip("How long the prompt stays cached. It writes this provider's own fields."))
+        self.retention.setPlaceholderText("Retention")
+        self.retention.setCurrentIndex(-1)
+        for box in (self.provider, self.model, self.retention):
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.provider.activated.connect(self._choose_provider)
+        self.model.activated.connect(self._choose_model)
+        self.retention.activated.connect(self._choose_retention)
+        self.setLayout(row(self.provider, self.model, self.retention, spacing=10))
+        workspace.current_changed.connect(self._refresh)
+        workspace.layout_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        document = self._workspace.current
+        self._reader.cancel()
+        try:
+            provider = rules_for(document.layout.request).provider if document else None
+        except WorkbenchError:
+            # The view says what is wrong with the user's rules.
+            provider = None
+        self.setEnabled(provider is not None)
+        if document and provider:
+            self._show_model(provider, document.layout.request.model_id)
+            self._pause.start()
+
+    def _show_model(self, provider: str, model: str | None) -> None:
+        self.provider.setCurrentIndex(self.provider.findData(provider))
+        if self._shown != (provider, model):
+            self._shown = (provider, model)
+            offered = providers()[provider].models
+            self.model.clear()
+            for name in offered if model in offered else (model or "No model named", *offered):
+                self.model.addItem(name, name if name in offered else model or "")
+            self.model.addItem(_OTHER_MODEL, None)
+        self.model.setCurrentIndex(self.model.findData(model or ""))
+
+    def _read_retention(self) -> None:
+        if document := self._workspace.current:
+            layout = document.layout
+            self._reader.start(lambda _: _retention(layout), self._show_retention, lambda _: self.retention.clear())
+
+    def _show_retention(self, found: tuple[Mapping[Retention, str], Retention | None]) -> None:
+        offered, present = found
+        entries = [(f"Retention: {label[0].lower()}{label[1:]}", each.value) for each, label in offered.items()]
+        if present not in offered:
+            entries.insert(0, (f"Retention: {present or 'mixed'}", ""))
+        box = self.retention
+        if entries != [(box.itemText(position), box.itemData(position)) for position in range(box.count())]:
+            box.clear()
+            for entry in entries:
+                box.addItem(*entry)
+        box.setCurrentIndex(max(0, box.findData(present.value if present else "")))
+
+    def _choose_provider(self) -> None:
+        from workbench.ui.design.dialogs.convert import ConvertDialog
+
+        if document := self._workspace.current:
+            ConvertDialog(self, document, self.provider.currentData()).run()
+        self._refresh()
+
+    def _choose_model(self) -> None:
+        from workbench.analysis.convert import Conversion, convert
+        from workbench.ui.design.dialogs.convert import ConvertDialog
+
+        document, provider, model = self._workspace.current, self.provider.currentData(), self.model.currentData()
+        if document is None:
+            return
+        present = document.layout.request.model_id or ""
+        if model is None:
+            model = (ask_text(self, "Another model", "Its id, as the provider spells it", present) or "").strip()
+        self._refresh()
+
+        def converted(conversion: Conversion) -> None:
+            if conversion.losses:
+                ConvertDialog(self, document, provider, model).run()
+            else:
+                document.apply("Change model", conversion.layout)
+
+        if model and model != present:
+            layout = document.layout
+            self._editor.start(lambda _: convert(layout, provider, model), _unless_edited(document, converted))
+
+    def _choose_retention(self) -> None:
+        from workbench.analysis.retention import set_retention
+
+        document, chosen = self._workspace.current, self.retention.currentData()
+        self._pause.start()
+        if document and chosen:
+            layout, done = document.layout, _unless_edited(document, partial(document.apply, "Change retention"))
+            self._editor.start(lambda _: set_retention(layout, Retention(chosen)), done)
+
+
+def _retention(layout: Layout) -> tuple[Mapping[Retention, str], Retention | None]:
+    from workbench.analysis.retention import choices, retention_of
+
+    return choices(layout), retention_of(layout)
+
+
+def _unless_edited(document: Document, use: Callable[[_Result], object]) -> Callable[[_Result], object]:
+    layout = document.layout
+    return lambda result: document.layout is layout and use(result)

@@ -1,0 +1,147 @@
+"""Puts the Design view together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtGui import QAction, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QCheckBox, QMenu, QSizePolicy, QStackedLayout
+
+from workbench.files.examples import examples
+from workbench.ui.design.block_commands import BlockCommands
+from workbench.ui.design.breakpoint_commands import BreakpointCommands
+from workbench.ui.design.cards.card_list import CardList
+from workbench.ui.design.layout_commands import LayoutCommands
+from workbench.ui.design.menus import filled, menu_button
+from workbench.ui.design.panel.block import BlockPanel
+from workbench.ui.design.panel.findings import FindingsPanel
+from workbench.ui.design.panel.variables import VariablesPanel
+from workbench.ui.design.review import Review
+from workbench.ui.design.state import DesignState
+from workbench.ui.design.summary import Summary
+from workbench.ui.view import View
+from workbench.ui.widgets import Button, Callout, EmptyState, Label, ViewFrame, action, confirm, row, tooltip
+from workbench.ui.workspace import Workspace
+
+
+class DesignView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        state = self.state = DesignState(self)
+        self.review = Review(state)
+        self.blocks = BlockCommands(state, self)
+        self.breakpoints = BreakpointCommands(state, workspace, self)
+        self.commands = LayoutCommands(state, workspace, self)
+        self.block_menu = QMenu(self)
+        self.summary = Summary(state, self.review)
+        self.cards = CardList(state)
+        self.findings = FindingsPanel(state, self.review, Button("Tidy up…", self.commands.tidy.trigger, flat=True))
+        self.block = BlockPanel(state, self.blocks, self.block_menu)
+        self.variables = VariablesPanel(state, self.block.make_variable)
+        self.refusal = Label(tone="danger", wrap=True)
+        self.grows = QCheckBox("The conversation grows")
+        self.grows.setToolTip(tooltip("The next call keeps all of this and adds a turn, as a chat or an agent does."))
+        self.settings = action(self, "Re&quest settings", self._edit_settings)
+        self.copy_button = menu_button("Copy as", self.commands.export_menu)
+        filled(self.block_menu, self._block_actions())
+        self._arrange()
+        self._connect()
+        state.show(None)
+
+    def _arrange(self) -> None:
+        self._refusal_box = Callout(self.refusal)
+        self.frame = frame = ViewFrame(352)
+        self.cards.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
+        add = menu_button("+ Add block", self.blocks.new_menu, flat=True)
+        settings = Button("Request settings", self.settings.trigger, flat=True)
+        frame.main.setSpacing(4)
+        frame.main.addWidget(self.summary)
+        frame.main.addWidget(self.cards, 1000)
+        frame.main.addWidget(self._refusal_box)
+        frame.main.addLayout(row(add, settings, None, self.grows, spacing=0))
+        frame.main.addStretch(1)
+        optimise = Button("Optimise layout…", self.commands.optimise.trigger)
+        more = menu_button("More", filled(QMenu(self), self.commands.reports()))
+        frame.panel.addWidget(self.findings)
+        frame.panel.addWidget(self.block, 1)
+        frame.panel.addWidget(self.variables)
+        frame.panel.addLayout(row(optimise, self.copy_button, more, None, spacing=6))
+        example = Button("Open an example", lambda: self.workspace.opener.open_example(examples()[0]), primary=True)
+        hint = "Paste a request body or a cURL command with Ctrl+V, drop a file here, or start a layout with Ctrl+N."
+        self.empty = EmptyState("See what your next call reads from the cache", hint, example)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(frame)
+        self.setFocusProxy(self.cards)
+
+    def _connect(self) -> None:
+        cards = self.cards
+        cards.addActions(self.blocks.list_keys)
+        cards.marker_toggled.connect(self.breakpoints.toggle_at)
+        cards.marker_menu_requested.connect(self.breakpoints.menu.popup)
+        cards.block_menu_requested.connect(self.block_menu.popup)
+        cards.activated.connect(self.block.start_editing)
+        self.blocks.added.connect(lambda: self.block.start_editing(select_all=True))
+        self.state.changed.connect(self._refresh)
+        self.state.selection_changed.connect(self._refusal_box.hide)
+        self.grows.clicked.connect(self._set_grows)
+        self.state.refused.connect(self._refuse)
+        self.workspace.current_changed.connect(self._follow_current)
+        self.workspace.estimates_changed.connect(self.state.inspect_again)
+
+    def menu_actions(self) -> Sequence[QAction | None]:
+        block = filled(QMenu("&Block", self), [*self._block_actions(), self.block.search])
+        editing = (self.blocks.new_menu.menuAction(), block.menuAction(), self.variables.samples.menuAction())
+        return [*editing, self.settings, None, self.findings.fix_first, *self.commands.actions()]
+
+    def may_close(self) -> bool:
+        unfinished = self.block.unfinished(self.workspace.documents)
+        text = f"JSON that you typed in {', '.join(unfinished)} is not valid yet, so it is not part of the layout."
+        return not unfinished or confirm(self, "Discard unfinished JSON?", text, "Discard")
+
+    def shut_down(self) -> None:
+        self.state.pause()
+        self.review.shut_down()
+        self.commands.shut_down()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.state.document is None:
+            self.cards.setFocus()
+        self._follow_current()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self.state.pause()
+            self.review.shut_down()
+
+    def _block_actions(self) -> list[QAction | None]:
+        return [
+            *self.blocks.actions(),
+            None,
+            *self.breakpoints.actions(),
+            None,
+            self.block.make_variable,
+            self.block.split,
+        ]
+
+    def _follow_current(self) -> None:
+        if self.isVisible():
+            self.state.show(self.workspace.current)
+
+    def _edit_settings(self) -> None:
+        self.state.select(None)
+        self.block.start_editing()
+
+    def _set_grows(self, grows: bool) -> None:
+        self.state.edit("Switch the growing conversation", lambda layout: replace(layout, grows=grows))
+
+    def _refuse(self, reason: str) -> None:
+        self.refusal.setText(reason)
+        self._refusal_box.show()
+
+    def _refresh(self) -> None:
+        document, inspection = self.state.document, self.state.inspection
+        self._pages.setCurrentWidget(self.frame if document else self.empty)
+        self._refusal_box.hide()
+        self.grows.setChecked(bool(inspection and inspection.call.grows))
+        self.settings.setEnabled(document is not None)
+        self.set_status(f"{inspection.summary} · {inspection.layout.request.dialect.label}" if inspection else "")
