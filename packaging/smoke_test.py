@@ -76,6 +76,8 @@ def main() -> None:
         for name in ("DISPLAY", "WAYLAND_DISPLAY", "PYTHONPATH"):
             os.environ.pop(name, None)
         try:
+            if program.with_name("_internal").is_dir():
+                check(report(program, "vocabulary")["available"], "the bundle has the vocabulary")
             try_commands(program)
             for view in ("design", "compare", "probe", "traffic"):
                 try_window(program, view)

@@ -1,10 +1,11 @@
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QTextDocument
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from workbench.core.usage import Usage
 from workbench.ui.theme import theme
-from workbench.ui.widgets import ElidedLabel, Label, TokenBar, ask_text, choose, menu_text, show_text, tooltip
+from workbench.ui.widgets import ElidedLabel, Label, TokenBar, ask_text, choose, confirm, menu_text, show_text, tooltip
 
 pytestmark = pytest.mark.usefixtures("workspace")
 MARKUP = '<b>bold</b> & <img src="x">'
@@ -54,3 +55,14 @@ def test_the_viewer_copies_every_character(dialogs):
     assert QApplication.clipboard().text() == text
     assert "Copy takes all 360,000" in dialogs.seen[0]
     QApplication.clipboard().clear()
+
+
+@pytest.mark.parametrize(("tabs", "confirmed"), [(0, True), (1, False)])
+def test_enter_presses_the_button_that_has_the_focus(dialogs, qtbot, tabs, confirmed):
+    def by_keyboard(dialog):
+        dialog.show()
+        for key in [Qt.Key.Key_Tab] * tabs + [Qt.Key.Key_Return]:
+            qtbot.keyClick(dialog.focusWidget(), key)
+
+    dialogs.answers = [by_keyboard]
+    assert confirm(None, "Send?", "It costs money.", "Send") is confirmed

@@ -30,9 +30,13 @@ def run(paths: Sequence[Path]) -> int:
     vocabulary.defer()
     window = open_window(paths)
     sys.excepthook = CrashGuard(window).handle
-    _AfterFirstPaint(window, lambda: load_vocabulary(window.workspace))
-    _AfterFirstPaint(window, lambda: app.setWindowIcon(QIcon(icon_path("workbench.svg"))))
+    _AfterFirstPaint(window, lambda: _finish_starting(window))
     return app.exec()
+
+
+def _finish_starting(window: MainWindow) -> None:
+    QApplication.setWindowIcon(QIcon(icon_path("workbench.svg")))
+    load_vocabulary(window.workspace)
 
 
 def open_window(paths: Sequence[Path] = ()) -> MainWindow:
@@ -51,6 +55,8 @@ def open_window(paths: Sequence[Path] = ()) -> MainWindow:
     if workspace.settings.problem:
         workspace.set_status(f"The settings were left untouched and are not in use. {workspace.settings.problem}")
     window.show()
+    if window.front:
+        window.front.take_focus()
     return window
 
 

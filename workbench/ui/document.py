@@ -1,5 +1,6 @@
 """One open layout and its history."""
 
+import weakref
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -65,7 +66,8 @@ class Document(QObject):
 class _Edit(QUndoCommand):
     def __init__(self, document: Document, label: str, after: Layout, merge_key: object) -> None:
         super().__init__(label)
-        self.document = document
+        # The document owns its steps. Without a cycle, it is freed as it closes, and on the UI thread.
+        self.document: Document = weakref.proxy(document)
         self.before = document.layout
         self.after = after
         self.merge_key = merge_key

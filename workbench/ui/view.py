@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from workbench.ui.document import Document
+from workbench.ui.widgets.containers import first_stop
 from workbench.ui.workspace import Workspace
 
 
@@ -28,12 +29,7 @@ class View(QWidget):
 
     def take_focus(self) -> None:
         """Gives the keyboard to whatever here had it last, or else to the first thing that takes it."""
-        takers = (
-            each
-            for each in self.findChildren(QWidget)
-            if each.focusPolicy() & Qt.FocusPolicy.TabFocus and each.isEnabled() and each.isVisibleTo(self)
-        )
-        (self.focusProxy() or self.focusWidget() or next(takers, self)).setFocus()
+        (self.focusProxy() or self.focusWidget() or first_stop(self) or self).setFocus()
 
     def show_documents(self, a: Document, b: Document | None) -> None:
         """Answers `Workspace.show_compare` and `show_probe`. The documents need not be among the open ones."""
@@ -64,6 +60,10 @@ class View(QWidget):
 
     def start_probe(self) -> None:
         """The Probe button was pressed. Only the Probe view is asked, once it is in front."""
+
+    def may_close_document(self, document: Document) -> bool:
+        """May ask the user first, if the view holds work on it that its layout does not."""
+        return True
 
     def may_close(self) -> bool:
         """May ask the user first, as when calls are in flight."""

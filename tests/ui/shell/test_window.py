@@ -1,4 +1,6 @@
+import gc
 import sys
+import weakref
 from collections import Counter
 
 import pytest
@@ -72,3 +74,12 @@ def test_an_unexpected_exception_is_shown_once_without_its_message(window, dialo
     assert "sk-secret" not in printed
     assert window.isVisible()
     assert window.workspace.current.modified
+
+
+def test_a_closed_document_is_freed(window, dialogs, qtbot):
+    press(window, "Ctrl+N")
+    edit(window.workspace.current)
+    closed = weakref.ref(window.workspace.current)
+    dialogs.answers = ["Don't save"]
+    press(window, "Ctrl+W")
+    qtbot.waitUntil(lambda: gc.collect() >= 0 and closed() is None)

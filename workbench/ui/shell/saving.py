@@ -54,7 +54,9 @@ class Saver:
         gone = document.path is not None and not document.is_import and not stamp_of(document.path)
         if not document.modified and not gone:
             return True
-        answer = choose(self._parent, f"Save {document.title}?", "What is open here is in no file.", [_SAVE, _DISCARD])
+        answer = choose(
+            self._parent, f"Save “{document.title}”?", "Work that is not saved will be lost.", [_SAVE, _DISCARD]
+        )
         return answer == _DISCARD or (answer == _SAVE and self.save(document))
 
     def _suggestion(self, document: Document) -> Path:

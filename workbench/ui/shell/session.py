@@ -10,12 +10,17 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.request import Dialect
 from workbench.core.tree import Json, JsonObject
 from workbench.files.examples import examples
+from workbench.files.stamp import stamp_of
 from workbench.ui.document import Document
 from workbench.ui.opening import Reading, read_path
 from workbench.ui.shell.views import VIEW_NAMES
 from workbench.ui.shell.window import MainWindow
 
 _PAUSE_MILLISECONDS = 1000
+
+
+def _read(path: Path, dialect: Dialect | None) -> Reading:
+    return read_path(path, dialect) if stamp_of(path) else Reading(path, (), WorkbenchError(f"{path} was not found"))
 
 
 class Session(QObject):
@@ -44,7 +49,7 @@ class Session(QObject):
         }
         finish = partial(self._finish, entries, quietly, done)
         if wanted:
-            self._workspace.opener.read(lambda: {key: read_path(*each) for key, each in wanted.items()}, finish)
+            self._workspace.opener.read(lambda: {key: _read(*each) for key, each in wanted.items()}, finish)
         else:
             finish({})
         view = self._stored.get("view")

@@ -45,6 +45,7 @@ class SettingsDialog(Dialog):
         self.model.setInsertPolicy(ComboBox.InsertPolicy.NoInsert)
         if field := self.model.lineEdit():
             field.setPlaceholderText("A model with a default of its own")
+            field.returnPressed.connect(self._add_model)
         self.add_model_button = Button("Add", self._add_model)
         self._models = column()
         self._problem = Label(tone="danger", wrap=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtCore import QMimeData, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
@@ -45,7 +45,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(content)
         self.setStatusBar(self.status_bar)
         self.setAcceptDrops(True)
-        self.resize(1360, 840)
+        self.resize(QSize(1360, 840).boundedTo(self.screen().availableSize()))
         self._connect()
         self._follow_current()
 
@@ -94,7 +94,7 @@ class MainWindow(QMainWindow):
             self.workspace.show_design(document)
 
     def close_document(self, document: Document) -> None:
-        if self.saver.settle(document):
+        if all(view.may_close_document(document) for view in self._views.values()) and self.saver.settle(document):
             self.workspace.remove(document)
 
     def probe(self) -> None:

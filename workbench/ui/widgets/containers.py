@@ -39,6 +39,15 @@ def clear(layout: QLayout) -> None:
             clear(inner)
 
 
+def first_stop(holder: QWidget, skip: QWidget | None = None) -> QWidget | None:
+    """The first widget inside `holder`, and outside `skip`, that the Tab key would stop at."""
+    for each in holder.findChildren(QWidget):
+        usable = each.focusPolicy() & Qt.FocusPolicy.TabFocus and each.isEnabled() and each.isVisibleTo(holder)
+        if usable and not (skip and skip.isAncestorOf(each)):
+            return each
+    return None
+
+
 def _filled(box: _Box, items: tuple[Item, ...], spacing: int) -> _Box:
     box.setContentsMargins(0, 0, 0, 0)
     box.setSpacing(spacing)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import (
     QApplication,
     QDialog,
@@ -14,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from workbench.ui.theme import mono_font
-from workbench.ui.widgets.containers import column
+from workbench.ui.widgets.containers import column, first_stop
 from workbench.ui.widgets.controls import Button
 from workbench.ui.widgets.text import Label
 
@@ -62,8 +63,20 @@ class Dialog(QDialog):
         """For one that neither accepts nor cancels."""
         self.buttons.addButton(button, QDialogButtonBox.ButtonRole.ActionRole)
 
+    def event(self, event: QEvent) -> bool:
+        """A window ignores how much height its wrapped labels need, and would clip them."""
+        handled = super().event(event)
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show) and (outer := self.layout()):
+            needed = min(outer.minimumHeightForWidth(self.width()), self.screen().availableSize().height())
+            if needed > self.height():
+                self.resize(self.width(), needed)
+        return handled
+
     def ask(self) -> bool:
         """Whether it was accepted. Its widgets can be read until the caller returns to the event loop."""
+        if self.focusWidget() is None:
+            # Left to itself, Qt starts on the buttons, ahead of a form that was added after them.
+            (first_stop(self, skip=self.buttons) or self.accept_button).setFocus()
         accepted = self.exec() == QDialog.DialogCode.Accepted
         self.deleteLater()
         return accepted
@@ -90,7 +103,6 @@ def choose(parent: QWidget | None, title: str, text: str, options: Sequence[str]
         button.clicked.connect(lambda _=False, option=option: chosen.append(option))
         button.clicked.connect(dialog.accept)
         dialog.add_button(button)
-    dialog.accept_button.setFocus()
     return chosen[-1] if dialog.ask() else None
 
 

@@ -78,7 +78,7 @@ class Heading(Label):
         font.setCapitalization(QFont.Capitalization.AllUppercase)
         font.setLetterSpacing(QFont.SpacingType.AbsoluteSpacing, 0.5)
         self.setFont(font)
-        self.setContentsMargins(0, 8, 0, 0)
+        self.setContentsMargins(0, 6, 0, 2)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
 
