@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, count
+from itertools import count
 
 from workbench.analysis.compare.alignment import Change, Edit
 from workbench.analysis.compare.pair import Pair
@@ -153,8 +153,8 @@ def _corners(a: Outline, b: Outline, pair: Pair, changes: Sequence[Change]) -> t
     later = [corner for x, y in links if x >= end[0] for corner in ((x, y), (x + 1, y + 1))]
     appended = [change.b_at for change in pair.alignment.changes if change.edit is Edit.APPENDED and change.b_at in new]
     return (
-        whole_groups(a, b, chain([start], earlier, [(old.start, new.start)])),
-        whole_groups(a, b, chain([end], later, [(old.stop, appended[0] if appended else new.stop)])),
+        whole_groups(a, b, [start, *earlier], (old.start, new.start)),
+        whole_groups(a, b, [end, *later], (old.stop, appended[0] if appended else new.stop)),
     )
 
 

@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from workbench.analysis.compare.matching import common_suffix_length
@@ -17,6 +17,7 @@ _VARIATION_SELECTORS = "\ufe0e\ufe0f"
 _SPACE_NAMES = {" ": "a space", "\t": "a tab", "\n": "a line break", "\r": "a carriage return"}
 _QUOTED_MOST = 32
 _WORD_REACH = 24
+_GLANCE, _PIECE = 512, 65_536
 # Shorter matches than this, in characters, are chance: a stock phrase in two different texts.
 _PROBE, _SHORTEST_RUN, _MOST_PROBES = 48, 160, 48
 
@@ -33,15 +34,16 @@ def explain(a: str, b: str) -> Explanation:
     end = max(0, common_suffix_length(a[at:], b[at:]) - _WORD_REACH)
     start = max(0, at - _WORD_REACH)
     old, new = a[start : len(a) - end], b[start : len(b) - end]
-    if _without_spaces(old) == _without_spaces(new):
+    if _alike(old, new, _without_spaces):
         return Explanation(Cause.WHITESPACE, _whitespace_words(a, b, at))
-    if not (old.isascii() and new.isascii()) and _folded(old) == _folded(new):
+    is_ascii = old.isascii() and new.isascii()
+    if not is_ascii and _alike(old, new, _folded):
         return Explanation(Cause.UNICODE, _unicode_words(old, new, at - start))
     if rewritten := _json_rewritten(a, b):
         return rewritten
     if differs_only_in_volatile(a, b):
         return Explanation(Cause.VOLATILE_VALUE, f"a clock, date or id changed from {_word_pair(a, b, at)}")
-    if not (old.isascii() and new.isascii()) and _without_spaces(_folded(old)) == _without_spaces(_folded(new)):
+    if not is_ascii and _alike(old, new, lambda text: _without_spaces(_folded(text))):
         return Explanation(None, "the words are the same, but both spacing and code points changed")
     return Explanation(None, _edit_words(a, b, at))
 
@@ -87,8 +89,15 @@ def shared_length(a: str, b: str) -> int:
     return shared
 
 
+def _alike(a: str, b: str, reduce: Callable[[str], str]) -> bool:
+    """A look at the first few words settles most cases without reducing megabytes."""
+    old, new = reduce(a[:_GLANCE]), reduce(b[:_GLANCE])
+    return common_prefix_length(old, new) >= min(len(old), len(new)) // 2 and reduce(a) == reduce(b)
+
+
 def _without_spaces(text: str) -> str:
-    return "".join(text.split())
+    """In pieces, because a list of millions of words would keep the window waiting."""
+    return "".join(["".join(text[start : start + _PIECE].split()) for start in range(0, len(text), _PIECE)])
 
 
 def _folded(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 from workbench.core.block import Marker, Outline
 from workbench.core.errors import Refused
@@ -33,10 +34,12 @@ def copy_block(source: Outline, x: int, target: Outline, y: int) -> Outline | No
     return copied if copied.blocks[y].digest == old.digest else None
 
 
-def whole_groups(source: Outline, target: Outline, corners: Iterable[Corner]) -> Corner:
-    """The first of `corners` that lies between groups on both sides."""
+def whole_groups(source: Outline, target: Outline, corners: Iterable[Corner], last_resort: Corner) -> Corner:
+    """The first corner that lies between groups on both sides."""
     source_starts, target_starts = set(source.group_starts), set(target.group_starts)
-    for x, y in corners:
+    # Responses has one `instructions`, ahead of its developer messages: a cut cannot have it on one side only.
+    level = (each for each in corners if _opens_head(source, each[0]) == _opens_head(target, each[1]))
+    for x, y in chain(level, [last_resort]):
         if x in source_starts and y in target_starts:
             return x, y
     raise Refused("B's message goes on past the end of A's, so taking A's would lose text: edit it in Design")
@@ -67,6 +70,10 @@ def with_markers(outline: Outline, markers: Mapping[int, Sequence[Marker]]) -> O
         for marker in wanted[-1:]:
             outline = marked(outline, index, marker.key, marker.ttl)
     return outline
+
+
+def _opens_head(outline: Outline, index: int) -> bool:
+    return index < outline.group_starts[len(outline.head_paths)]
 
 
 def _groups(outline: Outline, start: int, end: int) -> range:

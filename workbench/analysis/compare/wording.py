@@ -79,6 +79,8 @@ def tool_set_words(a: Outline, b: Outline, change: Change) -> str:
 def replacement_words(a: Outline, b: Outline, change: Change) -> str:
     if not change.a:
         return f"{blocks_words(b, change.b)} {_was(b, change.b)} inserted"
+    if len(change.b) > 1 and blocks_words(a, change.a) == blocks_words(b, change.b):
+        return f"{blocks_words(a, change.a)} {_was(a, change.a)} rewritten"
     if change.b:
         return f"{blocks_words(a, change.a)} {_was(a, change.a)} replaced by {blocks_words(b, change.b)}"
     if change.section is Section.MESSAGES and change.a_at == a.section(Section.MESSAGES).start:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QStackedLayout
 
 from workbench.analysis.compare.markdown import as_markdown
 from workbench.analysis.compare.repair import can_take, take_version
+from workbench.analysis.variables import Derived, layout_from
 from workbench.core.layout import Layout
 from workbench.ui.compare.choice import Choice
 from workbench.ui.compare.desk import Desk
@@ -204,14 +205,14 @@ class CompareView(View):
         self.edits.start(lambda job: take_version(*shown.layouts, pair, found), apply)
 
     def make_layout(self) -> None:
-        from workbench.analysis.variables import layout_from
-
         if (shown := self.study) is None:
             return
         pair, title = shown.comparison.pair, f"{shown.sides[B].document.title} layout"
 
-        def show(layout: Layout) -> None:
-            self.workspace.show_design(self.workspace.add(layout, title, unsaved=True))
+        def show(derived: Derived) -> None:
+            document = self.workspace.add(derived.layout, title, unsaved=True)
+            document.set_notices(derived.notices)
+            self.workspace.show_design(document)
 
         self.edits.start(lambda job: layout_from(pair.a.outline, pair.b.outline), show)
 

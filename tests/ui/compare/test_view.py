@@ -1,0 +1,189 @@
+import json
+import subprocess
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QApplication, QLabel, QPushButton
+
+from tests.analysis.compare.pairs import SYSTEM, TOOLS, anthropic
+from tests.builders import layout_of
+from workbench.files.examples import examples
+from workbench.ui.compare.rows import Style
+from workbench.ui.compare.sheet import A, B
+from workbench.ui.compare.view import CompareView
+
+OLD = anthropic(system=(SYSTEM[0], "한국어 😀 rules\nBe brief."))
+NEW = anthropic(system=(SYSTEM[0], "한국어 😀 rules\r\nBe brief."), tool_choice={"type": "any"})
+
+
+@pytest.fixture
+def view(qtbot, workspace):
+    made = CompareView(workspace)
+    qtbot.addWidget(made)
+    made.resize(1160, 760)
+    made.show()
+    yield made
+    made.shut_down()
+
+
+@pytest.fixture
+def settle(qtbot, view):
+    runners = (view.runner, view.edits, view.choice.runner, view.desk.reader.runner, view.desk.find_bar.runner)
+    return lambda: qtbot.waitUntil(
+        lambda: not any(each.busy for each in (*runners, view.workspace.opener)), timeout=20000
+    )
+
+
+@pytest.fixture
+def pair(view, workspace, settle):
+    documents = workspace.add(layout_of(OLD), "old"), workspace.add(layout_of(NEW), "new")
+    view.show_documents(*documents)
+    settle()
+    return documents
+
+
+def press(view, caption):
+    next(
+        each
+        for each in view.findChildren(QPushButton)
+        if each.text() == caption and not each.isHidden() and each.parentWidget().isVisibleTo(view)
+    ).click()
+
+
+def causes(view):
+    return [found.cause for found in view.study.comparison.breaks]
+
+
+def test_it_starts_empty_and_then_compares_two_renders_of_the_current_document(view, workspace, settle):
+    assert view.empty.isVisible()
+    workspace.add(examples()[0].load(), "Clock")
+    settle()
+    assert causes(view) == ["volatile-value"]
+    assert not view.empty.isVisible()
+    assert not view.study.b_is_editable
+
+
+def test_it_opens_at_the_first_differing_byte(view, pair):
+    assert view.summary.headline.text() == "at byte 20 of system[1]: line ends changed from LF to CRLF"
+    assert [pane.shown.name for pane in view.desk.hex_panes] == ["U+000A LINE FEED", "U+000D CARRIAGE RETURN"]
+    assert view.status.startswith("B /system/1/text · byte 20 · line 1, column 12")
+
+
+def test_the_hex_pane_follows_clicks_and_keys(qtbot, view, pair):
+    reader = view.desk.reader
+    point = reader.row_area(reader.current_row, A).topLeft() + QPointF(20 + 7.5 * reader.fonts.cell, 8)
+    qtbot.mouseClick(reader.viewport(), Qt.MouseButton.LeftButton, pos=point.toPoint())
+    assert (view.desk.hex_panes[A].shown.name, view.desk.hex_panes[A].shown.character) == (
+        "U+1F600 GRINNING FACE",
+        range(10, 14),
+    )
+    qtbot.keyClick(reader, Qt.Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
+    reader.copy()
+    assert QApplication.clipboard().text() == "😀"
+    assert view.desk.hex_panes[B].shown.character == range(14, 15)
+
+
+def test_next_and_previous_difference_go_round(view, pair):
+    reader, seen = view.desk.reader, []
+    for direction in (1, 1, -1):
+        reader.step(direction)
+        seen.append(reader.cursor_at.item.titles[B])
+    assert seen == ["tool_choice · setting", "system[1]", "tool_choice · setting"]
+
+
+def test_a_fold_opens_from_the_keyboard(qtbot, view, pair, settle):
+    reader = view.desk.reader
+    qtbot.keyClick(reader, Qt.Key.Key_Home, Qt.KeyboardModifier.ControlModifier)
+    qtbot.keyClick(reader, Qt.Key.Key_Return)
+    settle()
+    assert (reader.page.rows[0].style, reader.page.rows[0].item.titles[A]) == (Style.TITLE, "tools[0] · find")
+
+
+def test_find_reaches_into_folds(view, pair, settle):
+    view.desk.find_bar.open_bar()
+    view.desk.find_bar.field.setText("RUNS REPORT")
+    settle()
+    assert view.desk.find_bar.count.text() == "1 of 1"
+    assert view.status.startswith("B /tools/2/description · byte 0")
+
+
+def test_taking_as_version_compares_again_and_can_be_undone(view, pair, settle):
+    press(view, "Take A’s version")
+    settle()
+    assert causes(view) == ["setting"]
+    press(view, "Take A’s version")
+    settle()
+    assert view.summary.verdict.text() == "Reuses"
+    view.edited_document().undo_stack.setIndex(0)
+    settle()
+    assert pair[B].layout.request.body == NEW
+    assert causes(view) == ["whitespace", "setting"]
+
+
+def test_swapping_and_the_other_mode(view, pair, settle):
+    press(view, "⇄")
+    settle()
+    assert "CRLF to LF" in view.summary.headline.text()
+    view.desk.mode.set_index(1)
+    settle()
+    assert view.desk.reader.page.rows[0].item.titles == ("new", "old")
+
+
+def test_a_file_dropped_on_a_side_replaces_it(view, pair, settle, tmp_path):
+    path = tmp_path / "dropped.json"
+    path.write_text(json.dumps(NEW))
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    none = Qt.KeyboardModifier.NoModifier
+    view.desk.dropEvent(QDropEvent(QPointF(30, 200), Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, none))
+    settle()
+    assert [side.name for side in view.study.sides] == ["dropped.json", "new"]
+
+
+def test_two_pastes_become_a_and_b(view, workspace, settle):
+    workspace.add(examples()[0].load(), "Clock")
+    for body in (OLD, NEW):
+        view.take_text(json.dumps(body))
+        settle()
+    assert causes(view) == ["whitespace", "setting"]
+
+
+def test_the_saved_state_gives_the_changeover(view, workspace, settle):
+    document = workspace.add(layout_of(OLD), "bot")
+    document.apply("Reorder", layout_of(anthropic(TOOLS[::-1], (SYSTEM[0], OLD["system"][1]["text"]))))
+    view.choice.against_saved()
+    settle()
+    assert causes(view) == ["tool-order"]
+    assert any(label.text().startswith("The changeover costs ≈$") for label in view.findChildren(QLabel))
+
+
+def test_a_git_revision(view, settle, dialogs, tmp_path):
+    path = tmp_path / "prompt.json"
+    path.write_text(json.dumps(OLD))
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    for arguments in (["init", "-q"], ["add", path.name], [*identity, "commit", "-qm", "Add"]):
+        subprocess.run(["git", *arguments], check=True, cwd=tmp_path)
+    path.write_text(json.dumps(NEW))
+    view.take_files([path])
+    settle()
+    dialogs.answers = ["Compare"]
+    view.choice.against_revision()
+    settle()
+    assert [side.name for side in view.study.sides] == ["HEAD:prompt.json", "prompt.json"]
+    assert causes(view) == ["whitespace", "setting"]
+
+
+def test_probe_and_layout_hand_over_to_the_other_views(qtbot, view, workspace, pair, settle):
+    with qtbot.waitSignal(workspace.probe_requested) as asked:
+        press(view, "Probe A, then B")
+    assert tuple(asked.args) == pair
+    with qtbot.waitSignal(workspace.design_requested, timeout=20000):
+        press(view, "Make a layout from these")
+    assert workspace.current.layout.variables
+
+
+def test_closing_a_side_falls_back_to_the_current_document(view, workspace, pair, settle):
+    workspace.remove(pair[B])
+    settle()
+    assert [side.name for side in view.study.sides] == ["old", "old, next call"]
