@@ -15,7 +15,7 @@ _STRUCTURE = re.compile(
     r"""\s*+(?://[^\n]*+\s*+|/\*.*?\*/\s*+)*+
     (?:\{\s*+(?:["'“‘}\\]|//|/\*|\#\ |<{7}|\w++\s*+:|\Z)
       |\[\s*+(?:[{\["'\]]|//|\Z)
-      |"\s*+[{\[]
+      |"(?:\\++["nr]|\s)*+[{\[]
       |"\w++"\s*+:
       |<{7}\ )""",
     re.VERBOSE | re.DOTALL,
@@ -23,13 +23,19 @@ _STRUCTURE = re.compile(
 _PYTHON = re.compile(r"""[\s\[]*+\{(?:\s|\#[^\n]*+)*+'""")
 _PYTHON_ONLY = re.compile(r"""True\b|False\b|None\b|'""")
 _FENCE = re.compile(r"(\s*+)(`{3,}+|~{3,}+)[ \t]*+(\w*+)[^\n]*+\n")
-# `kwargs = {...}`, or a log line's label ahead of the value.
-_LABEL = re.compile(r"""\s*+[^\n{\[]{1,200}?[:=][ \t]*+(?=\[?\s*+\{\s*+["'])""")
-_REQUEST_KEY = re.compile(r"""["'](?:messages|contents)["']\s*+:\s*+\[|["']model["']\s*+:""")
+# Up to three lines ahead of the value: a title, a log line's label, or `kwargs =`.
+_LABEL = re.compile(r"""(?:\s*+(?![{\[]\s*+["'{])[^\n{]{1,200}+){1,3}+\s*+(?=\[?\s*+\{\s*+["'])""")
+_REQUEST_KEY = re.compile(
+    r"""["'](?:(?:messages|contents|input)["']\s*+:\s*+\[\s*+\{
+    |role["']\s*+:\s*+["']user
+    |model["']\s*+:\s*+["'](?:gpt|gemini|claude|o\d))""",
+    re.VERBOSE,
+)
+_JSON_SUFFIXES = ("json", "jsonl", "ndjson", "har")
 
 
-def read_form(text: str, source: bytes, named_json: bool = False) -> Found:
-    """`named_json`: the file's name or the fence says JSON, so this is never a plain prompt."""
+def read_form(text: str, source: bytes, kind: str = "") -> Found:
+    """`kind` is the file's suffix or the fence's language. What calls itself JSON is never a plain prompt."""
     if not text or text.isspace():
         raise WorkbenchError("this is empty")
     if _STRUCTURE.match(text):
@@ -37,14 +43,13 @@ def read_form(text: str, source: bytes, named_json: bool = False) -> Found:
     if fenced := _fenced(text):
         language, lines, inner = fenced
         # Blank lines keep an error's line number true to the file.
-        found = read_form("\n" * lines + inner, utf8(inner), language.lower().startswith("json"))
+        found = read_form("\n" * lines + inner, utf8(inner), language.lower())
         return replace(found, value=PlainPrompt(inner)) if isinstance(found.value, PlainPrompt) else found
     if is_curl(text):
         return read_curl(text)
-    if (label := _LABEL.match(text)) and _REQUEST_KEY.search(text) and text.rstrip().endswith(("}", "]", ";")):
-        blanked = re.sub(r"[^\n]", " ", label[0]) + text[label.end() :].rstrip().removesuffix(";")
-        return _read_structure(blanked, utf8(blanked.strip()))
-    if named_json:
+    if kind != "md" and (value := _without_label(text)):
+        return _read_structure(value, utf8(value.strip())).noting("The text ahead of the request is left out.")
+    if kind in _JSON_SUFFIXES:
         return Found(parse_json(text), source)
     if "\0" in text:
         raise WorkbenchError("this is not a text file")
@@ -67,6 +72,19 @@ def _read_structure(text: str, source: bytes) -> Found:
             return Found(read_python(text), source)
         except WorkbenchError:
             raise error from None
+
+
+def _without_label(text: str) -> str | None:
+    """The request that is all but the start of the text, with that start blanked so that positions stay true."""
+    label = _LABEL.match(text)
+    if label is None or not _REQUEST_KEY.search(text):
+        return None
+    # A bracket that ends the label opens a list of messages.
+    start = len(label[0].rstrip().removesuffix("["))
+    value = text[start:].rstrip().removesuffix(";")
+    if not (value.endswith(("}", "]")) or text[:start].rstrip().endswith("=")):
+        return None
+    return re.sub(r"[^\n]", " ", text[:start]) + value
 
 
 def _fenced(text: str) -> tuple[str, int, str] | None:

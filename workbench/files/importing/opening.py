@@ -32,7 +32,6 @@ from workbench.files.layout_reader import FORMAT_KEY, is_layout, read_layout
 STANDARD_INPUT = "standard input"
 # Indented a line at a time, the layout of the largest request is larger still, and must open again.
 _MAX_LAYOUT_BYTES = 4 * MAX_BYTES
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".har")
 
 
 def open_file(
@@ -97,7 +96,7 @@ def _open(data: bytes, name: str, choices: Choices, read: Reader) -> Opened:
     text = decode(data)
     refuse_event_stream(text, choices)
     try:
-        found = read_form(text, data, name.lower().endswith(_JSON_SUFFIXES))
+        found = read_form(text, data, name.lower().rpartition(".")[2])
     except WorkbenchError:
         refuse_log_text(text)
         raise

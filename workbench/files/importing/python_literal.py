@@ -22,17 +22,15 @@ def read_python(text: str) -> Json:
     except SyntaxError as error:
         if "too many nested" in error.msg:
             raise WorkbenchError(TOO_DEEP) from None
-        line = min(max((error.lineno or 2) - 1, 1), text.count("\n") + 1)
-        cause = "it ends too early, as if it were cut off" if _is_cut_off(error) else error.msg
+        last = text.rstrip().count("\n") + 1
+        line = min(max((error.lineno or 2) - 1, 1), last)
+        cut_off = line == last and error.msg.startswith(("unterminated", "closing parenthesis ')'"))
+        cause = "it ends too early, as if it were cut off" if cut_off else error.msg.partition(" (detected")[0]
         raise WorkbenchError(f"broken Python at line {line}, column {error.offset or 1}: {cause}") from None
     except (RecursionError, MemoryError):
         raise WorkbenchError(TOO_DEEP) from None
     except (ValueError, TypeError) as error:
         raise WorkbenchError(f"this Python value cannot be sent as JSON: {error}") from None
-
-
-def _is_cut_off(error: SyntaxError) -> bool:
-    return error.msg.startswith(("unterminated", "closing parenthesis ')'"))
 
 
 def _value(node: ast.expr) -> Json:
