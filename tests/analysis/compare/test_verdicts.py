@@ -115,6 +115,12 @@ def test_a_new_question_breaks_when_the_history_has_no_entry():
     assert found == ("breaks", "text-edit", "/messages/4/content/0/text", 0)
 
 
+def test_a_reply_that_can_take_no_breakpoint_need_not_be_read():
+    part = {"type": "input_text", "text": TURNS[2], "prompt_cache_breakpoint": {"mode": "explicit"}}
+    a, b = (put(responses(turns=(*TURNS[:-1], last)), ("input", 3, "content"), [part]) for last in ("One?", "Two?"))
+    assert answer(a, b) == REUSES
+
+
 def test_deepseek_needs_a_whole_stored_unit():
     a = chat(model="deepseek-flash")
     assert answer(a, chat(turns=TURNS + MORE, model="deepseek-flash")) == REUSES

@@ -210,7 +210,7 @@ def _lifetime_break(b: Prompt, point: Breakpoint, what: str) -> Break:
 
 def _lookback_words(b: Prompt, last: int | None) -> str:
     if last is None or b.rules.matching is not Matching.BREAKPOINTS:
-        return "the prefix is intact, but B does not reach A's entry"
+        return "the prefix is intact, but B does not look for A's entry"
     entry = f"A's entry at {wording.place_words(b.outline.path(last))} is intact"
     later = [point.index for point in b.breakpoints if point.writes and point.index >= last]
     if not later:

@@ -57,10 +57,11 @@ class Pair:
         first, second = self.first, self.second
         if self.presumed or not second.usage.read:
             return False
-        if not self.by_breakpoints or first.stored == self.a.rules.max_cached:
-            return second.usage.read >= first.stored
-        # Sizes will not do: a setting can change what the provider adds ahead of the same blocks.
-        return bool(second.read_blocks) and self.b.keys[second.read_blocks - 1] == self.a.keys[first.stored_blocks - 1]
+        # Sizes alone will not do: a setting can change what the provider adds ahead of the same blocks.
+        last = self.a.keys[first.stored_blocks - 1] if first.stored_blocks else None
+        if self.by_breakpoints and first.stored != self.a.rules.max_cached:
+            return bool(second.read_blocks) and self.b.keys[second.read_blocks - 1] == last
+        return second.usage.read >= first.stored or (not self.by_breakpoints and last in self.b.keys)
 
     @cached_property
     def entries(self) -> list[int]:

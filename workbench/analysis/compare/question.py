@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from workbench.analysis.compare.alignment import Change, Edit
 from workbench.analysis.compare.pair import Pair
 from workbench.analysis.compare.strings import shared_length
+from workbench.cache.prompt import Prompt
 from workbench.core.block import Form, Kind, Outline, Role, Section
 from workbench.core.rules import Matching
 from workbench.core.text import common_prefix_length
+from workbench.dialects.markers import cannot_mark
 
 # Shared text shorter than this is not worth moving ahead of the question.
 SHARED_TOKENS_ALLOWED = 128
@@ -43,8 +45,17 @@ def is_new_question(pair: Pair, changes: Sequence[Change], read: int) -> bool:
     if a.rules.matching is Matching.PREFIX:
         reads_before = bool(read) or before + inside < a.rules.step
     else:
+        before = a.tokens_before(_after_last_markable(a, first.a_at)) if read and pair.by_breakpoints else before
         reads_before = read >= min(before, a.rules.max_cached or before) and inside < SHARED_TOKENS_ALLOWED
     return reads_before and _shared_after(pair, changes) < SHARED_TOKENS_ALLOWED
+
+
+def _after_last_markable(prompt: Prompt, index: int) -> int:
+    """Where a reply can take no breakpoint, the provider's step ends ahead of that reply."""
+    outline = prompt.outline
+    while index and outline.blocks[index - 1].role is Role.ASSISTANT and cannot_mark(outline, index - 1, prompt.rules):
+        index -= 1
+    return index
 
 
 def _shared_after(pair: Pair, changes: Sequence[Change]) -> float:

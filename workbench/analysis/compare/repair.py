@@ -25,7 +25,7 @@ def can_take(pair: Pair, found: Break) -> bool:
     if pair.a.request.dialect is not pair.b.request.dialect:
         return False
     if found.cause is Cause.LOOKBACK:
-        return pair.by_breakpoints and pair.cached_blocks - 1 in pair.alignment.partners
+        return pair.by_breakpoints and bool(pair.b.reach) and pair.cached_blocks - 1 in pair.alignment.partners
     if found.changes:
         return found.index not in pair.b.unseen
     return found.setting is not None and found.setting not in ("images", "citations")
