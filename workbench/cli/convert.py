@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 from workbench.analysis.convert import convert
-from workbench.cli.common import FileArgument, about, open_input, print_file, provider_and_model, warn
+from workbench.cli.common import (
+    DialectOption,
+    FileArgument,
+    ModelOption,
+    ProviderOption,
+    about,
+    open_input,
+    print_file,
+    provider_and_model,
+    warn,
+)
 from workbench.core.errors import WorkbenchError
 from workbench.core.request import Dialect
 from workbench.files.atomic import write_atomically
@@ -17,23 +27,26 @@ from workbench.files.layout_file import dump_layout, save_layout
 def command(
     file: FileArgument,
     target: Annotated[str, typer.Argument(metavar="[PROVIDER:]MODEL", help="A model, a provider, or both.")],
-    dialect: Annotated[Dialect | None, typer.Option("--to-dialect", help="Where the provider has several.")] = None,
+    to_dialect: Annotated[Dialect | None, typer.Option("--to-dialect", help="Where the provider has several.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="OUT", help="A new file to write.")] = None,
+    model: ModelOption = None,
+    provider: ProviderOption = None,
+    dialect: DialectOption = None,
 ) -> None:
     """Convert a request or a layout for another model, and list what could not be carried over."""
     if output and output.is_file():
         raise WorkbenchError(f"{output}: is there already, and a conversion can lose things: choose a new name")
-    provider, model = provider_and_model(target)
-    opened = open_input(file)
+    to_provider, to_model = provider_and_model(target)
+    opened = open_input(file, model, provider, dialect)
     with about(opened.name):
-        layout, losses = convert(opened.layout, provider, model, dialect)
+        layout, losses = convert(opened.layout, to_provider, to_model, to_dialect)
     for loss in losses:
         warn(f"{opened.name}: {loss}")
     if opened.is_layout and output:
         save_layout(layout, output)
         return
     if not opened.is_layout and not layout.request.named_model:
-        warn(f"This API takes the model in its URL, so open the result with --model {model}.")
+        warn(f"This API takes the model in its URL, so open the result with --model {to_model}.")
     data = dump_layout(layout) if opened.is_layout else export(layout, Form.JSON).encode()
     if output:
         write_atomically(output, data)

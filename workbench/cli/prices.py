@@ -7,8 +7,11 @@ import typer
 from workbench.analysis.convert import Quote, price_on
 from workbench.cache.rulebook import providers
 from workbench.cli.common import (
+    DialectOption,
     FileArgument,
     JsonOption,
+    ModelOption,
+    ProviderOption,
     SampleOption,
     about,
     open_input,
@@ -27,14 +30,17 @@ def command(
     file: FileArgument,
     targets: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PROVIDER:]MODEL...", help="With none, each provider's usual model."),
+        typer.Argument(metavar="[PROVIDER:]MODEL", help="With none, each provider's usual model."),
     ] = None,
     sample: SampleOption = None,
+    model: ModelOption = None,
+    provider: ProviderOption = None,
+    dialect: DialectOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Price the input of a layout's next call on several models."""
     models = [provider_and_model(target) for target in targets or providers() if targets or target != "local"]
-    opened = open_input(file)
+    opened = open_input(file, model, provider, dialect)
     with about(opened.name):
         quotes = list(price_on(opened.layout, models, sample))
     if as_json:

@@ -19,7 +19,7 @@ _PRICE_LABELS = {"input": "Input", "read": "Read", "write": "Write", "write_long
 
 
 def command(
-    name: Annotated[str | None, typer.Argument(metavar="[MODEL]", help="With none, the usual models.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="MODEL", help="With none, the usual models.")] = None,
     model: ModelOption = None,
     provider: ProviderOption = None,
     dialect: DialectOption = None,

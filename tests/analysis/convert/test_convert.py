@@ -71,8 +71,8 @@ BODIES = {
                 "role": "developer",
                 "content": [{"type": "input_text", "text": "Rules", "prompt_cache_breakpoint": EXPLICIT}],
             },
-            user({"type": "input_text", "text": "Look"}, {"type": "input_image", "image_url": PNG}),
-            assistant({"type": "output_text", "text": "Wait"}),
+            user({"type": "input_text", "text": "Look"}, {"type": "input_image", "image_url": PNG, "detail": "auto"}),
+            assistant("Wait"),
             {"type": "function_call", "call_id": "c1", "name": "find", "arguments": ARGUMENTS},
             {"type": "function_call_output", "call_id": "c1", "output": "None"},
         ],
@@ -154,6 +154,13 @@ def test_what_cannot_be_carried_is_listed():
     losses = " ".join(to(Dialect.OPENAI_RESPONSES, layout_of(body, headers={"anthropic-beta": "x"})).losses)
     for lost in ("defer_loading", "web_search", "top_k", "stop_sequences", "anthropic-beta", "image", "2 times"):
         assert lost in losses
+
+
+@pytest.mark.parametrize(("following", "role"), [(assistant("Yes"), "system"), (user("Well?"), "user")])
+def test_a_system_message_stays_one_only_where_claude_takes_it(following, role):
+    body = {"model": GPT, "messages": [user("Hi"), {"role": "developer", "content": "Be brief"}, following]}
+    layout, losses = convert(layout_of(body), "anthropic", "claude-sonnet-5-5")
+    assert (layout.outline.blocks[1].role, len(losses)) == (role, role == "user")
 
 
 def test_a_variable_in_a_result_becomes_a_changing_block_on_gemini():

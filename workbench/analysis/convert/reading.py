@@ -38,7 +38,8 @@ def read_parts(outline: Outline, losses: Losses) -> Iterator[Part]:
                 losses.add(_why_dropped(block))
             continue
         carried = {"role", "type", *_CARRIED.get(block.kind, _MEDIA_FIELDS)}
-        for name in sorted({name.partition(".")[0] for name in fields} - carried):
+        stated = {name.partition(".")[0] for name, value in fields.items() if (name, value) != ("detail", "auto")}
+        for name in sorted(stated - carried):
             losses.add(f"The field {name} of a block of the kind {block.kind} is left out")
         yield Part(index, block.section, block.role, content)
 

@@ -50,6 +50,7 @@ _PATHS: Mapping[Dialect, Mapping[str, JsonPath]] = {
     },
     Dialect.BEDROCK_CONVERSE: {
         "limit": (_INFERENCE, "maxTokens"),
+        "old_limit": (_INFERENCE, "max_new_tokens"),
         "temperature": (_INFERENCE, "temperature"),
         "top_p": (_INFERENCE, "topP"),
         "stop": (_INFERENCE, "stopSequences"),

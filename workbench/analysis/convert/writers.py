@@ -17,8 +17,8 @@ class _Anthropic(Writer):
     dialect = Dialect.ANTHROPIC
     result_flag = True
 
-    def takes_system_message(self) -> bool:
-        return self.rules.system_messages is True
+    def takes_system_message(self, before: Role | None, after: Role | None) -> bool:
+        return self.rules.system_messages is True and before is Role.USER and after is not Role.USER
 
     def media(self, media: Media) -> Json:
         inline = {"type": "base64", "media_type": media.mime, "data": media.data}
@@ -70,13 +70,18 @@ class _Responses(Writer):
 
     def messages(self, role: Role, parts: Sequence[Part]) -> Iterator[JsonObject]:
         yield from (self.part(part) for part in parts if isinstance(part.content, Result))
-        if content := [part for part in parts if isinstance(part.content, Text | Media)]:
+        if role is Role.ASSISTANT:
+            # As parts, the assistant's text would need the id of the reply that it came from.
+            yield from (
+                {"role": role.value, "content": part.content.text} for part in parts if isinstance(part.content, Text)
+            )
+        elif content := [part for part in parts if isinstance(part.content, Text | Media)]:
             yield from super().messages(role, content)
         yield from (self.part(part) for part in parts if isinstance(part.content, Call))
 
     def media(self, media: Media) -> Json:
         if media.is_image:
-            return {"type": "input_image", "image_url": media.as_url}
+            return {"type": "input_image", "image_url": media.as_url, "detail": "auto"}
         if media.url:
             return {"type": "input_file", "file_url": media.url}
         return {"type": "input_file", "filename": media.name or _DEFAULT_FILE_NAME, "file_data": media.as_url}

@@ -29,7 +29,7 @@ class Writer:
     def arrange(self, parts: Sequence[Part]) -> list[Part]:
         """The parts that this dialect can hold, in the order that it needs."""
         kept = [fitted for part in parts if (fitted := self._fitted(part))]
-        turns = groupby(kept, lambda part: (part.section, part.role))
+        turns = groupby(self._recast(kept), lambda part: (part.section, part.role))
         # Results must open their turn, and nothing may come between calls and their results.
         return [part for _, turn in turns for part in sorted(turn, key=_place_in_turn)]
 
@@ -75,7 +75,8 @@ class Writer:
     def takes(self, media: Media) -> bool:
         return True
 
-    def takes_system_message(self) -> bool:
+    def takes_system_message(self, before: Role | None, after: Role | None) -> bool:
+        """Between turns of these roles."""
         return self.wire.system_in_messages
 
     def media(self, media: Media) -> Json:
@@ -106,6 +107,18 @@ class Writer:
             self.losses.add(f"{self.dialect.label} has no strict tools, so that flag is left out")
         return put(written, self.strict_path, tool.strict) if self.strict_path and tool.strict is not None else written
 
+    def _recast(self, parts: Sequence[Part]) -> Iterator[Part]:
+        yield from (part for part in parts if part.section is not Section.MESSAGES)
+        conversation = (part for part in parts if part.section is Section.MESSAGES)
+        turns = [list(turn) for _, turn in groupby(conversation, lambda part: part.role)]
+        roles = [None, *(turn[0].role for turn in turns), None]
+        for before, turn, after in zip(roles, turns, roles[2:], strict=False):
+            if turn[0].role is Role.SYSTEM and not self.takes_system_message(before, after):
+                self.losses.add("A system message inside the conversation becomes the user's text")
+                yield from (replace(part, role=Role.USER) for part in turn)
+            else:
+                yield from turn
+
     def _fitted(self, part: Part) -> Part | None:
         content, label = part.content, self.dialect.label
         if isinstance(content, Media) and not (part.role is Role.USER and self.takes(content)):
@@ -115,9 +128,6 @@ class Writer:
         if isinstance(content, Text) and not content.text:
             self.losses.add("An empty text block is left out")
             return None
-        if part.section is Section.MESSAGES and part.role is Role.SYSTEM and not self.takes_system_message():
-            self.losses.add("A system message inside the conversation becomes the user's text")
-            return replace(part, role=Role.USER)
         if isinstance(content, Result):
             kept = [
                 each for each in content.content if isinstance(each, Text) or (self.result_media and self.takes(each))
