@@ -8,6 +8,11 @@ from PySide6.QtWidgets import QApplication
 from workbench.ui.app import open_window
 
 
+def discard(dialog):
+    buttons = {button.text(): button for button in dialog.buttons.buttons()}
+    buttons.get("Don't save", dialog.accept_button).click()
+
+
 @pytest.fixture
 def start(qtbot, dialogs):
     """Starts the whole app, as often as a test likes, and waits until it has read its files."""
@@ -23,7 +28,7 @@ def start(qtbot, dialogs):
 
     yield started
     for window in windows:
-        dialogs.answers = ["Don't save"] * len(window.workspace.documents)
+        dialogs.answers = [discard] * 20
         window.close()
         window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

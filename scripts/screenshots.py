@@ -1,0 +1,84 @@
+"""Makes the pictures in docs/images from the real window. Needs no display."""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from workbench.cache import vocabulary
+from workbench.ui.app import open_window
+from workbench.ui.shell.window import MainWindow
+from workbench.ui.tasks import Runner
+from workbench.ui.theme import apply_theme
+from workbench.ui.traffic.view import TrafficView
+
+IMAGES = Path(__file__).parent.parent / "docs" / "images"
+_QUIET_SECONDS = 0.6
+
+
+def settle(window: MainWindow) -> None:
+    """Waits until no work has been running for a while, as some of it starts after a pause."""
+    last_busy = time.monotonic()
+    while time.monotonic() - last_busy < _QUIET_SECONDS:
+        QApplication.processEvents()
+        time.sleep(0.02)
+        if any(runner.busy for runner in window.findChildren(Runner)):
+            last_busy = time.monotonic()
+
+
+def shoot(window: MainWindow, path: Path) -> None:
+    settle(window)
+    if not window.grab().save(str(path)):
+        sys.exit(f"{path} could not be written")
+    print(path)
+
+
+def tour(window: MainWindow, folder: Path) -> None:
+    workspace = window.workspace
+    clock = workspace.documents[0]
+    shoot(window, folder / "design.png")
+    apply_theme("dark")
+    shoot(window, folder / "design-dark.png")
+    apply_theme("light")
+
+    window.probe()
+    settle(window)
+    workspace.show_design(clock)
+    settle(window)
+    QTest.keySequence(window, QKeySequence("F8"))
+    shoot(window, folder / "design-fixed.png")
+    window.probe()
+    shoot(window, folder / "probe.png")
+
+    clock.undo_stack.undo()
+    workspace.show_compare(clock)
+    shoot(window, folder / "compare.png")
+
+    traffic = window.show_view("traffic")
+    assert isinstance(traffic, TrafficView)
+    traffic.show_example()
+    shoot(window, folder / "traffic.png")
+
+
+def main() -> None:
+    folder = Path(sys.argv[1]) if sys.argv[1:] else IMAGES
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as home:
+        # The vocabulary stays the user's, so that the figures are those that the window usually shows.
+        os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(vocabulary.path().parent))
+        os.environ.update(WORKBENCH_HOME=home, QT_QPA_PLATFORM="offscreen", QT_SCALE_FACTOR="2")
+        app = QApplication([])
+        window = open_window()
+        window.resize(1360, 840)
+        tour(window, folder)
+        window.close()
+        app.quit()
+
+
+if __name__ == "__main__":
+    main()
