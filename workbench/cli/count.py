@@ -1,7 +1,6 @@
 """`workbench count`: the provider's own count of a request's tokens."""
 
 from workbench.cli import common, probe_sending
-from workbench.core.errors import WorkbenchError
 from workbench.dialects.render import render
 from workbench.probe.connection import Connection
 from workbench.probe.count import ask, question_for
@@ -24,14 +23,12 @@ def command(
     """Ask a provider's counting endpoint for the exact size of a request. Needs --endpoint or --base-url."""
     target = choose_endpoint(endpoint, base_url, key_env)
     opened = common.open_input(file, model, provider, dialect)
-    try:
+    with common.about(opened.name):
         question = question_for(render(opened.layout, sample), target)
         credentials = find_credentials(target)
         probe_sending.note(f"{question.summary}\nKey: {credentials.source}")
         probe_sending.confirm(target, yes)
         counted = ask(question, Connection(target, credentials))
-    except WorkbenchError as error:
-        raise WorkbenchError(f"{opened.name}: {error}") from error
     if as_json:
         common.print_json({"input": counted, "estimated": question.prompt.tokens, "host": target.host})
     else:

@@ -120,4 +120,4 @@ def _print_bytes(data: bytes) -> None:
     if sys.stdout.isatty():
         common.say(data.decode("utf-8", "backslashreplace"))
     else:
-        sys.stdout.buffer.write(data)
+        common.print_file(data)

@@ -64,11 +64,9 @@ def command(
     opened = [common.open_input(source, model, provider, dialect) for source in (a, b) if source is not None]
     title = " and ".join(PurePath(each.name).name for each in opened)
     options = Options(start_cold, full_replies, diagnose, explicit_cache, pause, max_cost, timeout)
-    try:
+    with common.about(title):
         steps = plan_steps(plan, opened[0].layout, opened[1].layout if b else None, target, sample, wait)
         quoted = quote(title, plan.label_for(pair=b is not None), steps, target, options)
-    except WorkbenchError as error:
-        raise WorkbenchError(f"{title}: {error}") from error
 
     run = probe_sending.send_confirmed(quoted, yes, accept_unknown_price, label)
     missed = [] if run.stopped else shortfalls(warm_results(run), floor)

@@ -13,6 +13,7 @@ from workbench.core.cause import Cause
 from workbench.core.request import Dialect, Request
 from workbench.core.run import Options, Result, Run, Step, compact_json
 from workbench.core.usage import Usage
+from workbench.files.logs.credentials import without_credentials
 
 _TABLES = (
     """CREATE TABLE runs (
@@ -146,13 +147,20 @@ def _add_result(database: sqlite3.Connection, run_id: int, position: int, result
         position=position,
         time=result.time.isoformat(),
         **_request_columns(database, result.request),
-        sent=_store(database, result.sent),
+        sent=_store(database, _public_bytes(result)),
         observed=result.observed and json.dumps(asdict(result.observed)),
         predicted=json.dumps(asdict(result.predicted)),
         expires=result.expires and result.expires.isoformat(),
         cause=result.cause and result.cause.value,
         details=json.dumps({key: getattr(result, key) for key in _DETAILS}),
     )
+
+
+def _public_bytes(result: Result) -> bytes:
+    """What was sent, less any token that the body held for an MCP server."""
+    if without_credentials(result.request.body) == result.request.body:
+        return result.sent
+    return compact_json(without_credentials(json.loads(result.sent)))
 
 
 def _summary(row: sqlite3.Row) -> Summary:
@@ -179,7 +187,7 @@ def _result(database: sqlite3.Connection, row: sqlite3.Row) -> Result:
 
 def _request_columns(database: sqlite3.Connection, request: Request) -> dict[str, str]:
     described = {"dialect": request.dialect.value, **{key: getattr(request, key) for key in _REQUEST_FIELDS}}
-    return {"request": json.dumps(described), "body": _store(database, compact_json(request.body))}
+    return {"request": json.dumps(described), "body": _store(database, compact_json(without_credentials(request.body)))}
 
 
 def _request(database: sqlite3.Connection, row: sqlite3.Row) -> Request:

@@ -18,7 +18,7 @@ from workbench.probe.output_limit import most_output
 _ERRORS_ALLOWED = 2
 _UNSEEN_TOKENS = 64
 _LONGEST_REFERENCE = 2048
-_CLIENT_TOOLS = ("function", "custom", "namespace", "tool_spec", "bash", "text_editor", "memory", "computer", "shell")
+_CLIENT_TOOLS = ("function", "custom", "namespace", "bash", "text_editor", "memory", "computer", "shell")
 _SERVER_SWITCHES = (
     ("mcp_servers",),
     ("web_search_options",),
@@ -88,6 +88,8 @@ def _runs_on_server(block: Block, dialect: Dialect) -> bool:
         return not get(block.value, ("name",))
     if dialect is Dialect.BEDROCK_CONVERSE:
         return get(block.value, ("systemTool",)) is not None
+    if str(get(block.value, ("environment", "type"))).startswith("container"):
+        return True
     return not str(get(block.value, ("type",)) or "function").startswith(_CLIENT_TOOLS)
 
 

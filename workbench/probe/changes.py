@@ -52,8 +52,13 @@ class Draft:
             self.request = replace(self.request, headers={**self.request.headers, name: value})
             self.changes.append(f"{name} {value}")
 
+    def remove_header(self, name: str) -> None:
+        """For one whose value moves into the body, which is the change that gets listed."""
+        headers = {key: value for key, value in self.request.headers.items() if key != name}
+        self.request = replace(self.request, headers=headers)
 
-def aimed(request: Request, endpoint: Endpoint) -> Request:
+
+def _aimed(request: Request, endpoint: Endpoint) -> Request:
     """Under the endpoint's rules and prices, and with no trace of the URL that a file gave it."""
     url = endpoint.url_for(request.dialect)
     model = request.named_model or request.model
@@ -81,13 +86,14 @@ def drafted(step: Step, endpoint: Endpoint, options: Options, token: str | None)
 
 def addressed(request: Request, endpoint: Endpoint) -> Draft:
     """With its model and API version where this endpoint wants them."""
-    draft = Draft(aimed(request, endpoint))
+    draft = Draft(_aimed(request, endpoint))
     if model := request.named_model or request.model:
         key = "modelId" if request.dialect is Dialect.BEDROCK_CONVERSE else "model"
         body = {name: value for name, value in request.body.items() if name != "modelId" or name == key}
         draft.request = replace(draft.request, body={**body, key: model})
     if request.dialect is Dialect.ANTHROPIC:
         _choose_version(draft, endpoint)
+        _gather_betas(draft, endpoint)
     if not all(value.isascii() and value.isprintable() for value in draft.request.headers.values()):
         raise WorkbenchError("one of the request's headers has a character that HTTP cannot carry")
     return draft
@@ -182,27 +188,34 @@ def _leave_nothing_behind(draft: Draft) -> None:
 def _choose_version(draft: Draft, endpoint: Endpoint) -> None:
     request = draft.request
     stated = request.headers.get("anthropic-version") or draft.get("anthropic_version")
-    new = stated == _NEW_VERSION or (not stated and not _needs_old_version(request))
-    if endpoint.auth is Auth.BEARER:
-        if new:
-            draft.request = replace(request, headers={**request.headers, "anthropic-version": _NEW_VERSION})
-        elif "anthropic-version" not in request.headers:
-            draft.set_header("anthropic-version", _OLD_VERSION)
-        for key in ("anthropic_beta", "betas"):
-            if isinstance(betas := draft.get(key), list):
-                asked = [*draft.request.headers.get("anthropic-beta", "").split(","), *map(str, betas)]
-                draft.set_header("anthropic-beta", ",".join(dict.fromkeys(filter(None, map(str.strip, asked)))))
-                draft.remove(key)
-        draft.remove("anthropic_version")
-        return
     # On Bedrock the new version covers only the latest models, so there it is never assumed.
-    old = not new or (endpoint.auth is Auth.AWS and not stated)
-    draft.set(("anthropic_version",), _OLD_CLOUD_VERSIONS[endpoint.auth] if old else _NEW_VERSION)
-    headers = {name: value for name, value in request.headers.items() if name != "anthropic-version"}
-    if endpoint.auth is Auth.AWS and (betas := headers.pop("anthropic-beta", None)):
-        asked = [*(draft.get("anthropic_beta") or []), *map(str.strip, betas.split(","))]
-        draft.set(("anthropic_beta",), list(dict.fromkeys(map(str, asked))))
-    draft.request = replace(draft.request, headers=headers)
+    new = stated == _NEW_VERSION if stated or endpoint.auth is Auth.AWS else not _needs_old_version(request)
+    if endpoint.auth in _OLD_CLOUD_VERSIONS:
+        draft.remove_header("anthropic-version")
+        draft.set(("anthropic_version",), _NEW_VERSION if new else _OLD_CLOUD_VERSIONS[endpoint.auth])
+        return
+    if new:
+        draft.request = replace(request, headers={**request.headers, "anthropic-version": _NEW_VERSION})
+    elif "anthropic-version" not in request.headers:
+        draft.set_header("anthropic-version", _OLD_VERSION)
+    draft.remove("anthropic_version")
+
+
+def _gather_betas(draft: Draft, endpoint: Endpoint) -> None:
+    """Bedrock reads them from the body, and everyone else from a header."""
+    listed = [
+        beta for key in ("anthropic_beta", "betas") if isinstance(draft.get(key), list) for beta in draft.get(key)
+    ]
+    asked = [*draft.request.headers.get("anthropic-beta", "").split(","), *map(str, listed)]
+    if not (betas := list(dict.fromkeys(filter(None, map(str.strip, asked))))):
+        return
+    draft.remove("betas")
+    if endpoint.auth is Auth.AWS:
+        draft.remove_header("anthropic-beta")
+        draft.set(("anthropic_beta",), betas)
+    elif listed:
+        draft.remove("anthropic_beta")
+        draft.set_header("anthropic-beta", ",".join(betas))
 
 
 def _needs_old_version(request: Request) -> bool:

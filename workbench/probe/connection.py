@@ -45,6 +45,7 @@ class Connection:
         headers = {**request.headers, **(_GEMINI_HEADERS if request.dialect is Dialect.GEMINI else {})}
         guarded = self._guard(headers, self.stop, request)
         self.sent = None
+        self.credentials.hide_those_in(body)
         try:
             with self.faults(self.stop), guarded.client(self._timeout) as client:
                 response = self._post(client, request, path, body)

@@ -3,15 +3,17 @@
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from workbench.core.endpoint import Auth, Endpoint
 from workbench.core.errors import WorkbenchError
+from workbench.core.tree import Json, JsonObject, get
+from workbench.files.logs.credentials import without_credentials
 from workbench.probe.keys import Key, find_key, why_no_key
 
 if TYPE_CHECKING:
@@ -32,11 +34,19 @@ class Credentials:
     sign: Callable[["httpx2.Request"], None] = field(default=lambda request: None, repr=False)
     secrets: list[str] = field(default_factory=list, repr=False)
 
+    def hide_those_in(self, body: JsonObject) -> None:
+        """A body can hold tokens of its own, for an MCP server, and an error can quote them."""
+        self.secrets.extend(set(_strings_lost(body, without_credentials(body))) - set(self.secrets))
+
     def redact(self, text: str) -> str:
         """Also catches a key that is escaped, cut short or partly masked, as error messages give them."""
         # A placeholder such as "none" for a local server is no secret, and is found in ordinary words.
         for secret in [secret for secret in self.secrets if len(secret) >= _SHORTEST_SECRET]:
-            for spelling in (secret, json.dumps(secret)[1:-1].replace("/", r"\/"), quote(secret, safe="")):
+            for spelling in (
+                secret,
+                json.dumps(secret)[1:-1].replace("/", r"\/"),
+                quote(secret, safe="", errors="replace"),
+            ):
                 text = text.replace(spelling, REDACTED)
             text = _without_fragments(text, secret)
         return text
@@ -67,6 +77,16 @@ def require_extra(module: str, extra: str, purpose: str) -> None:
         installed = False
     if not installed:
         raise WorkbenchError(f"{purpose} needs the {extra} extra: pip install 'prompt-workbench[{extra}]'")
+
+
+def _strings_lost(whole: Json, kept: Json) -> Iterator[str]:
+    if whole is kept:
+        return
+    if isinstance(whole, str):
+        yield whole.removeprefix("Bearer ")
+    elif isinstance(whole, dict | list):
+        for step, child in whole.items() if isinstance(whole, dict) else enumerate(whole):
+            yield from _strings_lost(child, get(kept, (step,)))
 
 
 def _without_fragments(text: str, secret: str) -> str:
@@ -137,15 +157,11 @@ def _google_cloud(endpoint: Endpoint) -> Credentials:
     if not path.is_file():
         raise WorkbenchError(f"{why_no_key(endpoint)}, or run `gcloud auth application-default login`")
     require_extra("google.auth", "vertex", "Without an access token, signing in to Google Cloud")
-    import google.auth
     from google.auth.exceptions import GoogleAuthError
     from google.auth.transport.requests import Request
 
+    found = _read_google_credentials(path)
     secrets: list[str] = []
-    try:
-        found, _ = google.auth.load_credentials_from_file(str(path), [_GOOGLE_SCOPE])  # type: ignore[no-untyped-call]
-    except GoogleAuthError:
-        raise WorkbenchError(f"{path} does not hold Google Cloud credentials") from None
 
     def sign(request: "httpx2.Request") -> None:
         try:
@@ -157,6 +173,23 @@ def _google_cloud(endpoint: Endpoint) -> Credentials:
         found.apply(request.headers)
 
     return Credentials("Google Cloud sign-in", sign, secrets)
+
+
+def _read_google_credentials(path: Path) -> Any:
+    """Only the two kinds whose token comes straight from Google: the others may run programs or ask other hosts."""
+    from google.oauth2 import credentials, service_account
+
+    readers: dict[str, Any] = {
+        "authorized_user": credentials.Credentials.from_authorized_user_info,
+        "service_account": service_account.Credentials.from_service_account_info,
+    }
+    try:
+        info = json.loads(path.read_bytes())
+        return readers[info["type"]](info, scopes=[_GOOGLE_SCOPE])
+    except (OSError, ValueError, LookupError, TypeError):
+        raise WorkbenchError(
+            f"{path} holds neither a user's sign-in nor a service account: enter an access token as the key instead"
+        ) from None
 
 
 def _google_credentials_file() -> Path:

@@ -3,11 +3,8 @@
 import json
 import os
 import re
-import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
-from importlib import resources
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,6 +14,7 @@ from workbench.core.home import config_folder
 from workbench.core.request import Dialect
 from workbench.core.tree import JsonObject
 from workbench.files.atomic import write_atomically
+from workbench.files.presets import preset_facts
 from workbench.probe.keys import forget_key
 
 FORMAT = 1
@@ -48,7 +46,7 @@ def endpoints() -> dict[str, Endpoint]:
 
 
 def presets() -> dict[str, Endpoint]:
-    return {name: _from_preset(Entry(name, like=name), facts["label"]) for name, facts in _presets().items()}
+    return {name: _from_preset(Entry(name, like=name), facts["label"]) for name, facts in preset_facts().items()}
 
 
 def find_endpoint(name: str) -> Endpoint:
@@ -78,10 +76,10 @@ def choose_endpoint(name: str | None, base_url: str | None, key_env: str | None 
 def resolve(entry: Entry) -> Endpoint:
     if not _NAME.fullmatch(entry.name):
         raise WorkbenchError("an endpoint's name is one word of letters, digits, dots and dashes")
-    if entry.name == SANDBOX.name or entry.name in _presets():
+    if entry.name == SANDBOX.name or entry.name in preset_facts():
         raise WorkbenchError(f"{entry.name} is a built-in endpoint: choose another name")
-    if entry.like and entry.like not in _presets():
-        raise WorkbenchError(f"there is no preset called {entry.like}: choose from {', '.join(_presets())}")
+    if entry.like and entry.like not in preset_facts():
+        raise WorkbenchError(f"there is no preset called {entry.like}: choose from {', '.join(preset_facts())}")
     return _from_preset(entry, entry.name) if entry.like else _bare(entry)
 
 
@@ -149,11 +147,6 @@ def _read_entries(document: object) -> list[Entry]:
     return list(read.values())
 
 
-@cache
-def _presets() -> Mapping[str, JsonObject]:
-    return tomllib.loads(resources.files("workbench.resources").joinpath("endpoints/presets.toml").read_text("utf-8"))
-
-
 def _bare(entry: Entry) -> Endpoint:
     url = checked_base_url(entry.base_url)
     # The host tells whose rules and prices apply. It never brings that provider's key along.
@@ -171,7 +164,7 @@ def _bare(entry: Entry) -> Endpoint:
 
 
 def _from_preset(entry: Entry, label: str) -> Endpoint:
-    facts = _presets()[entry.like]
+    facts = preset_facts()[entry.like]
     region = entry.region or _first_set(facts.get("region_env", ())) or facts.get("region", "")
     project = entry.project or _first_set(facts.get("project_env", ()))
     url, missing = checked_base_url(entry.base_url) if entry.base_url else "", ""

@@ -127,6 +127,8 @@ def _check(options: Options) -> None:
         raise WorkbenchError("the spending cap should be a number of dollars, zero or more")
     check_seconds(options.pause or 0, "the pause")
     check_seconds(options.timeout, "the time-out")
+    if not options.timeout:
+        raise WorkbenchError("the time-out should be above zero")
 
 
 def _cache_seconds(waits: Sequence[float], options: Options) -> float:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtGui import QFontMetrics, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableWidget, QTableWidgetItem
 
 from workbench.core.figures import count, dollars, estimate
@@ -14,7 +14,6 @@ from workbench.ui.theme import theme, ui_font
 from workbench.ui.widgets import paint_token_bar, style_table, tooltip
 
 _HEADINGS = ("Call", "", "Read\npredicted", "Written\npredicted", "Uncached", "First token", "Cost")
-_WIDTHS = {2: 78, 3: 78, 4: 78, 5: 84, 6: 80}
 _BAR = 1
 _ROW_HEIGHT = 47
 _MOST_ROWS = 6
@@ -35,12 +34,9 @@ class CallsTable(QTableWidget):
             self.setHorizontalHeaderItem(column, item := QTableWidgetItem(heading))
             if column > _BAR:
                 item.setTextAlignment(_RIGHT)
-                self.setColumnWidth(column, _WIDTHS[column])
         header = self.horizontalHeader()
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(_BAR, QHeaderView.ResizeMode.Stretch)
-        header.setMaximumSectionSize(520)
 
     def show_run(self, run: Run, predicted: Sequence[Usage], doing: str) -> None:
         """`predicted` is for the calls that have no result yet, and `doing` says what the next of them is at."""
@@ -101,6 +97,10 @@ class CallsTable(QTableWidget):
         item = self._set(row, column, "")
         item.setData(_TOP, measured)
         item.setData(_UNDER, estimate(predicted))
+        widest = max(
+            QFontMetrics(ui_font(13, bold=True)).horizontalAdvance(each) for each in (measured, estimate(predicted))
+        )
+        item.setSizeHint(QSize(widest + 2 * _PADDING, _ROW_HEIGHT))
         item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{measured}, predicted {estimate(predicted)}")
 
 

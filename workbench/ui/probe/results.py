@@ -35,6 +35,7 @@ class Results(QWidget):
         super().__init__()
         self._workspace = workspace
         self.run: Run | None = None
+        self._sending = False
         self.title, self.source = ElidedLabel(kind="strong"), Pill()
         self.tiles = [
             StatTile(caption) for caption in ("Hit rate, warm calls", "Spent", "With no cache", "First token")
@@ -58,7 +59,7 @@ class Results(QWidget):
         self.setLayout(column(heading, tiles, Card(self.table), meaning, self._replies_card, spacing=10))
 
     def show_run(self, run: Run, predicted: Sequence[Usage] = (), doing: str = "") -> None:
-        self.run = run
+        self.run, self._sending = run, bool(doing)
         named = [run.title, run.label, run.plan, when(run.time) if run.results else ""]
         self.title.setText(" · ".join(filter(None, named)))
         self.source.setText("simulated" if run.simulated else f"measured at {run.host}" if run.results else "not sent")
@@ -102,8 +103,9 @@ class Results(QWidget):
         self._buttons.setVisible(chosen is not None)
         if chosen is None:
             stopped = self.run.stopped if self.run else ""
-            advice = "The faint bars are predictions. Send the probe to see what is really read and written."
-            self._say("The run ended early." if stopped else "Not sent yet.", stopped or advice, "", bool(stopped))
+            advice = "The faint bars are predictions. Each reply puts what was really read and written in their place."
+            waiting = "Waiting for the first reply." if self._sending else "Not sent yet."
+            self._say("The run ended early." if stopped else waiting, stopped or advice, "", bool(stopped))
             return
         run, index, result = chosen
         ended = run.stopped if index == len(run.results) - 1 and run.stopped != result.error else ""

@@ -80,6 +80,8 @@ class ProbeView(View):
     def start_probe(self) -> None:
         if not self._flight and self._a:
             self._start_wanted = True
+            if not (self._offer or self._quoting.busy):
+                self._requote()
             self._settle()
 
     def menu_actions(self) -> Sequence[QAction | None]:
@@ -185,7 +187,7 @@ class ProbeView(View):
         """A hidden or sending view leaves it for later, but never keeps a quote that is out of date."""
         self._offer = None
         self._quoting.cancel()
-        if self._flight or not self.isVisible():
+        if self._flight or not (self.isVisible() or self._start_wanted):
             return
         if self._a is None:
             self._refuse("")

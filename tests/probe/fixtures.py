@@ -1,0 +1,34 @@
+"""Fixtures for the tests of probes, wherever they are."""
+
+import httpx2
+import pytest
+
+from tests.probe.provider import serving
+from workbench.probe import guard, keys
+from workbench.probe.sandbox import Sandbox
+
+
+@pytest.fixture
+def provider():
+    with serving() as server:
+        yield server
+
+
+@pytest.fixture
+def wire(monkeypatch):
+    """Stands in for the network, so that presets can be tested. It lists what would have left the machine."""
+    left, sandbox = [], Sandbox()
+
+    def handle(request):
+        left.append(request)
+        return sandbox.transport().handle_request(request)
+
+    monkeypatch.setattr(guard, "network", lambda endpoint: httpx2.MockTransport(handle))
+    return left
+
+
+@pytest.fixture(autouse=True)
+def forgetful(monkeypatch):
+    """Keys held in memory and corrected estimates last as long as the process."""
+    monkeypatch.setattr(keys, "_held", {})
+    monkeypatch.setattr("workbench.cache.tokens._corrections", {})

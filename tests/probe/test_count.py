@@ -1,0 +1,59 @@
+import base64
+import json
+
+import pytest
+from anthropic.types import MessageCountTokensParams
+from openai.types.responses import InputTokenCountParams
+
+from tests.builders import outline_of, prompt_of
+from tests.probe.provider import BODIES, CLAUDE, KEY, fixed
+from tests.probe.sdk_types import bedrock_errors
+from workbench.core.errors import WorkbenchError
+from workbench.core.request import Dialect
+from workbench.probe.connection import Connection
+from workbench.probe.count import ask, question_for
+from workbench.probe.credentials import find_credentials
+from workbench.probe.endpoints import SANDBOX, Entry, at_base_url, resolve
+
+
+def counted(body, endpoint):
+    return ask(question_for(outline_of(body), endpoint), Connection(endpoint, find_credentials(endpoint)))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "path", "answer", "accepted"),
+    [
+        (Dialect.ANTHROPIC, "/v1/messages/count_tokens", "input_tokens", MessageCountTokensParams.__annotations__),
+        (Dialect.OPENAI_RESPONSES, "/responses/input_tokens", "input_tokens", InputTokenCountParams.__annotations__),
+        (Dialect.GEMINI, "/v1/models/gemini-3.8-flash:countTokens", "totalTokens", ["generateContentRequest"]),
+        (Dialect.BEDROCK_CONVERSE, "/model/us.anthropic.claude-sonnet-4-6/count-tokens", "inputTokens", ["input"]),
+    ],
+)
+def test_the_providers_count_corrects_the_estimate(provider, dialect, path, answer, accepted):
+    provider.script = [fixed(200, {answer: 6543})]
+    assert counted({**BODIES[dialect], "store": True}, at_base_url(provider.url)) == 6543
+    (seen,) = provider.seen
+    assert seen.path == path and set(seen.body) <= set(accepted)
+    assert prompt_of(BODIES[dialect]).tokens == 6543
+
+
+def test_on_bedrock(provider, monkeypatch):
+    monkeypatch.setenv("MINE", KEY)
+    provider.otherwise = fixed(200, {"inputTokens": 6543})
+    endpoint = resolve(Entry("aws", "bedrock", provider.url, "MINE", region="us-east-1"))
+    assert counted(CLAUDE, endpoint) == counted(BODIES[Dialect.BEDROCK_CONVERSE], endpoint) == 6543
+    invoke, converse = (seen.body["input"] for seen in provider.seen)
+    assert json.loads(base64.b64decode(invoke["invokeModel"]["body"]))["system"] == CLAUDE["system"]
+    assert bedrock_errors("CountTokensInput", converse) == ""
+
+
+def test_where_there_is_no_count(provider):
+    provider.script = [fixed(200, {"input_tokens": None})]
+    for body, endpoint, reason in (
+        (CLAUDE, SANDBOX, "only estimates"),
+        (BODIES[Dialect.OPENAI_CHAT], at_base_url(provider.url), "no counting endpoint"),
+        (CLAUDE, at_base_url(provider.url), "without a count"),
+    ):
+        with pytest.raises(WorkbenchError, match=reason):
+            counted(body, endpoint)
+    assert len(provider.seen) == 1

@@ -1,0 +1,112 @@
+import json
+import random
+
+import pytest
+
+from tests.probe.provider import KEY
+from workbench.core.errors import WorkbenchError
+from workbench.core.request import Dialect
+from workbench.probe import endpoints
+from workbench.probe.endpoints import SANDBOX, Entry, at_base_url, choose_endpoint, find_endpoint, save_entry
+
+
+def test_the_sandbox_is_the_default():
+    assert choose_endpoint(None, None) is SANDBOX
+
+
+@pytest.mark.parametrize("given", [("openai", "https://a.example"), ("openai", None, "MINE"), ("nowhere", None)])
+def test_options_that_do_not_fit(given):
+    with pytest.raises(WorkbenchError):
+        choose_endpoint(*given)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "",
+        "api.example/v1",
+        "ftp://a.example",
+        "http://[::1",
+        "http://a.example:x",
+        "http://a.example\\@127.0.0.1",
+        f"https://me:{KEY.replace('/', '')}@a.example",
+        f"https://a.example/?key={KEY}",
+    ],
+)
+def test_a_bad_base_url_is_refused_and_not_repeated(url):
+    with pytest.raises(WorkbenchError, match="the base URL") as refusal:
+        at_base_url(url)
+    assert KEY[-12:] not in str(refusal.value)
+
+
+def test_a_key_given_in_place_of_its_variable_is_neither_stored_nor_repeated(home):
+    for key in (KEY, "AIzaSyDf8k2Lm4Np6Rs8Tu0Aa1Bb3Cc5Dd7Ee9F"):
+        with pytest.raises(WorkbenchError, match="not the key itself") as refusal:
+            save_entry(Entry("mine", base_url="https://a.example", key_env=key))
+        assert key not in str(refusal.value) and not home.exists()
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1:8000", "http://127.0.0.1:8000/v1/"])
+def test_one_dialects_url_serves_the_others(url):
+    endpoint = save_entry(Entry("vllm", "local", url))
+    assert endpoint.url_for(Dialect.OPENAI_CHAT) == "http://127.0.0.1:8000/v1"
+    assert endpoint.url_for(Dialect.ANTHROPIC) == "http://127.0.0.1:8000"
+    with pytest.raises(WorkbenchError, match="convert it first"):
+        endpoint.url_for(Dialect.GEMINI)
+
+
+def test_geminis_version_can_be_chosen():
+    url = "https://generativelanguage.googleapis.com/v1beta"
+    assert (
+        at_base_url(url).url_for(Dialect.GEMINI) == url == save_entry(Entry("b", "gemini", url)).url_for(Dialect.GEMINI)
+    )
+    assert at_base_url(url).provider == "gemini"
+
+
+def test_a_region_cannot_change_the_domain(monkeypatch):
+    monkeypatch.setenv("AWS_REGION", "x.example/")
+    with pytest.raises(WorkbenchError, match="Bedrock needs a region"):
+        find_endpoint("bedrock").url_for(Dialect.BEDROCK_CONVERSE)
+
+
+def test_own_endpoints_are_kept_replaced_and_removed():
+    save_entry(Entry("mine", base_url="https://a.example"))
+    for name in ("mine", "openai", "sandbox", "two words"):
+        with pytest.raises(WorkbenchError):
+            save_entry(Entry(name, base_url="https://b.example"))
+    save_entry(Entry("mine", base_url="https://b.example"), replacing=True)
+    assert find_endpoint("mine").host == "b.example"
+    endpoints.remove_entry("mine")
+    assert endpoints.entries() == []
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("{", "line 1"),
+        ('{"format": 2, "endpoints": []}', "upgrade"),
+        ('{"format": 1, "endpoints": [{"name": "a", "key": "x"}]}', r"endpoints\[0\]: key is not a field"),
+        ('{"format": 1, "endpoints": [{"name": "a", "base_url": "http://a", "allow_plain_http": "no"}]}', "wrong type"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_never_overwritten(home, content, cause):
+    home.mkdir()
+    (home / "endpoints.json").write_text(content)
+    with pytest.raises(WorkbenchError, match=f"endpoints.json: .*{cause}"):
+        save_entry(Entry("mine", base_url="https://a.example"))
+    assert (home / "endpoints.json").read_text() == content
+
+
+def test_any_file_gives_endpoints_or_a_message(home):
+    home.mkdir()
+    chance, read = random.Random(3), 0
+    values = ["a", "local", "vertex", "azure", "http://a/v1", "http://[", "", None, 5, True, [], "\ud800"]
+    for _ in range(400):
+        fields = chance.sample(["like", "base_url", "key_env", "region", "project"], chance.randint(0, 2))
+        entry = {"name": "a", **{field: chance.choice(values) for field in fields}}
+        (home / "endpoints.json").write_text(json.dumps({"format": 1, "endpoints": [entry]}))
+        try:
+            read += "a" in endpoints.endpoints()
+        except WorkbenchError as error:
+            assert "endpoints.json" in str(error)
+    assert 0 < read < 400

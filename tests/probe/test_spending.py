@@ -1,0 +1,117 @@
+import threading
+
+import pytest
+
+from tests.builders import claude, layout_of, prompt_of, text, tool, user
+from tests.probe.provider import BODIES, CLAUDE, MANUAL, probed, quoted, reply
+from workbench.core.errors import WorkbenchError
+from workbench.core.request import Dialect
+from workbench.probe.credentials import Credentials
+from workbench.probe.endpoints import SANDBOX, at_base_url, presets
+from workbench.probe.plans import Plan
+from workbench.probe.runner import correct_estimates, send
+from workbench.probe.stop import Stop
+
+ANTHROPIC = presets()["anthropic"]
+GATEWAY = at_base_url("https://gateway.example")
+CHAT, RESPONSES, GEMINI = (BODIES[each] for each in (Dialect.OPENAI_CHAT, Dialect.OPENAI_RESPONSES, Dialect.GEMINI))
+
+
+def most(body, endpoint=ANTHROPIC, **options):
+    return quoted(body, endpoint, **options).most_cost
+
+
+def test_the_most_is_every_call_written_with_the_estimate_at_its_worst():
+    prompt = prompt_of(CLAUDE)
+    worst = 2 * prompt.tokens * (1 + prompt.counts.error) * 3.75 / 1e6
+    assert worst < most(CLAUDE) < 1.5 * worst
+    assert most(claude([text(MANUAL, ttl="1h")])) == pytest.approx(most(CLAUDE) * 6 / 3.75, rel=0.01)
+
+
+def test_a_thinking_budget_and_full_replies_count():
+    thinking = {**CLAUDE, "max_tokens": 64000, "thinking": {"type": "enabled", "budget_tokens": 30000}}
+    assert most(thinking) - most(CLAUDE) == pytest.approx(2 * 30000 * 15 / 1e6, rel=0.01)
+    assert most(CLAUDE, full_replies=True) - most(CLAUDE) == pytest.approx(2 * 63 * 15 / 1e6)
+    budget = {**GEMINI, "generationConfig": {"thinkingConfig": {"thinkingBudget": 30000}}}
+    assert most(budget, presets()["gemini"]) > most(GEMINI, presets()["gemini"]) + 0.2
+
+
+def test_a_file_cannot_talk_the_price_down():
+    dear = {**CLAUDE, "model": "claude-opus-5"}
+    assert most(layout_of(dear, model="claude-haiku-5-5")) > most(CLAUDE)
+    assert most(layout_of(dear, provider="local")) == most(dear)
+    assert most(layout_of(CHAT, provider="local"), GATEWAY) is None
+    assert most(CHAT, presets()["local"]) == 0
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {**CHAT, "model": "never-heard-of-it"},
+        {**RESPONSES, "previous_response_id": "resp_1"},
+        claude(messages=[user({"type": "document", "source": {"type": "url", "url": "https://a.example/book.pdf"}})]),
+    ],
+)
+def test_what_has_no_bound_is_unknown_and_says_why(body):
+    quote = quoted(body, GATEWAY)
+    assert quote.most_cost is None and len(quote.warnings) == 1
+    assert "The cost is unknown" in quote.lines()[1]
+    assert most(body, SANDBOX) == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "named"),
+    [
+        ({**CLAUDE, "tools": [tool("mine"), {"type": "web_search_20260209", "name": "web_search"}]}, "web_search"),
+        ({**CLAUDE, "mcp_servers": [{"url": "https://a.example"}]}, "mcp_servers"),
+        ({**RESPONSES, "tools": [{"type": "mcp", "server_label": "billing"}]}, "billing"),
+        ({**RESPONSES, "tools": [{"type": "shell", "environment": {"type": "container_auto"}}]}, "shell"),
+        ({**GEMINI, "tools": [{"functionDeclarations": [{"name": "mine"}], "googleSearch": {}}]}, "googleSearch"),
+    ],
+)
+def test_tools_that_the_provider_runs_get_a_warning(body, named):
+    (warning,) = quoted(body, GATEWAY).warnings
+    assert warning.startswith(f"The provider itself runs {named}:")
+
+
+def test_ones_own_tools_get_none():
+    assert (
+        quoted({**CLAUDE, "tools": [tool("mine"), {"type": "bash_20250124", "name": "bash"}]}, GATEWAY).warnings == ()
+    )
+
+
+def test_a_run_over_the_cap_sends_nothing(provider):
+    with pytest.raises(WorkbenchError, match=r"the cap is \$0.0100"):
+        probed(CLAUDE, at_base_url(provider.url), cap=0.01)
+    assert provider.seen == []
+
+
+def test_the_cap_is_checked_again_before_every_call(provider):
+    provider.script = [reply(whole=100_000, write=99_990)]
+    run = probed(CLAUDE, at_base_url(provider.url))
+    assert run.stopped.startswith("Stopped before call 2: $0.375 is spent")
+    assert len(provider.seen) == len(run.results) == 1
+
+
+@pytest.mark.parametrize(
+    "options", [{"cap": float("nan")}, {"cap": float("inf")}, {"cap": -1}, {"pause": -1}, {"timeout": 0}]
+)
+def test_numbers_that_make_no_sense(options):
+    with pytest.raises(WorkbenchError, match="should be"):
+        quoted(CLAUDE, ANTHROPIC, **options)
+
+
+def test_cancel_ends_a_wait(provider):
+    stop, quote = Stop(), quoted(CLAUDE, at_base_url(provider.url), Plan.WAIT, wait=3000)
+    run = send(quote, Credentials(), stop, progress=lambda _: threading.Thread(target=stop.set).start())
+    assert (run.stopped, len(run.results), len(provider.seen)) == ("Cancelled.", 1, 1)
+
+
+def test_a_measured_count_corrects_the_estimate_and_a_simulated_one_does_not(provider):
+    before = prompt_of(CLAUDE)
+    simulated = quoted(CLAUDE, SANDBOX)
+    correct_estimates(simulated, send(simulated, Credentials()))
+    assert prompt_of(CLAUDE).counts == before.counts
+    measured = quoted(CLAUDE, at_base_url(provider.url))
+    correct_estimates(measured, send(measured, Credentials()))
+    assert prompt_of(CLAUDE).tokens == 7777 != before.tokens

@@ -1,0 +1,38 @@
+from tests.builders import layout_of, prompt_of
+from tests.probe.provider import CLAUDE, fixed
+from workbench.probe.endpoints import Entry, entries, find_endpoint, presets, save_entry
+from workbench.ui.probe.count import CountDialog
+from workbench.ui.probe.endpoints import EndpointsDialog
+
+
+def test_an_endpoint_is_added_corrected_and_removed(qtbot, workspace, dialogs):
+    def fill(form):
+        form.name.setText("mine")
+        form.base_url.setText("gateway.example")
+        form.accept_button.click()
+        assert "the base URL should look like" in form.problem.text() and entries() == []
+        form.base_url.setText("https://gateway.example")
+        form.accept_button.click()
+
+    qtbot.addWidget(dialog := EndpointsDialog(None))
+    qtbot.waitUntil(lambda: dialog.table.rowCount() == len(presets()))
+    assert not dialog.remove_button.isEnabled()
+    dialogs.answers = [fill, "Remove"]
+    dialog.add_endpoint_button.click()
+    qtbot.waitUntil(dialog.remove_button.isEnabled)
+    assert entries() == [Entry("mine", base_url="https://gateway.example")]
+    dialog.remove_button.click()
+    qtbot.waitUntil(lambda: dialog.table.rowCount() == len(presets()))
+    assert entries() == []
+
+
+def test_count_exactly_sends_only_on_request(qtbot, workspace, provider):
+    provider.otherwise = fixed(200, {"input_tokens": 6543})
+    save_entry(Entry("mine", base_url=provider.url))
+    document = workspace.add(layout_of(CLAUDE), "shop")
+    qtbot.addWidget(dialog := CountDialog(None, workspace, document, [find_endpoint("mine")]))
+    qtbot.waitUntil(dialog.count_button.isEnabled)
+    assert "goes to 127.0.0.1" in dialog.answer.text() and provider.seen == []
+    with qtbot.waitSignal(workspace.estimates_changed, timeout=20000):
+        dialog.count_button.click()
+    assert "counts 6,543 tokens" in dialog.answer.text() and prompt_of(CLAUDE).tokens == 6543
