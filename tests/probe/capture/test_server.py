@@ -1,0 +1,79 @@
+import os
+import socket
+import stat
+
+import anthropic
+import openai
+import pytest
+
+from tests.builders import claude, text, words
+from workbench.core.errors import WorkbenchError
+from workbench.files.logs import read_logs
+from workbench.probe.capture import Capture
+from workbench.probe.endpoints import SANDBOX, at_base_url
+
+
+def test_the_anthropic_sdk_streams_from_the_sandbox_and_the_log_opens(start):
+    capture = start(SANDBOX)
+    with anthropic.Anthropic(api_key="fake", base_url=capture.variables["ANTHROPIC_BASE_URL"]) as client:
+        for _ in range(2):
+            with client.messages.stream(**claude([text(words(2000), marked=True)])) as stream:
+                message = stream.get_final_message()
+    capture.stop()
+
+    cold, warm = read_logs([capture.log]).entries
+    assert "simulated" in message.content[0].text
+    assert warm.context.simulated
+    assert cold.call.observed.write == warm.call.observed.read == message.usage.cache_read_input_tokens > 1024
+
+
+def test_the_openai_sdk_is_answered_in_both_dialects(start):
+    capture = start(SANDBOX)
+    with openai.OpenAI(api_key="fake", base_url=capture.variables["OPENAI_BASE_URL"]) as client:
+        chat = client.chat.completions.create(model="gpt-5.4", messages=[{"role": "user", "content": "Hi"}])
+        response = client.responses.create(model="gpt-5.4", input="Hi")
+    assert "simulated" in chat.choices[0].message.content
+    assert "simulated" in response.output_text
+    assert [capture.next_call().request.dialect for _ in range(2)] == ["openai-chat", "openai-responses"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="File modes")
+def test_the_log_is_its_owners_alone_also_when_taken_up_again(start):
+    first = start(SANDBOX)
+    assert stat.S_IMODE(first.log.stat().st_mode) == 0o600
+    first.client.post("/v1/messages", json=claude())
+    first.stop()
+    first.log.write_bytes(first.log.read_bytes() + b'{"time":"cut sho')
+    first.log.chmod(0o644)
+
+    second = start(SANDBOX)
+    second.client.post("/v1/messages", json=claude())
+    second.stop()
+
+    log = read_logs([second.log])
+    assert (len(log.calls), [problem.line for problem in log.problems]) == (2, [2])
+    assert stat.S_IMODE(second.log.stat().st_mode) == 0o600
+
+
+def test_another_file_is_never_added_to(start, tmp_path):
+    prompt = tmp_path / "prompt.json"
+    prompt.write_text('{"messages": []}')
+    with pytest.raises(WorkbenchError, match="not a capture's log"):
+        start(SANDBOX, prompt)
+    assert prompt.read_text() == '{"messages": []}'
+
+
+def test_a_capture_with_no_calls_leaves_no_log_of_its_own(start):
+    capture = start(SANDBOX, None)
+    assert capture.log.exists()
+    capture.stop()
+    assert not capture.log.exists()
+
+
+def test_a_port_that_cannot_serve_is_refused():
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        port = other.getsockname()[1]
+        with pytest.raises(WorkbenchError, match=f"cannot listen on port {port}"):
+            Capture(SANDBOX, print, print, port=port)
+        with pytest.raises(WorkbenchError, match="circle"):
+            Capture(at_base_url(f"http://localhost:{port}"), print, print, port=port)

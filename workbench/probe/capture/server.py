@@ -1,0 +1,124 @@
+"""Listens on loopback in a thread of its own, and records in another, so that no call waits for the log."""
+
+import asyncio
+import logging
+import socket
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from aiohttp import web
+
+from workbench.core.call import Call
+from workbench.core.endpoint import Endpoint
+from workbench.core.errors import WorkbenchError
+from workbench.files.logs import call_line
+from workbench.probe.capture.addresses import variables
+from workbench.probe.capture.exchange import Exchange
+from workbench.probe.capture.log_file import append_line, new_log_path, start_log
+from workbench.probe.capture.relay import Relay
+
+USUAL_PORT = 8484
+_LOOPBACK = "127.0.0.1"
+_GRACE_SECONDS = 1
+_LONGEST_HEADER = 65536
+
+
+class Capture:
+    """Listens from when it is made until `stop`. `on_call` and `on_warning` are called on its own threads."""
+
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        on_call: Callable[[Call], object],
+        on_warning: Callable[[str], None],
+        log: Path | None = None,
+        port: int | None = None,
+    ) -> None:
+        """With no port it takes the usual one, or any other if that is in use."""
+        if endpoint.missing:
+            raise WorkbenchError(endpoint.missing)
+        self.endpoint, self._on_call, self._warn = endpoint, on_call, on_warning
+        self._relay = Relay(endpoint, self._queue, on_warning)
+        self._listener = _listen(port, endpoint)
+        self.address = f"http://{_LOOPBACK}:{self._listener.getsockname()[1]}"
+        try:
+            self.log = log or new_log_path()
+            start_log(self.log)
+        except WorkbenchError:
+            self._listener.close()
+            raise
+        self._keeps_empty_log = log is not None
+        self._recorder = ThreadPoolExecutor(1)
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=asyncio.run, args=(self._serve(),), daemon=True)
+        self._thread.start()
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """What to set in the program's environment."""
+        return variables(self.endpoint, self.address)
+
+    @property
+    def exports(self) -> str:
+        """The same, as lines for a shell."""
+        return "\n".join(f"export {name}={value}" for name, value in self.variables.items())
+
+    def stop(self) -> None:
+        """Calls under way get a moment to end. All are in the log when this returns."""
+        self._stopping.set()
+        self._thread.join()
+        self._recorder.shutdown()
+        with suppress(OSError):
+            if not self._keeps_empty_log and not self.log.stat().st_size:
+                self.log.unlink()
+
+    async def _serve(self) -> None:
+        # The server's log quotes malformed headers, and those may hold a key.
+        silent = logging.Logger(__name__, logging.CRITICAL + 1)
+        server = web.Server(
+            self._relay.handle,
+            handler_cancellation=True,
+            auto_decompress=False,
+            max_field_size=_LONGEST_HEADER,
+            access_log=None,
+            logger=silent,
+        )
+        runner = web.ServerRunner(server, shutdown_timeout=_GRACE_SECONDS)
+        await runner.setup()
+        await web.SockSite(runner, self._listener).start()
+        while not self._stopping.is_set():
+            await asyncio.sleep(0.05)
+        await runner.cleanup()
+
+    def _queue(self, exchange: Exchange) -> None:
+        if exchange.is_model_call:
+            self._recorder.submit(self._record, exchange)
+
+    def _record(self, exchange: Exchange) -> None:
+        try:
+            call = exchange.as_call(self.endpoint.provider)
+            try:
+                append_line(self.log, call_line(call, self.endpoint.simulated))
+            finally:
+                self._on_call(call)
+        except Exception as error:
+            reason = str(error) if isinstance(error, WorkbenchError) else type(error).__name__
+            self._warn(f"A call was answered but not recorded: {reason}.")
+
+
+def _listen(port: int | None, endpoint: Endpoint) -> socket.socket:
+    upstream = urlsplit(endpoint.base_url)
+    taken = upstream.port if upstream.hostname in (_LOOPBACK, "localhost") else None
+    if port is None:
+        with suppress(WorkbenchError):
+            return _listen(USUAL_PORT, endpoint)
+    elif port == taken:
+        raise WorkbenchError(f"port {port} is the upstream's own, so calls would go round in a circle")
+    try:
+        return socket.create_server((_LOOPBACK, port or 0))
+    except OSError as error:
+        raise WorkbenchError(f"cannot listen on port {port}: {error.strerror}") from None
