@@ -1,0 +1,194 @@
+"""`workbench caches`: Gemini's explicit caches."""
+
+import math
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from workbench.analysis import firebase
+from workbench.analysis.firebase import Backend, Party
+from workbench.cli import common, probe_sending
+from workbench.cli.probe_sending import BaseUrlOption, EndpointOption, KeyEnvOption, UnknownPriceOption, YesOption
+from workbench.core.durations import duration, parse_duration
+from workbench.core.endpoint import Endpoint
+from workbench.core.errors import WorkbenchError
+from workbench.core.figures import dollars
+from workbench.core.run import DEFAULT_CAP
+from workbench.probe import gemini_caches
+from workbench.probe.credentials import find_credentials
+from workbench.probe.endpoints import choose_endpoint
+from workbench.probe.gemini_caches import Cache, Draft
+from workbench.probe.routes import wire_body
+
+if TYPE_CHECKING:
+    from workbench.probe.connection import Connection
+
+command = typer.Typer(help="Create, use, extend, list and delete Gemini's explicit caches.")
+
+NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="As `workbench caches list` gives it.")]
+TtlOption = Annotated[str, typer.Option("--ttl", metavar="TIME", help="How long from now it lasts, as in 10m or 2h.")]
+
+
+@command.command()
+def create(
+    file: common.FileArgument,
+    ttl: TtlOption = "1h",
+    endpoint: EndpointOption = None,
+    base_url: BaseUrlOption = None,
+    key_env: KeyEnvOption = None,
+    max_cost: probe_sending.MaxCostOption = DEFAULT_CAP,
+    yes: YesOption = False,
+    accept_unknown_price: UnknownPriceOption = False,
+    model: common.ModelOption = None,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Store what a request shares with its next call."""
+    seconds, connection = parse_duration(ttl), _connect(endpoint, base_url, key_env)
+    title, draft = _draft(file, model, connection.endpoint)
+    probe_sending.note(f"For {duration(seconds)}, {draft.summary}. {draft.economics}")
+    _agree(connection.endpoint, draft.most_cost(seconds), max_cost, yes, accept_unknown_price)
+    _show(gemini_caches.create(connection, draft, seconds, draft.label(title)), as_json)
+
+
+@command.command()
+def use(
+    name: NameArgument,
+    file: common.FileArgument,
+    endpoint: EndpointOption = None,
+    base_url: BaseUrlOption = None,
+    key_env: KeyEnvOption = None,
+    model: common.ModelOption = None,
+) -> None:
+    """Print the request with the cache's name in place of what the cache holds."""
+    connection = _connect(endpoint, base_url, key_env)
+    _, draft = _draft(file, model, connection.endpoint)
+    cache = gemini_caches.fetch(connection, name)
+    if doubt := draft.check_fits(cache):
+        common.warn(doubt)
+    common.print_json(wire_body(draft.using(draft.prompt.outline, cache)))
+
+
+@command.command("list")
+def list_caches(
+    endpoint: EndpointOption = None,
+    base_url: BaseUrlOption = None,
+    key_env: KeyEnvOption = None,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Every cache, and what keeping it costs."""
+    caches = gemini_caches.list_caches(_connect(endpoint, base_url, key_env))
+    if as_json:
+        common.print_json({"caches": [cache.as_json() for cache in caches]})
+    elif caches:
+        _print(caches)
+    else:
+        common.say("There are no caches. `workbench caches create FILE` makes one.")
+
+
+@command.command()
+def extend(
+    name: NameArgument,
+    ttl: TtlOption = "1h",
+    endpoint: EndpointOption = None,
+    base_url: BaseUrlOption = None,
+    key_env: KeyEnvOption = None,
+    max_cost: probe_sending.MaxCostOption = DEFAULT_CAP,
+    yes: YesOption = False,
+    accept_unknown_price: UnknownPriceOption = False,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Set when a cache expires. Using it never does."""
+    seconds, connection = parse_duration(ttl), _connect(endpoint, base_url, key_env)
+    cache = gemini_caches.fetch(connection, name)
+    probe_sending.note(cache.describe_extension(seconds))
+    _agree(connection.endpoint, cache.storage_cost(seconds), max_cost, yes, accept_unknown_price)
+    _show(gemini_caches.extend(connection, cache.name, seconds), as_json)
+
+
+@command.command()
+def delete(
+    name: NameArgument,
+    endpoint: EndpointOption = None,
+    base_url: BaseUrlOption = None,
+    key_env: KeyEnvOption = None,
+    yes: YesOption = False,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Delete a cache, which ends its storage cost. Requests that name it then fail."""
+    connection = _connect(endpoint, base_url, key_env)
+    if not yes:
+        probe_sending.ask(f"Delete {name} on {connection.endpoint.host}?", "nothing was deleted: add --yes")
+    gemini_caches.delete(connection, name)
+    if as_json:
+        common.print_json({"deleted": name})
+    else:
+        common.say(f"Deleted {name}.")
+
+
+@command.command("firebase")
+def check_firebase(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The cache's full name, with its location if any.")],
+    request_provider: Annotated[Backend, typer.Option(help="The backend that the app is set up with.")],
+    request_model: Annotated[str, typer.Option(metavar="ID")] = "",
+    request_location: Annotated[str, typer.Option(metavar="PLACE")] = "",
+    template_provider: Annotated[Backend | None, typer.Option()] = None,
+    template_model: Annotated[str, typer.Option(metavar="ID")] = "",
+    template_location: Annotated[str, typer.Option(metavar="PLACE")] = "",
+    cache_model: Annotated[str, typer.Option(metavar="ID")] = "",
+    as_json: common.JsonOption = False,
+) -> int:
+    """Check offline that a cache, a Firebase AI Logic template and the app's request agree. Exits 1 if not."""
+    agreement = firebase.check(
+        firebase.cache_party(name, cache_model),
+        Party(template_provider, template_model, template_location),
+        Party(request_provider, request_model, request_location),
+    )
+    if as_json:
+        common.print_json(agreement._asdict())
+    else:
+        common.say(agreement.verdict, "red" if agreement.problems else "green", bold=True)
+        for sentence in (*agreement.problems, *agreement.notes):
+            common.say(sentence)
+    return common.CACHE_PROBLEM if agreement.problems else common.OK
+
+
+def _connect(name: str | None, base_url: str | None, key_env: str | None) -> "Connection":
+    from workbench.probe.connection import Connection
+
+    endpoint = choose_endpoint(name, base_url, key_env)
+    if endpoint.simulated:
+        raise WorkbenchError(
+            "name where the caches are, as in --endpoint gemini. "
+            "To try one for free: workbench probe FILE --explicit-cache"
+        )
+    return Connection(endpoint, find_credentials(endpoint))
+
+
+def _draft(file: str, model: str | None, endpoint: Endpoint) -> tuple[str, Draft]:
+    opened = common.open_input(file, model, endpoint.provider)
+    try:
+        return PurePath(opened.name).name, gemini_caches.draft_for(opened.layout)
+    except WorkbenchError as error:
+        raise WorkbenchError(f"{opened.name}: {error}") from error
+
+
+def _agree(endpoint: Endpoint, cost: float | None, cap: float, yes: bool, accept_unknown_price: bool) -> None:
+    probe_sending.note(f"On {endpoint.host}. The most that it can cost: {dollars(cost)}.")
+    if cost is not None and (cost > cap or math.isnan(cap)):
+        raise WorkbenchError(f"that is over the cap of {dollars(cap)}. Nothing was changed: raise --max-cost")
+    if cost is None and endpoint.remote and not accept_unknown_price:
+        raise WorkbenchError("the cost is unknown: add --accept-unknown-price to go on")
+    probe_sending.confirm(endpoint, yes)
+
+
+def _show(cache: Cache, as_json: bool) -> None:
+    if as_json:
+        common.print_json(cache.as_json())
+    else:
+        _print([cache])
+
+
+def _print(caches: Sequence[Cache]) -> None:
+    common.print_table(Cache.HEADINGS, [cache.cells for cache in caches], right=Cache.FIGURES)

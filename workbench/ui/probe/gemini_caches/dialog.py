@@ -1,0 +1,200 @@
+"""Lists the explicit caches of one endpoint, and creates, uses, extends and deletes them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+
+from workbench.core.endpoint import Endpoint
+from workbench.core.errors import WorkbenchError
+from workbench.core.figures import plural
+from workbench.core.layout import Layout
+from workbench.core.request import Dialect
+from workbench.dialects.split import split
+from workbench.probe import gemini_caches
+from workbench.probe.connection import Connection
+from workbench.probe.credentials import Credentials, find_credentials
+from workbench.probe.endpoints import endpoints
+from workbench.probe.gemini_caches import Cache, Draft
+from workbench.ui.probe.endpoints import enter_key
+from workbench.ui.probe.gemini_caches.firebase import FirebaseDialog
+from workbench.ui.probe.gemini_caches.lifetime import LifetimeDialog
+from workbench.ui.tasks import Runner
+from workbench.ui.widgets import Button, Card, ComboBox, Dialog, Label, confirm, row, show_error, style_table, tooltip
+from workbench.ui.workspace import Workspace
+
+_Result = TypeVar("_Result")
+
+
+def manage_caches(parent: QWidget | None, workspace: Workspace) -> None:
+    try:
+        offered = [each for each in endpoints().values() if Dialect.GEMINI in each.paths]
+    except WorkbenchError as error:
+        show_error(parent, "The endpoints cannot be read", error)
+    else:
+        CachesDialog(parent, workspace, sorted(offered, key=lambda each: each.simulated)).ask()
+
+
+class CachesDialog(Dialog):
+    def __init__(self, parent: QWidget | None, workspace: Workspace, offered: list[Endpoint]) -> None:
+        text = "An explicit cache holds a request's stable prefix. It is always read, and is paid for by the hour."
+        super().__init__(parent, "Gemini caches", text, accept=None, cancel="Close", width=760)
+        self._workspace, self._runner = workspace, Runner(self)
+        self._caches: list[Cache] = []
+        self._sandbox: Connection | None = None
+        self.endpoint_box = ComboBox("Endpoint", [(each.label, each) for each in offered])
+        self.list_button = Button("List caches", self._list)
+        self.key_button = Button("Enter key…", lambda: enter_key(self, self._endpoint, self._reset))
+        self.create_button = Button("Create…", partial(self._with_draft, self._create), primary=True)
+        self.use_button = Button("Use", partial(self._with_draft, self._use), tip="Open the request with this cache")
+        self.extend_button, self.delete_button = Button("Extend…", self._extend), Button("Delete…", self._delete)
+        self.firebase_button = Button("Check for Firebase…", lambda: FirebaseDialog(self, self._chosen).ask())
+        self.table, self.status = _table(), Label(wrap=True, selectable=True)
+        self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.body.addLayout(row(self.endpoint_box, self.list_button, self.key_button, None))
+        self.body.addWidget(Card(self.table), 1)
+        acting = (self.create_button, self.use_button, self.extend_button, self.delete_button)
+        self.body.addLayout(row(*acting, None, self.firebase_button, spacing=6))
+        self.body.addWidget(self.status)
+        self.resize(980, 520)
+
+        self.endpoint_box.currentIndexChanged.connect(self._reset)
+        self.table.itemSelectionChanged.connect(self._enable)
+        self._runner.busy_changed.connect(self._enable)
+        self._reset()
+
+    @property
+    def _endpoint(self) -> Endpoint:
+        endpoint: Endpoint = self.endpoint_box.currentData()
+        return endpoint
+
+    @property
+    def _chosen(self) -> Cache | None:
+        return self._caches[self.table.currentRow()] if self.table.selectedItems() else None
+
+    def _reset(self) -> None:
+        self._show([])
+        self._say(
+            self._endpoint.missing or f"List the caches on {self._endpoint.host}, or create one from the open request."
+        )
+
+    def _enable(self) -> None:
+        idle = not self._runner.busy
+        for widget in (self.endpoint_box, self.list_button, self.create_button):
+            widget.setEnabled(idle)
+        for button in (self.use_button, self.extend_button, self.delete_button):
+            button.setEnabled(idle and self._chosen is not None)
+        self.key_button.setEnabled(idle and not self._endpoint.simulated)
+
+    def _ask(self, request: Callable[[Connection], _Result], done: Callable[[_Result], object]) -> None:
+        endpoint = self._endpoint
+        if endpoint.simulated and self._sandbox is None:
+            self._sandbox = Connection(endpoint, Credentials())
+        sandbox = self._sandbox if endpoint.simulated else None
+        self._say(f"Asking {endpoint.host}…")
+        self._runner.start(
+            lambda _: request(sandbox or Connection(endpoint, find_credentials(endpoint))), done, self._fail
+        )
+
+    def _with_draft(self, then: Callable[[str, Draft], None]) -> None:
+        if (document := self._workspace.current) is None:
+            self._fail(WorkbenchError("open a Gemini request first"))
+            return
+        layout, title = document.layout, document.title
+        self._runner.start(
+            lambda _: gemini_caches.draft_for(layout),
+            partial(then, title),
+            lambda error: self._fail(WorkbenchError(f"“{title}”: {error}")),
+        )
+
+    def _list(self) -> None:
+        def listed(caches: list[Cache]) -> None:
+            self._show(caches)
+            self._say(f"{plural(len(caches), 'cache')} on {self._endpoint.host}.")
+
+        self._ask(gemini_caches.list_caches, listed)
+
+    def _create(self, title: str, draft: Draft) -> None:
+        text = f"For “{title}”, {draft.summary}. {draft.economics}"
+        dialog = LifetimeDialog(self, "Create a cache", text, "Create", self._endpoint, draft.most_cost)
+        if dialog.ask():
+            self._ask(
+                partial(gemini_caches.create, draft=draft, seconds=dialog.seconds, label=draft.label(title)), self._put
+            )
+
+    def _extend(self) -> None:
+        if cache := self._chosen:
+            text = f"{cache.name} will expire this long from now. Using a cache never extends it."
+            dialog = LifetimeDialog(self, "Extend the cache", text, "Extend", self._endpoint, cache.storage_cost)
+            if dialog.ask():
+                self._ask(partial(gemini_caches.extend, name=cache.name, seconds=dialog.seconds), self._put)
+
+    def _delete(self) -> None:
+        if (cache := self._chosen) is None:
+            return
+
+        def deleted(_: None) -> None:
+            self._show([each for each in self._caches if each.name != cache.name])
+            self._say(f"Deleted {cache.name}.")
+
+        if confirm(self, "Delete the cache?", f"Requests that name {cache.name} will fail.", "Delete"):
+            self._ask(partial(gemini_caches.delete, name=cache.name), deleted)
+
+    def _use(self, title: str, draft: Draft) -> None:
+        if (cache := self._chosen) is None:
+            return
+        try:
+            doubt = draft.check_fits(cache)
+        except WorkbenchError as error:
+            self._fail(WorkbenchError(f"“{title}”: {error}"))
+            return
+        if doubt is None or confirm(self, "Use this cache?", doubt, "Use"):
+            layout = Layout.of(split(draft.using(draft.prompt.outline, cache)))
+            self._workspace.show_design(self._workspace.add(layout, f"{title}, cached", unsaved=True))
+            self.accept()
+
+    def _put(self, cache: Cache) -> None:
+        self._show([cache, *[each for each in self._caches if each.name != cache.name]])
+        self._say(f"{cache.name} is on {self._endpoint.host}.")
+
+    def _show(self, caches: list[Cache]) -> None:
+        self.table.clearSelection()
+        self._caches = caches
+        self.table.setRowCount(len(caches))
+        for line, cache in enumerate(caches):
+            for position, text in enumerate(cache.cells):
+                item = _item(text, position)
+                item.setToolTip(tooltip(text))
+                self.table.setItem(line, position, item)
+        self.table.selectRow(0)
+        self._enable()
+
+    def _fail(self, error: WorkbenchError) -> None:
+        reason = str(error).rstrip(".")
+        self._say(f"{reason[0].upper()}{reason[1:]}.")
+        self.status.set_tone("danger")
+
+    def _say(self, text: str) -> None:
+        self.status.setText(text)
+        self.status.set_tone("muted")
+
+
+def _table() -> QTableWidget:
+    table = QTableWidget(0, len(Cache.HEADINGS))
+    style_table(table, "Caches")
+    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    for position, heading in enumerate(Cache.HEADINGS):
+        table.setHorizontalHeaderItem(position, _item(heading, position))
+        fitted = QHeaderView.ResizeMode.ResizeToContents if position > 1 else QHeaderView.ResizeMode.Stretch
+        table.horizontalHeader().setSectionResizeMode(position, fitted)
+    return table
+
+
+def _item(text: str, position: int) -> QTableWidgetItem:
+    item = QTableWidgetItem(text)
+    if position in Cache.FIGURES:
+        item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    return item
