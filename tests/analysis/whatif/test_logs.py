@@ -1,0 +1,135 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.builders import MARK, assistant, claude, layout_of, outline_of, prompt_of, text, user, words
+from workbench.analysis.convert import convert
+from workbench.analysis.traffic import Entry, replay_log
+from workbench.analysis.whatif import Key, from_log, study
+from workbench.core.call import Call
+from workbench.core.errors import WorkbenchError
+from workbench.core.usage import Usage
+
+START = datetime(2026, 12, 1, tzinfo=UTC)
+MANUAL = words(10_000)
+IMAGE = {"type": "image", "source": {"type": "url", "url": "https://example.com/shelf.png"}}
+
+
+def call(minute, body, **facts):
+    return Call(outline_of(body).request, time=START + timedelta(minutes=minute), **facts)
+
+
+def question(number, system=MANUAL, **extra):
+    return claude([text(system, marked=True)], [user(f"Where is order {number}?")], **extra)
+
+
+def agent(steps, task="Tidy the shop.", result=lambda step: words(3000, step)):
+    messages = [user(task)]
+    for step in range(steps):
+        messages += [
+            assistant({"type": "tool_use", "id": f"t{step}", "name": "look", "input": {}}),
+            user({"type": "tool_result", "tool_use_id": f"t{step}", "content": result(step)}),
+        ]
+    return claude(words(1500), messages, cache_control=MARK)
+
+
+def run(calls, **options):
+    found = study(from_log(replay_log([Entry(each) for each in calls]).reports()), **options)
+    return found, {each.key: each for each in found.results}
+
+
+def test_a_log_out_of_order_gives_the_closed_forms():
+    found, results = run([call(20 * number, question(number)) for number in (3, 0, 4, 2, 1)])
+    assert results[Key.AS_IS].cost_ratio == pytest.approx(1.25, abs=0.005)
+    assert results[Key.LONG].cost_ratio == pytest.approx((2 + 4 * 0.1) / 5, abs=0.005)
+    assert found.recommended.key is Key.LONG
+
+
+def test_scopes_share_nothing():
+    _, results = run([call(number, question(number), scope=str(number)) for number in range(3)])
+    assert results[Key.LONG].hit_rate == 0
+
+
+def test_measured_sizes_and_replies_give_the_logs_own_bill():
+    cold, warm = Usage(20_010, 0, 20_000, 100), Usage(20_010, 20_000, 0, 100)
+    found, results = run([call(0, question(0), observed=cold), call(1, question(1), observed=warm)])
+    bill = (20_000 * (3.75 + 0.30) + 20 * 3 + 200 * 15) / 1e6
+    assert results[Key.AS_IS].cost == pytest.approx(bill, rel=0.005)
+    assert "By the log's own usage these calls cost $0.0841." in found.notes
+
+
+def test_a_heartbeat_in_a_log_gives_up_after_the_cost_of_one_write():
+    _, results = run([call(0, question(0)), call(10, question(1)), call(600, question(2))], heartbeat=240)
+    # 1.25x less 0.1x is spent by the twelfth read, both in the long gap and after the last call.
+    assert results[Key.HEARTBEAT].beats == 2 + 12 + 12
+    assert results[Key.HEARTBEAT].hit_rate == pytest.approx(1 / 3, abs=0.005)
+
+
+def test_each_interleaved_conversation_has_its_own_heartbeat():
+    def conversation(lane):
+        bodies = [agent(steps, f"Task {lane}", lambda step: words(3000, 10 * lane + step)) for steps in (1, 2, 3)]
+        return [call(20 * position + lane, body) for position, body in enumerate(bodies)]
+
+    calls = conversation(0) + conversation(1)
+    _, results = run(calls)
+    assert results[Key.HEARTBEAT].hit_rate == results[Key.LONG].hit_rate > 0.5 > results[Key.AS_IS].hit_rate
+
+
+def test_pruning_starts_at_the_expiry_and_then_stays_put():
+    times = {5: 0, 6: 1, 7: 30, 8: 31}
+    found, results = run([call(minute, agent(steps)) for steps, minute in times.items()])
+
+    def trimmed(step):
+        whole = words(3000, step)
+        return f"{whole[:1500]}\n…\n{whole[-1500:]}" if step < 7 - 3 else whole
+
+    saved = prompt_of(agent(7)).tokens - prompt_of(agent(7, result=trimmed)).tokens
+    # Not written at the expiry, and not read by the call after it.
+    assert results[Key.AS_IS].cost - results[Key.PRUNED].cost == pytest.approx(saved * (3.75 + 0.30) / 1e6)
+    assert found.recommended.key is not Key.PRUNED
+
+
+def test_nothing_is_pruned_while_the_cache_is_warm():
+    assert not run([call(steps, agent(steps)) for steps in (5, 6, 7)])[1][Key.PRUNED].available
+
+
+@pytest.mark.parametrize(
+    ("provider", "model"),
+    [
+        ("anthropic", "claude-sonnet-4-6"),
+        ("openai", "gpt-5.6-sol"),
+        ("deepseek", "deepseek-flash"),
+        ("gemini", "gemini-3.8-flash"),
+        ("bedrock", "anthropic.claude-sonnet-4-6"),
+    ],
+)
+def test_results_are_pruned_in_every_dialect(provider, model):
+    requests = [convert(layout_of(agent(steps)), provider, model).layout.request for steps in (6, 7)]
+    _, results = run([Call(each, time=START + timedelta(days=9 * n)) for n, each in enumerate(requests)])
+    assert results[Key.PRUNED].cost < 0.85 * results[Key.AS_IS].cost
+
+
+def test_old_images_are_pruned():
+    def screenshots(steps):
+        return agent(steps, result=lambda step: [text(f"Shelf {step}"), IMAGE])
+
+    _, results = run([call(0, screenshots(7)), call(30, screenshots(8))])
+    assert results[Key.PRUNED].cost < 0.85 * results[Key.AS_IS].cost
+
+
+def test_what_cannot_be_replayed_is_counted_and_left_out():
+    calls = [
+        call(0, question(0)),
+        call(1, question(1), status=529),
+        Call(observed=Usage(10, 0, 0), model="claude-sonnet-4-6"),
+        call(2, question(2, model="claude-unheard-of")),
+    ]
+    found, results = run(calls)
+    assert found.description == "1 call of the log"
+    assert [note.split(" ")[2] for note in found.notes if note.startswith("Left out")] == ["2", "1"]
+    assert results[Key.AS_IS].cost is not None
+
+
+def test_a_log_of_usage_alone_says_why_not():
+    with pytest.raises(WorkbenchError, match="no whole request"):
+        run([Call(observed=Usage(10, 0, 0), model="claude-sonnet-4-6")])

@@ -1,0 +1,67 @@
+"""Sends one scenario's calls through a simulator of its own, and adds up the bill."""
+
+from dataclasses import replace
+
+from workbench.analysis.whatif.workload import Turn, unchanged
+from workbench.cache.outcome import Outcome
+from workbench.cache.prices import Cost, cost_of
+from workbench.cache.prompt import Prompt
+from workbench.cache.simulator import Simulator
+from workbench.core.usage import Usage
+
+
+class Meter:
+    def __init__(self) -> None:
+        self.simulator = Simulator()
+        self.input = self.output = self.without_cache = 0.0
+        """Dollars. Heartbeats count as input."""
+        self.tokens = self.read = self.beats = 0
+        self.beat_cost = 0.0
+        self.priced = True
+
+    def send(self, turn: Turn, prompt: Prompt) -> Outcome:
+        outcome = self.simulator.send(prompt, turn.seconds, turn.scope)
+        self.charge(turn, prompt, outcome.usage)
+        return outcome
+
+    def finish(self) -> None:
+        """After the last call."""
+
+    def charge(self, turn: Turn, prompt: Prompt, usage: Usage) -> None:
+        usage = replace(measured(turn, usage), output=turn.observed.output if turn.observed else None)
+        self.tokens += usage.input or 0
+        self.read += usage.read or 0
+        if (cost := price(turn, prompt, usage)) is None:
+            self.priced = False
+            return
+        self.input += cost.input
+        self.output += cost.output
+        self.without_cache += cost.without_cache
+
+
+class Uncached(Meter):
+    """Also for providers whose cache cannot be switched off, as the figure to compare with."""
+
+    def send(self, turn: Turn, prompt: Prompt) -> Outcome:
+        outcome = Outcome(prompt, Usage(prompt.tokens, 0, 0))
+        self.charge(turn, prompt, outcome.usage)
+        return outcome
+
+
+def price(turn: Turn, prompt: Prompt, usage: Usage) -> Cost | None:
+    served = replace(usage, tier=turn.observed.tier) if turn.observed else usage
+    return cost_of(served, prompt.rules, prompt.request, turn.time)
+
+
+def measured(turn: Turn, usage: Usage) -> Usage:
+    """An estimate, corrected by as much as the log shows the call's own estimate to be off."""
+    if not (turn.observed and turn.observed.input):
+        return usage
+    original = turn.under(unchanged)
+    if original.unknown_state or not original.tokens:
+        return usage
+    factor = turn.observed.input / original.tokens
+    whole, read, write, long = (
+        round((count or 0) * factor) for count in (usage.input, usage.read, usage.write, usage.write_long)
+    )
+    return Usage(whole, read, write, write_long=long)

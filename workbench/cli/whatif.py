@@ -1,0 +1,109 @@
+"""`workbench whatif`: what a log, or a pattern of calls, would cost if it were cached in other ways."""
+
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from workbench.analysis.traffic import replay_log
+from workbench.analysis.whatif import PATTERNS, Key, Pattern, Study, Workload, from_log, from_pattern, study
+from workbench.analysis.whatif.report import HEADINGS
+from workbench.cli import common
+from workbench.cli.log_loading import load_logs, progress_bar
+from workbench.core.durations import parse_duration
+from workbench.core.errors import WorkbenchError
+from workbench.core.tree import JsonObject
+from workbench.files.importing import IsALog
+
+
+def command(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Logs to replay, or one request or layout.")],
+    pattern: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"For a request or layout: {', '.join(PATTERNS)}.")
+    ] = None,
+    every: Annotated[str | None, typer.Option(metavar="TIME", help="Between calls or bursts, as in 20m.")] = None,
+    burst: Annotated[int | None, typer.Option(min=1, metavar="N", help="Calls in a burst.")] = None,
+    spacing: Annotated[str | None, typer.Option(metavar="TIME", help="Between the calls of a burst.")] = None,
+    repeats: Annotated[int | None, typer.Option(min=1, metavar="N", help="How many calls or bursts.")] = None,
+    heartbeat: Annotated[
+        str | None, typer.Option(metavar="TIME", help="The keep-warm interval. By default, just inside the lifetime.")
+    ] = None,
+    on: Annotated[
+        list[str] | None, typer.Option("--on", metavar="[PROVIDER:]MODEL", help="Another model. May be repeated.")
+    ] = None,
+    sample: common.SampleOption = None,
+    model: common.ModelOption = None,
+    provider: common.ProviderOption = None,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Replay a log, or a pattern of calls to a layout, with other retentions, a heartbeat, pruning or another model."""
+    given = {"every": every and parse_duration(every), "spacing": spacing and parse_duration(spacing)}
+    described = _pattern(pattern, {**given, "burst": burst, "repeats": repeats})
+    interval = None if heartbeat is None else parse_duration(heartbeat)
+    models = [common.provider_and_model(target) for target in on or ()]
+    workload = _workload(files, described, sample, model, provider)
+    with progress_bar("Simulating") as progress:
+        found = study(workload, interval, models, progress)
+    if as_json:
+        common.print_json(_as_json(found, workload))
+    else:
+        _print(found)
+
+
+def _pattern(name: str | None, fields: JsonObject) -> Pattern | None:
+    given = {key: value for key, value in fields.items() if value not in (None, "")}
+    if name is not None and name not in PATTERNS:
+        raise WorkbenchError(f"there is no pattern called {name}: choose from {', '.join(PATTERNS)}")
+    if name is None and not given:
+        return None
+    return replace(PATTERNS[name or ("bursts" if given.get("burst", 1) > 1 else "steady")], **given)
+
+
+def _workload(
+    files: list[str], pattern: Pattern | None, sample: str | None, model: str | None, provider: str | None
+) -> Workload:
+    """Standard input can be read only once, so there a pattern says that it is a request."""
+    if len(files) == 1 and (pattern or (files[0] != "-" and not Path(files[0]).is_dir())):
+        with suppress(IsALog):
+            opened = common.open_input(files[0], model, provider)
+            with common.about(opened.name):
+                return from_pattern(opened.layout, pattern or PATTERNS["steady"], sample)
+    if pattern:
+        raise WorkbenchError(f"{', '.join(files)}: a log has its own times, and a pattern goes with one request")
+    log = load_logs(files, model, provider)
+    with progress_bar("Replaying") as progress, common.about(", ".join(files)):
+        return from_log(replay_log(log.entries, progress).reports())
+
+
+def _print(found: Study) -> None:
+    common.say(f"Simulated: {found.description}\n")
+    rows = [(*found.cells(each), "recommended" if each is found.recommended else "") for each in found.results]
+    common.print_table((*HEADINGS, ""), rows, right=range(1, len(HEADINGS)))
+    common.say(f"\n{found.headline}", "green", bold=True)
+    common.say(found.advice)
+    if found.chart:
+        common.say(f"\nThe cheapest by the gap between calls, for {found.chart.subject}:")
+        common.print_table(("Gap", "Cheapest"), [(band.gaps, band.title) for band in found.chart.bands])
+    common.say()
+    for each in found.results:
+        if each.beats or each.key is Key.PRUNED or not each.available or each is found.recommended:
+            common.say(f"{each.title}: {each.explanation}")
+    for note in found.notes:
+        common.say(note)
+
+
+def _as_json(found: Study, workload: Workload) -> JsonObject:
+    curves, bands = (found.chart.curves, found.chart.bands) if found.chart else ((), ())
+    return {
+        "simulated": True,
+        "calls": workload.count,
+        "billed": workload.billed,
+        "scenarios": [asdict(each) for each in found.results],
+        "recommended": found.recommended and found.recommended.key,
+        "advice": f"{found.headline} {found.advice}".strip(),
+        "cheapest_by_gap": [{"from": band.start, "to": band.end, "key": band.key} for band in bands],
+        "cost_by_gap": {curve.key: curve.steps for curve in curves},
+        "notes": found.notes,
+    }

@@ -1,0 +1,78 @@
+"""The scenarios and their costs."""
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, Qt
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableWidget, QTableWidgetItem
+
+from workbench.analysis.whatif import Result, Study
+from workbench.analysis.whatif.report import HEADINGS
+from workbench.ui.theme import theme
+from workbench.ui.widgets import style_table, tooltip
+
+_ROW_HEIGHT = 26
+_BAR_COLUMN = 1
+_BAR = Qt.ItemDataRole.UserRole
+_FIGURES = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class ScenarioTable(QTableWidget):
+    def __init__(self) -> None:
+        super().__init__(0, len(HEADINGS) + 1)
+        self._results: tuple[Result, ...] = ()
+        style_table(self, "Scenarios", _ROW_HEIGHT)
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setItemDelegateForColumn(_BAR_COLUMN, _BarDelegate(self))
+        for position, heading in enumerate((HEADINGS[0], "", *HEADINGS[1:])):
+            self.setHorizontalHeaderItem(position, _item(heading, position))
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.horizontalHeader().setSectionResizeMode(_BAR_COLUMN, QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setMinimumSectionSize(1)
+
+    @property
+    def chosen(self) -> Result | None:
+        return self._results[self.currentRow()] if self.selectedItems() else None
+
+    def show_study(self, study: Study) -> None:
+        self.clearSelection()
+        self._results, best = study.results, study.recommended
+        dearest = max(each.cost or 0 for each in study.results) or 1
+        bold = self.font()
+        bold.setBold(True)
+        self.setRowCount(len(study.results))
+        for line, result in enumerate(study.results):
+            title, *figures = study.cells(result)
+            for position, text in enumerate((f"✓ {title}" if result is best else title, "", *figures)):
+                item = _item(text, position)
+                item.setToolTip(tooltip(result.explanation))
+                item.setData(_BAR, [(result.cost or 0) / dearest, result is best])
+                if result is best:
+                    item.setFont(bold)
+                self.setItem(line, position, item)
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + _ROW_HEIGHT * len(study.results) + 4)
+        self.selectRow(study.results.index(best) if best else 0)
+
+
+def _item(text: str, position: int) -> QTableWidgetItem:
+    item = QTableWidgetItem(text)
+    if position:
+        item.setTextAlignment(_FIGURES)
+    return item
+
+
+class _BarDelegate(QStyledItemDelegate):
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().paint(painter, option, index)
+        share, recommended = index.data(_BAR)
+        area = QRectF(option.rect).adjusted(6, 8, -6, -8)
+        if not share or area.width() < 20:
+            return
+        area.setWidth(max(3, share * area.width()))
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme().read if recommended else theme().uncached)
+        painter.drawRoundedRect(area, 3, 3)
+        painter.restore()
