@@ -7,8 +7,9 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.cache.prompt import Breakpoint, Origin
+from workbench.cache.rulebook import rules_for
 from workbench.core.layout import Layout
-from workbench.core.rules import Lifetime
+from workbench.core.rules import Lifetime, Rules
 from workbench.dialects.markers import clear_marker, move_marker, set_automatic, set_marker
 from workbench.ui.design.cards.moves import next_marker_place
 from workbench.ui.design.menus import add_choice, filled, live_menu
@@ -43,13 +44,14 @@ class BreakpointCommands(QObject):
             self._state.edit("Add breakpoint", partial(self._marked, index))
 
     def _marked(self, index: int, layout: Layout) -> Layout:
-        return set_marker(layout, index, self._state.rules, self._new_lifetime(index))
+        # Some gateways switch to breakpoints only once the request has one.
+        rules = rules_for(layout.request, marked=True)
+        return set_marker(layout, index, rules, self._new_lifetime(index, rules))
 
-    def _new_lifetime(self, index: int) -> Lifetime:
+    def _new_lifetime(self, index: int, rules: Rules) -> Lifetime:
         """The default, unless the provider would refuse it beside the breakpoints that there are."""
         from workbench.analysis.retention import default_retention, lifetime_for
 
-        rules = self._state.rules
         retention = default_retention(self._state.layout, self._workspace.settings.retention_for(rules.model))
         lifetime = lifetime_for(rules, retention)
         for point in self._points() if rules.longest_first else ():
@@ -71,7 +73,7 @@ class BreakpointCommands(QObject):
         state, on = self._state, self.automatic.isChecked()
         state.edit(
             "Switch the automatic breakpoint",
-            lambda layout: set_automatic(layout, state.rules, on, self._new_lifetime(len(layout.ids))),
+            lambda layout: set_automatic(layout, state.rules, on, self._new_lifetime(len(layout.ids), state.rules)),
         )
         self._enable()
 

@@ -1,6 +1,6 @@
 """Boxes for choosing a provider and a model."""
 
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QComboBox, QCompleter
 
 from workbench.cache.rulebook import providers
 from workbench.ui.widgets import ComboBox
@@ -13,7 +13,9 @@ class ModelBox(ComboBox):
         super().__init__("Model")
         self.setEditable(True)
         self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-        self.setCompleter(None)
+        # Completing inline would turn a shorter id into a listed one.
+        if completer := self.completer():
+            completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
 
     def offer(self, provider: str) -> None:
         self.clear()

@@ -26,6 +26,7 @@ class Review(QObject):
         self.findings: tuple[Finding, ...] | None = None
         """Those of the last review of this document, which `is_current` says is or is not of its present layout."""
         self.cost_if_fixed: float | None = None
+        self.cost_is_current = False
         self.prices_loaded = False
         """The price list takes long enough to load that the first paint does not wait for it."""
         self._state = state
@@ -47,9 +48,9 @@ class Review(QObject):
     def _restart(self) -> None:
         state = self._state
         self.shut_down()
-        self.cost_if_fixed = None
+        self.cost_is_current = False
         if state.document is not self._document or state.problem:
-            self._document, self.findings = state.document, None
+            self._document, self.findings, self.cost_if_fixed = state.document, None, None
             self.changed.emit()
         if state.inspection and state.is_inspected:
             extra = state.inspection.prompt.tokens // _TOKENS_PER_MILLISECOND
@@ -67,7 +68,7 @@ class Review(QObject):
         self.changed.emit()
 
     def _take_cost(self, cost: float | None) -> None:
-        self.cost_if_fixed = cost
+        self.cost_if_fixed, self.cost_is_current = cost, True
         self.changed.emit()
 
 

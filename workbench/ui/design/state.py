@@ -1,13 +1,13 @@
 """What every part of the Design view shares: the document, the selection and the reports on its layout."""
 
 from collections.abc import Callable
+from itertools import accumulate, chain
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QMetaObject, QObject, Signal
 
 from workbench.analysis.inspection import Inspection, inspect
 from workbench.cache.rulebook import rules_for
-from workbench.core.block import Block
 from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Layout
 from workbench.core.rules import Rules
@@ -18,7 +18,6 @@ SETTINGS = -1
 """Stands for a block id when the request's settings are selected."""
 # Reading more new characters than this would hold up a frame.
 _QUICK_CHARACTERS = 100_000
-_CHARACTERS_PER_FIELD = 200
 
 
 class DesignState(QObject):
@@ -48,10 +47,6 @@ class DesignState(QObject):
     @property
     def is_inspected(self) -> bool:
         return bool(self.document and self.inspection and self.inspection.layout is self.layout)
-
-    @property
-    def is_quick(self) -> bool:
-        return self.document is not None and self._unread(self.layout) <= _QUICK_CHARACTERS
 
     @property
     def rules(self) -> Rules:
@@ -119,7 +114,7 @@ class DesignState(QObject):
 
     def _inspect(self, layout: Layout) -> None:
         try:
-            if self.is_quick:
+            if self._is_quick(layout):
                 self.inspection = self._read = inspect(layout)
                 return
         except WorkbenchError as error:
@@ -137,12 +132,16 @@ class DesignState(QObject):
         self.inspection, self.problem = None, str(error)
         self.changed.emit()
 
-    def _unread(self, layout: Layout) -> int:
-        """Roughly how many characters the last inspection has not seen."""
+    def _is_quick(self, layout: Layout) -> bool:
+        """Whether little of it is new since the last inspection, whose blocks need no counting again."""
         earlier = self._read.layout if self._read else None
-        same_rules = earlier and rules_for(earlier.request) is rules_for(layout.request)
-        known = {block.digest for block in earlier.outline.blocks} if earlier and same_rules else set()
-        return sum([_size(block) for block in layout.outline.blocks if block.digest not in known])
+        if earlier and rules_for(earlier.request) is not rules_for(layout.request):
+            earlier = None
+        known = {block.digest for block in earlier.outline.blocks} if earlier else set()
+        blocks = [block for block in layout.outline.blocks if block.digest not in known]
+        fields = (field.value for block in blocks for field in block.fields)
+        values = (value for variable in layout.variables for value in variable.values.values())
+        return all(size <= _QUICK_CHARACTERS for size in accumulate(len(str(each)) for each in chain(fields, values)))
 
     def _keep_selection(self, document: Document) -> None:
         """A deleted block hands the selection to its neighbour. A new document starts at its boundary."""
@@ -156,7 +155,3 @@ class DesignState(QObject):
         else:
             self._index = min(self._index or 0, len(ids) - 1)
         self._selected[document] = self.selected_id
-
-
-def _size(block: Block) -> int:
-    return sum(len(field.value) if isinstance(field.value, str) else _CHARACTERS_PER_FIELD for field in block.fields)

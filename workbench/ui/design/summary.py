@@ -66,6 +66,7 @@ class Summary(Card):
             self.cost.setText("")
             self.cost_note.setText("The price is unknown" if inspection and not inspection.rejected else "")
         fixed = self._review.cost_if_fixed
+        self.if_fixed.set_tone("read" if self._review.cost_is_current else "muted")
         self.if_fixed.setText("" if fixed is None else f"{'· ' if cost else ''}≈{figures.dollars(fixed)} if fixed")
 
     def _list(self, assumptions: Sequence[Assumption]) -> None:

@@ -18,6 +18,7 @@ from workbench.ui.design.panel.variables import VariablesPanel
 from workbench.ui.design.review import Review
 from workbench.ui.design.state import DesignState
 from workbench.ui.design.summary import Summary
+from workbench.ui.document import Document
 from workbench.ui.view import View
 from workbench.ui.widgets import Button, Callout, EmptyState, Label, ViewFrame, action, confirm, row, tooltip
 from workbench.ui.workspace import Workspace
@@ -94,9 +95,11 @@ class DesignView(View):
         return [*editing, self.settings, None, self.findings.fix_first, *self.commands.actions()]
 
     def may_close(self) -> bool:
-        unfinished = self.block.unfinished(self.workspace.documents)
-        text = f"JSON that you typed in {', '.join(unfinished)} is not valid yet, so it is not part of the layout."
-        return not unfinished or confirm(self, "Discard unfinished JSON?", text, "Discard")
+        return all(map(self.may_close_document, self.workspace.documents))
+
+    def may_close_document(self, document: Document) -> bool:
+        text = f"JSON that you typed in {document.title} is not valid yet, so it is not part of the layout."
+        return not self.block.has_draft(document) or confirm(self, "Discard unfinished JSON?", text, "Discard")
 
     def shut_down(self) -> None:
         self.state.pause()

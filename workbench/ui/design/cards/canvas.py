@@ -37,7 +37,7 @@ class Canvas(QAbstractScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setAutoFillBackground(False)
         self.verticalScrollBar().setSingleStep(PITCH // 2)
-        state.changed.connect(self._rebuild)
+        state.changed.connect(self.rebuild)
         state.selection_changed.connect(self._show_selection)
 
     @property
@@ -94,7 +94,7 @@ class Canvas(QAbstractScrollArea):
             return QPen(colours.accent, 2.5 if self.hasFocus() else 1.5)
         return QPen(colours.border_strong if hovered else colours.border, 1)
 
-    def _rebuild(self) -> None:
+    def rebuild(self) -> None:
         state = self.state
         self._faces = {}
         self.rows = geometry_of(state.layout, state.inspection) if state.document else None

@@ -1,6 +1,6 @@
 """What the mouse and the keys do in the list."""
 
-from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QApplication, QToolTip
 
@@ -34,7 +34,12 @@ class CardList(Canvas):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
         self.verticalScrollBar().valueChanged.connect(self._aim)
-        state.changed.connect(self._end_drag)
+
+    def rebuild(self) -> None:
+        """A drag in progress would be of a block that may be gone."""
+        if self.rows and not (self.state.document and self.rows.outline is self.state.layout.outline):
+            self._end_drag()
+        super().rebuild()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() is not Qt.MouseButton.LeftButton:
@@ -66,7 +71,7 @@ class CardList(Canvas):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         placed = self._row_at(event.position().toPoint())
-        if placed and placed.row == CardRow(self.state.index or 0) and isinstance(placed.row, CardRow):
+        if placed and isinstance(placed.row, CardRow) and placed.row.block == self.state.index:
             self.activated.emit()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -108,7 +113,7 @@ class CardList(Canvas):
 
     def paint_row(self, painter: QPainter, placed: Placed, hovered: bool = False) -> None:
         if self.drag:
-            painter.setOpacity(0.35 if placed.row is self.drag.row or self._is_dragged_card(placed) else 1)
+            painter.setOpacity(0.35 if placed.row == self.drag.row else 1)
         elif self._pointer is not None and placed == self._row_at(self._pointer):
             hovered = isinstance(placed.row, CardRow) or self._part_of_pill(self._pointer) == "body"
         super().paint_row(painter, placed, hovered)
@@ -118,18 +123,12 @@ class CardList(Canvas):
         if self._pointer is None or not self.rows:
             return
         if drag := self.drag:
-            painter.save()
-            painter.setOpacity(0.75)
-            painter.translate(28, 0)
-            super().paint_row(painter, Placed(drag.row, self._pointer.y() + self.top - drag.grip, 26))
-            painter.restore()
             if drag.line is not None:
                 self.row_painter.indicator(painter, self.area(drag.line, 0), drag.words, drag.refused)
+            name = self.face(drag.row.block).title if isinstance(drag.row, CardRow) else drag.row.caption
+            self.row_painter.chip(painter, QPointF(self._pointer), name)
         elif (index := self._gap_at(self._pointer)) is not None:
             self.row_painter.indicator(painter, self.area(self.rows.gap_top(index + 1), 0), "+ Breakpoint")
-
-    def _is_dragged_card(self, placed: Placed) -> bool:
-        return bool(self.drag and isinstance(placed.row, CardRow) and placed.row == self.drag.row)
 
     def _row_at(self, point: QPoint) -> Placed | None:
         return self.rows.row_at(point.y() + self.top) if self.rows else None
@@ -173,7 +172,7 @@ class CardList(Canvas):
             return
         if isinstance(placed.row, CardRow):
             self.state.select(placed.row.block)
-        self.drag = Drag(self.state, placed.row, y - placed.top)
+        self.drag = Drag(self.state, placed.row)
         self._scroller.start()
 
     def _aim(self) -> None:

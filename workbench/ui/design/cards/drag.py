@@ -15,10 +15,8 @@ _MOST_BLOCKS_PREVIEWED = 500
 
 
 class Drag:
-    def __init__(self, state: DesignState, row: CardRow | MarkerRow, grip: int) -> None:
+    def __init__(self, state: DesignState, row: CardRow | MarkerRow) -> None:
         self.row = row
-        self.grip = grip
-        """How far below the row's top it was taken."""
         self.line: int | None = None
         """Where it would land. None while that is where it is."""
         self.words = ""

@@ -34,7 +34,8 @@ def drop_block(layout: Layout, index: int, drop: Drop, rules: Rules) -> Layout:
         return layout
     moving = layout.ids[index]
     overtaken = layout.ids[slot.index - 1] if drop.above_marker else None
-    if has_marker(outline, index, rules):
+    only_changes_section = drop == Drop(Slot(slot.section, index))
+    if has_marker(outline, index, rules) and not only_changes_section:
         reason = _cannot_leave_marker(outline, index, rules)
         if reason is None:
             layout = move_marker(layout, index, index - 1, rules)

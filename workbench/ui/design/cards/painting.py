@@ -13,6 +13,7 @@ from workbench.ui.widgets import Tone
 MENU_WIDTH = 20
 """The end of a marker's pill, which opens its menu."""
 _PILL_HEIGHT = 19
+_WIDEST_CHIP = 220
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -100,11 +101,21 @@ class RowPainter:
         if not words:
             return
         width = min(area.width(), QFontMetricsF(self.line).horizontalAdvance(words) + 22)
-        pill = QRectF(area.center().x() - width / 2, y - _PILL_HEIGHT / 2, width, _PILL_HEIGHT)
+        pill = QRectF(area.right() - width, y - _PILL_HEIGHT / 2, width, _PILL_HEIGHT)
         painter.setPen(QPen(colour, 1))
         painter.setBrush(colours.danger_soft if refused else colours.accent_soft)
         painter.drawRoundedRect(pill, 9, 9)
         _text(painter, pill.adjusted(10, 0, -8, 0), words, self.line, colour)
+
+    def chip(self, painter: QPainter, pointer: QPointF, name: str) -> None:
+        """What is being dragged. A whole card would hide the breakpoint that it is aimed at."""
+        width = min(_WIDEST_CHIP, QFontMetricsF(self.strong).horizontalAdvance(name) + 38)
+        area = QRectF(pointer.x() + 12, pointer.y() + 14, width, 28)
+        painter.setPen(QPen(theme().accent, 1.5))
+        painter.setBrush(theme().surface)
+        painter.drawRoundedRect(area, 7, 7)
+        _grip(painter, QPointF(area.left() + 13, area.center().y()))
+        _text(painter, area.adjusted(26, 0, -10, 0), name, self.strong, theme().text)
 
     def _ruled(self, painter: QPainter, area: QRectF, words: str, pen: QPen) -> None:
         width, y = _text(painter, area.adjusted(0, 0, -24, 0), words, self.line, pen.color()), round(area.center().y())

@@ -33,7 +33,7 @@ def in_brief(inspection: Inspection) -> str:
         return "The provider would reject this"
     cost = inspection.cost
     reads = f"Reads {figures.percent(inspection.usage.hit_rate or 0)}"
-    return f"{reads} · {figures.dollars(cost.input)} a call" if cost else reads
+    return f"{reads} · ≈{figures.dollars(cost.input)} a call" if cost else reads
 
 
 def _marker(inspection: Inspection, report: BreakpointReport) -> MarkerRow:

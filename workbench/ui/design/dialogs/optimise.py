@@ -19,7 +19,7 @@ class OptimiseDialog(PreviewDialog):
         super().__init__(parent, document, "Optimise layout", _PROMISE, "Optimise")
         self.now, self.then = _Side("Now"), _Side("Optimised")
         self.body.insertLayout(0, row(self.now, self.then))
-        self.resize(680, 540)
+        self.resize(680, 480)
         self.work_out(partial(optimise, self.before), self._show)
 
     def _show(self, result: Optimisation) -> None:
@@ -35,6 +35,7 @@ class OptimiseDialog(PreviewDialog):
             return
         saving = f", saving ≈{figures.dollars(result.saving)} per 1,000 calls" if result.saving else ""
         self.offer(result.layout, f"{figures.plural(len(result.changes), 'change')}{saving}", lines, "read")
+        self.accept_button.setFocus()
 
 
 class _Side(StatTile):

@@ -35,10 +35,11 @@ class PricesDialog(Dialog):
         self.model.setMinimumWidth(240)
         self.provider.currentIndexChanged.connect(lambda: self.model.offer(self.provider.currentData()))
         self.model.offer(self.provider.currentData())
+        self.add = Button("Add", self._add)
         self.remove = Button("Remove", self._remove)
         self.table.itemSelectionChanged.connect(self._enable)
         self.body.addWidget(self.table)
-        self.body.addLayout(row(self.provider, self.model, Button("Add", self._add), None, self.remove))
+        self.body.addLayout(row(self.provider, self.model, self.add, None, self.remove))
         self.finished.connect(self._runner.cancel)
         self.resize(980, 480)
         self._price()
@@ -92,7 +93,7 @@ def _quote_each(layout: Layout, models: Sequence[tuple[str, str]], job: Job) -> 
 def _cells(quote: Quote) -> list[str]:
     inspection, each_call = quote.inspection, quote.dollars
     cost, usage = inspection.cost, inspection.usage
-    amounts = (each_call, cost and cost.without_cache, None if each_call is None else each_call * 1000)
+    amounts = (each_call, cost.without_cache if cost else None, None if each_call is None else each_call * 1000)
     notes = [
         *[rejection.message for rejection in inspection.prompt.rejections],
         *(["Caching is a best effort."] if inspection.rules.best_effort else []),

@@ -11,7 +11,7 @@ from workbench.ui.design.editor.syntax import Language, Style, tokens
 from workbench.ui.theme import theme, theme_events
 
 # A line that begins further out of view than this is read from the middle.
-_MARGIN = 1000
+_MARGIN = 600
 
 
 class Highlighter(QObject):
@@ -56,7 +56,7 @@ class Highlighter(QObject):
         area, page = self._area, self._area.page
         first = page.offset(area.cursorForPosition(QPoint(0, 0)).position())
         last = page.offset(area.cursorForPosition(area.viewport().rect().bottomRight()).position())
-        earliest, latest = max(page.start, first - _MARGIN), min(page.end, last + _MARGIN)
+        earliest, latest = max(page.start, first - _MARGIN), min(page.end, last + _MARGIN // 4)
         line_end = area.text.find("\n", last, latest)
         return range(max(earliest, area.text.rfind("\n", earliest, first) + 1), latest if line_end < 0 else line_end)
 

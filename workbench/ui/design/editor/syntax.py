@@ -1,6 +1,7 @@
 """Pygments tokens, a line at a time, so that only the lines in view are ever read."""
 
 import re
+from collections.abc import Hashable
 from enum import Enum, auto
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -51,11 +52,15 @@ def tokens(line: str, language: Language) -> tuple[Token, ...]:
     found, position = [], 0
     for _, kind, value in _lexer(language).get_tokens_unprocessed(line + "\n"):
         end = min(position + len(value), len(line))
-        style = next((style for prefix, style in _STYLES if str(kind).startswith(prefix)), None)
-        if style and end > position:
+        if (style := _style_of(kind)) and end > position:
             found.append(Token(position, end, style))
         position = end
     return tuple(found)
+
+
+@cache
+def _style_of(kind: Hashable) -> Style | None:
+    return next((style for prefix, style in _STYLES if str(kind).startswith(prefix)), None)
 
 
 @cache

@@ -1,6 +1,5 @@
 """The selected block: its name, its text or JSON, and what the user says about it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -77,10 +76,8 @@ class BlockPanel(QWidget):
         if select_all and self.mode.index == _TEXT:
             self.text.area.selectAll()
 
-    def unfinished(self, documents: Sequence[Document]) -> list[str]:
-        """The titles of those with a draft that could not be applied."""
-        subjects = {each: [(each, block_id) for block_id in (SETTINGS, *each.layout.ids)] for each in documents}
-        return [each.title for each in documents if any(subject in self.json.drafts for subject in subjects[each])]
+    def has_draft(self, document: Document) -> bool:
+        return any((document, block_id) in self.json.drafts for block_id in (SETTINGS, *document.layout.ids))
 
     def _refresh(self) -> None:
         state, index = self._state, self._state.index

@@ -35,6 +35,7 @@ class FindingsPanel(QWidget):
         self.setLayout(column(heading_row("Findings", tidy), self.none, self._box, row(self.more, None), spacing=4))
         review.changed.connect(self._refresh)
         state.changed.connect(self._forget)
+        self.fix_first.setEnabled(False)
 
     def fix(self, key: str) -> None:
         if not self._review.is_current:

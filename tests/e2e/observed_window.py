@@ -1,0 +1,89 @@
+"""Runs the real window, and keeps a file up to date with what it shows and where. It never acts on the window.
+
+Usage: observed_window.py REPORT [FILE_FOR_THE_CLIPBOARD]
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, QTimer
+from PySide6.QtWidgets import QAbstractButton, QApplication, QMenu
+
+from workbench.ui.app import open_window
+from workbench.ui.design.cards.geometry import BoundaryRow, CardRow, MarkerRow
+
+
+def on_screen(widget, point):
+    return widget.mapToGlobal(point).toTuple()
+
+
+def targets(window):
+    """The centre of everything that can be clicked, by its caption."""
+    found = {
+        button.accessibleName() or button.text(): on_screen(button, button.rect().center())
+        for button in window.findChildren(QAbstractButton)
+        if button.isVisible() and button.isEnabled()
+    }
+    tabs, sidebar = window.top_bar.tabs, window.sidebar.list
+    for index in range(tabs.count()):
+        found[f"tab {tabs.tabText(index)}"] = on_screen(tabs, tabs.tabRect(index).center())
+    for item in map(sidebar.item, range(sidebar.count())):
+        found[f"sidebar {item.text()}"] = on_screen(sidebar.viewport(), sidebar.visualItemRect(item).center())
+    if isinstance(menu := QApplication.activePopupWidget(), QMenu):
+        found |= {f"menu {each.text()}": on_screen(menu, menu.actionGeometry(each).center()) for each in menu.actions()}
+    return found
+
+
+def rows(cards):
+    for placed in cards.rows.rows_in(0, cards.rows.height) if cards.rows else ():
+        match placed.row:
+            case CardRow(block):
+                name = cards.face(block).title
+            case MarkerRow(caption=caption):
+                name = f"breakpoint {caption.split()[0]}"
+            case BoundaryRow():
+                name = "boundary"
+            case heading:
+                name = heading.section.label
+        yield name, on_screen(cards.viewport(), QPoint(120, placed.middle - cards.top))
+
+
+def design(view):
+    return {
+        "settled": view.review.cost_is_current,
+        "rows": dict(rows(view.cards)),
+        "dragging": view.cards.drag and view.cards.drag.words,
+        "cost": view.summary.cost.text(),
+        "fixes": [entry.fix.text() for entry in view.findings.entries if entry.fix.isVisible()],
+    }
+
+
+def probe(view):
+    finished = view.run and not view.busy
+    return {"calls": [result.observed.as_json() for result in view.run.results] if finished else []}
+
+
+def report(window, path):
+    shown = {
+        "window": int(window.winId()),
+        "active": window.isActiveWindow(),
+        "view": window.view_name,
+        "title": window.workspace.current and window.workspace.current.title,
+        "targets": targets(window),
+        "clipboard": QApplication.clipboard().text(),
+        **{"design": design, "probe": probe}[window.view_name](window.front),
+    }
+    path.with_suffix(".new").write_text(json.dumps(shown), encoding="utf-8")
+    path.with_suffix(".new").replace(path)
+
+
+if __name__ == "__main__":
+    app = QApplication([])
+    for name in sys.argv[2:]:
+        app.clipboard().setText(Path(name).read_text(encoding="utf-8"))
+    main_window = open_window()
+    timer = QTimer(interval=40)
+    timer.timeout.connect(lambda: report(main_window, Path(sys.argv[1])))
+    timer.start()
+    app.exec()

@@ -1,0 +1,104 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+
+from tests.builders import claude, layout_of, text, tool, user, words
+from workbench.ui.design.cards.geometry import MarkerRow
+from workbench.ui.design.toolbar import LayoutControls
+from workbench.ui.shell.window import MainWindow
+
+
+class Bench:
+    """The Design view in its window, used with the mouse and the keys."""
+
+    def __init__(self, workspace, qtbot):
+        self.workspace, self.qtbot = workspace, qtbot
+        self.window = MainWindow(workspace)
+        self.view = self.window.show_view("design")
+        self.controls = LayoutControls(workspace)
+        self.window.top_bar.set_controls(self.controls)
+        self.cards, self.state, self.area = self.view.cards, self.view.state, self.view.block.text.area
+        self.window.show()
+        self.window.activateWindow()
+        qtbot.waitUntil(self.window.isActiveWindow)
+
+    def open(self, body=None, **request):
+        """By default: two tools, a clock, rules, a marked manual and a question."""
+        system = [
+            text("Now: 2026-03-14T09:26:53Z"),
+            text(f"Rules {words(300)}"),
+            text(f"Manual {words(2000)}", marked=True),
+        ]
+        body = body or claude(system, [user("Question?")], tools=[tool("find"), tool("refund")])
+        self.document = self.workspace.add(layout_of(body, **request), "request")
+        self.qtbot.wait(1)
+        self.cards.setFocus()
+        return self.document
+
+    @property
+    def body(self):
+        return self.document.layout.request.body
+
+    @property
+    def order(self):
+        """Each block's first word, with a star for a marker."""
+        blocks = self.document.layout.outline.blocks
+        return " ".join(
+            (each.name if each.name not in ("", "text") else each.text.split()[0].strip(":?")) + "*" * len(each.markers)
+            for each in blocks
+        )
+
+    def reviewed(self):
+        self.qtbot.waitUntil(lambda: self.view.review.is_current and self.view.review.cost_is_current, timeout=60_000)
+
+    def at(self, y, x=200):
+        return QPoint(x, y - self.cards.top)
+
+    def card(self, index, down=27):
+        return self.at(self.cards.rows.card_top(index) + down)
+
+    def gap(self, index):
+        return self.at(self.cards.rows.gap_top(index + 1))
+
+    def marker(self, index, down=0, x=30):
+        placed = self.cards.rows.marker_after(index)
+        assert isinstance(placed.row, MarkerRow)
+        return self.at(placed.middle + down, x)
+
+    def click(self, point):
+        self.qtbot.mouseClick(self.cards.viewport(), Qt.MouseButton.LeftButton, pos=point)
+
+    def hold(self, start, end):
+        self.qtbot.mousePress(self.cards.viewport(), Qt.MouseButton.LeftButton, pos=start)
+        self.qtbot.mouseMove(self.cards.viewport(), start + QPoint(20, 0))
+        self.qtbot.mouseMove(self.cards.viewport(), end)
+
+    def release(self, point):
+        self.qtbot.mouseRelease(self.cards.viewport(), Qt.MouseButton.LeftButton, pos=point)
+
+    def drag(self, start, end):
+        self.hold(start, end)
+        self.release(end)
+
+    def press(self, *sequences):
+        for keys in sequences:
+            self.qtbot.keySequence(self.window.focusWidget(), keys)
+
+    def choose(self, menu, *captions):
+        menu.aboutToShow.emit()
+        for caption in captions:
+            chosen = {each.iconText(): each for each in menu.actions()}[caption]
+            menu = chosen.menu()
+        chosen.trigger()
+
+    @property
+    def refusal(self):
+        return self.view.refusal.text() if self.view.refusal.isVisible() else None
+
+
+@pytest.fixture
+def bench(workspace, qtbot, dialogs):
+    made = Bench(workspace, qtbot)
+    yield made
+    made.view.shut_down()
+    made.window.hide()
+    made.window.deleteLater()

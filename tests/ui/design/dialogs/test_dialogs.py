@@ -1,0 +1,102 @@
+from PySide6.QtCore import Qt
+
+from tests.builders import claude, tool
+from workbench.core.layout import Rate
+from workbench.files.examples import examples
+from workbench.ui.design.dialogs.assumptions import AssumptionsDialog
+from workbench.ui.design.dialogs.fingerprints import FingerprintsDialog
+from workbench.ui.design.dialogs.prices import PricesDialog
+from workbench.ui.design.dialogs.rules import RulesDialog
+from workbench.ui.design.dialogs.tidy import TidyDialog
+
+PATIENCE = 60_000
+
+
+def column(table, place):
+    return [cell.text() if (cell := table.item(row, place)) else None for row in range(table.rowCount())]
+
+
+def test_optimise_previews_and_is_one_undo_step(bench, qtbot, dialogs):
+    bench.open()
+
+    def preview(dialog):
+        qtbot.waitUntil(dialog.accept_button.isEnabled, timeout=PATIENCE)
+        assert dialog.now.value.text() != dialog.then.value.text()
+        assert "Moved" in dialog.lines.item(0).text()
+
+    dialogs.answers = [preview, lambda dialog: (preview(dialog), dialog.accept())]
+    bench.view.commands.optimise.trigger()
+    assert not bench.document.modified
+    bench.view.commands.optimise.trigger()
+    assert bench.order == "find refund Rules Manual* Now Question"
+    assert bench.document.undo_stack.count() == 1
+
+
+def test_tidy_ups_are_applied_one_after_another(bench, qtbot):
+    document = bench.open(claude("a\r\nb", tools=[tool("z"), tool("a")]))
+    dialog = TidyDialog(bench.view, document)
+    for label in ("Sort the tools by name", "Turn line ends into LF"):
+        qtbot.waitUntil(lambda label=label: label in dialog.offers, timeout=PATIENCE)
+        dialog.offers[label].click()
+    assert (bench.body["system"], bench.body["tools"][0]["name"]) == ("a\nb", "a")
+
+
+def test_prices_follow_the_models_picked_and_remember_them(bench, qtbot):
+    layout, settings = bench.open().layout, bench.workspace.settings
+    settings.set("priced_models", [["gone", "x"], 7, ["anthropic", "claude-haiku-4-5"]])
+    dialog = PricesDialog(bench.view, layout, bench.state.rules, settings)
+    dialog.provider.setCurrentText("OpenAI")
+    dialog.model.setCurrentText("no-such-model")
+    dialog.add.click()
+    qtbot.waitUntil(lambda: None not in column(dialog.table, 4), timeout=PATIENCE)
+    sonnet, haiku, unknown = column(dialog.table, 4)
+    assert float(haiku.lstrip("≈$")) < float(sonnet.lstrip("≈$"))
+    assert unknown == "unknown"
+    dialog.table.selectRow(1)
+    dialog.remove.click()
+    assert settings.get("priced_models", []) == [["openai", "no-such-model"]]
+
+
+def test_rules_have_their_source_and_date(bench):
+    bench.open()
+    table = RulesDialog(bench.view, bench.state.rules).table
+    minimum = column(table, 0).index("Minimum")
+    assert column(table, 1)[minimum].startswith("1,024")
+    assert column(table, 2)[minimum] and column(table, 3)[minimum].startswith("20")
+
+
+def test_fingerprints_are_listed(bench, qtbot):
+    dialog = FingerprintsDialog(bench.view, bench.open().layout)
+    qtbot.waitUntil(lambda: column(dialog.table, 0) == ["Tools", "System", "Breakpoint 1"], timeout=PATIENCE)
+    assert len(set(column(dialog.table, 1))) == 3
+
+
+def test_unticking_an_assumption_dismisses_it(bench):
+    layout = bench.open().layout
+    dialog = AssumptionsDialog(bench.view, bench.state.inspection)
+    assert dialog.edited(layout) is layout
+    dialog.list.item(0).setCheckState(Qt.CheckState.Unchecked)
+    assert dialog.edited(layout).dismissed == {bench.state.inspection.assumptions[0].key}
+
+
+def test_a_variable_is_edited_whole_and_a_bad_name_loses_nothing(bench, dialogs):
+    document = bench.workspace.add(examples()[0].load(), "clock")
+
+    def edit(dialog):
+        dialog.editors["B"].area.replace_selection("two\r\nlines")
+        dialog.rate.setCurrentText("Every day")
+        dialog.name.setText("not a name")
+        dialog.accept()
+        assert not dialog.result() and "name" in dialog.problem.text()
+        dialog.name.setText("today")
+        dialog.accept()
+
+    dialogs.answers = ["OK", edit]
+    bench.view.variables.table.cellActivated.emit(0, 0)
+    assert not document.modified
+    bench.view.variables.table.cellActivated.emit(0, 0)
+    variable = document.layout.variable("today")
+    assert (variable.rate, variable.values) == (Rate.DAY, {"B": "two\r\nlines"})
+    assert document.undo_stack.count() == 1
+    bench.choose(bench.view.variables.samples, "Add a sample")
+    assert bench.view.variables.table.horizontalHeaderItem(4).text() == "C"

@@ -1,0 +1,41 @@
+from PySide6.QtCore import Qt
+
+from tests.builders import claude, words
+
+
+def test_a_finding_selects_its_block_and_its_fix_is_one_step(bench, qtbot):
+    bench.open()
+    bench.state.select(0)
+    bench.reviewed()
+    promised = bench.view.summary.if_fixed.text()
+    (entry,) = bench.view.findings.entries
+    qtbot.mouseClick(entry, Qt.MouseButton.LeftButton)
+    assert bench.state.index == 2
+    entry.fix.click()
+    assert bench.order == "find refund Rules Manual* Now Question"
+    assert promised == f"· {bench.view.summary.cost.text()} if fixed"
+    bench.reviewed()
+    assert (bench.view.findings.entries, bench.view.summary.if_fixed.text()) == ([], "")
+    assert bench.document.undo_stack.count() == 1
+
+
+def test_a_fix_asked_for_while_the_findings_are_old_keeps_the_latest_edit(bench, qtbot):
+    bench.open()
+    bench.reviewed()
+    bench.state.select(3)
+    qtbot.keyClicks(bench.area, "New")
+    bench.press("F8")
+    qtbot.waitUntil(lambda: bench.order == "find refund NewRules Manual* Now Question", timeout=60_000)
+
+
+def test_a_finding_can_be_dismissed_and_restored(bench):
+    bench.open(claude(words(3000)))
+    bench.reviewed()
+    panel = bench.view.findings
+    panel.entries[0].dismiss.click()
+    bench.reviewed()
+    assert bench.document.layout.dismissed
+    assert "1 dismissed" in panel.more.text()
+    panel.more.click()
+    panel.entries[-1].dismiss.click()
+    assert not bench.document.layout.dismissed

@@ -1,0 +1,96 @@
+import json
+
+import pytest
+from PySide6.QtWidgets import QAbstractButton, QApplication
+
+from tests.builders import claude, text, words
+from workbench.cache.rulebook import user_rules_path
+from workbench.files.examples import examples
+
+
+def test_with_no_document_it_says_what_to_do_and_offers_no_edit(bench, qtbot):
+    assert bench.view.empty.isVisible()
+    assert [each.text() for each in bench.view.menu_actions() if each and each.isEnabled() and not each.menu()] == []
+    bench.workspace.remove(bench.open())
+    assert bench.view.empty.isVisible()
+    assert not bench.controls.isEnabled()
+
+
+@pytest.mark.parametrize("example", examples(), ids=lambda example: example.id)
+def test_every_example_is_shown_block_by_block(bench, example):
+    layout = bench.workspace.add(example.load(), example.title).layout
+    for index in range(min(len(layout.ids), 12)):
+        bench.state.select(index)
+        assert bench.view.block.editor.area.text
+    assert not bench.window.grab().isNull()
+    assert "tokens" in bench.view.status
+
+
+def test_dismissing_the_clock_assumption_makes_the_manual_readable(bench):
+    bench.open()
+    assert bench.view.block.text.highlighter.detected == [range(5, 25)]
+    buttons = bench.view.summary.findChildren(QAbstractButton)
+    next(each for each in buttons if "clock" in each.accessibleName()).click()
+    assert bench.cards.face(4).fate == "read"
+    assert bench.view.block.text.highlighter.detected == []
+
+
+def test_the_growing_switch_makes_a_marked_question_hit(bench):
+    bench.open(claude(words(2000), [{"role": "user", "content": [text("Why?", marked=True)]}]))
+    assert bench.cards.face(1).fate == "written"
+    bench.view.grows.click()
+    assert bench.cards.face(1).fate == "read"
+
+
+def test_deleting_every_block_leaves_a_layout_to_add_to(bench):
+    bench.open()
+    bench.press(*["Del"] * 7)
+    assert bench.document.layout.ids == ()
+    bench.cards.setFocus()
+    bench.press("Ins")
+    assert bench.order == "New"
+
+
+def test_each_document_keeps_its_selection_and_edits_made_elsewhere_are_seen(bench):
+    first = bench.open()
+    bench.state.select(5)
+    bench.open(claude("Other"))
+    bench.workspace.set_current(first)
+    assert bench.area.text == "Question?"
+    bench.view.hide()
+    first.apply("Replace", bench.document.layout)
+    bench.view.show()
+    assert bench.cards.rows.count == 2 and bench.state.is_inspected
+
+
+def test_a_broken_rules_file_is_named_and_the_text_stays_editable(bench, qtbot):
+    user_rules_path().parent.mkdir(parents=True, exist_ok=True)
+    user_rules_path().write_text("[[rule", encoding="utf-8")
+    bench.open()
+    assert "rules.toml" in bench.view.summary.doubts.text()
+    bench.state.select(3)
+    qtbot.keyClicks(bench.area, "x")
+    assert "xRules" in bench.order
+    bench.press("Ctrl+B")
+    assert "rules.toml" in bench.refusal
+
+
+def test_copy_and_save(bench, qtbot, dialogs, tmp_path):
+    bench.open()
+    menu = bench.view.commands.export_menu
+    bench.choose(menu, "JSON")
+    qtbot.waitUntil(lambda: "Manual" in QApplication.clipboard().text())
+    assert json.loads(QApplication.clipboard().text()) == bench.body
+    dialogs.paths = [tmp_path / "send.py"]
+    bench.choose(menu, "Save to a file", "Python")
+    qtbot.waitUntil((tmp_path / "send.py").exists)
+    assert "import anthropic" in (tmp_path / "send.py").read_text(encoding="utf-8")
+
+
+def test_an_export_never_replaces_an_open_layout(bench, qtbot, dialogs, tmp_path):
+    path = bench.open().path = tmp_path / "a.layout.json"
+    path.write_text("the layout")
+    dialogs.paths = [path]
+    bench.choose(bench.view.commands.export_menu, "Save to a file", "JSON")
+    qtbot.waitUntil(lambda: bool(dialogs.seen))
+    assert path.read_text() == "the layout"
