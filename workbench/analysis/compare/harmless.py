@@ -80,7 +80,7 @@ def _markers(pair: Pair, breaks: Sequence[Break]) -> Iterator[Harmless]:
     kept = {partners[x]: lifetime for x, lifetime in old.items() if x in partners}
     come = [y for y in new if y not in kept]
     for x, y in zip(gone, come, strict=False):
-        yield Harmless(_places(pair.b.outline, [y]), f"the marker moved here from {_places(pair.a.outline, [x])}", y)
+        yield Harmless(_places(pair.b.outline, [y]), f"the marker moved {_distance(y - partners[x])}", y)
     for x in gone[len(come) :]:
         yield Harmless(_places(pair.b.outline, [partners[x]]), "its marker was removed", partners[x])
     for y in come[len(gone) :] if len(new) > len(old) else ():
@@ -88,6 +88,10 @@ def _markers(pair: Pair, breaks: Sequence[Break]) -> Iterator[Harmless]:
     for y, lifetime in kept.items():
         if new.get(y, lifetime) != lifetime:
             yield Harmless(_places(pair.b.outline, [y]), f"its marker's lifetime: {lifetime} → {new[y]}", y)
+
+
+def _distance(blocks: int) -> str:
+    return f"{plural(abs(blocks), 'block')} {'on' if blocks > 0 else 'back'}, to here"
 
 
 def _marked(prompt: Prompt) -> dict[int, str]:

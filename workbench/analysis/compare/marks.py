@@ -1,7 +1,7 @@
 """The stretches in which two texts differ: lines first, then characters for as long as time allows."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate
 
 import fast_diff_match_patch
@@ -9,6 +9,8 @@ import fast_diff_match_patch
 from workbench.analysis.compare.matching import Hunk, find_hunks, trimmed
 
 _SECONDS = 1.0
+# Texts that share less than this have only chance letters in common, and marking around those is noise.
+_LEAST_SHARED = 0.25
 # Beyond these sizes, splitting into lines or the diff library's own set-up would outlast the time limit.
 _MOST_LINES = 400_000
 _LONGEST_REFINED = 12_000_000
@@ -17,8 +19,7 @@ _LONGEST_REFINED = 12_000_000
 class FineMarking:
     """One time limit for all the texts of a comparison. The first mark of each always starts exactly."""
 
-    def __init__(self, seconds: float = _SECONDS, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock = clock
+    def __init__(self, seconds: float = _SECONDS) -> None:
         self._seconds = seconds
         self._deadline = 0.0
         self.cut_short = False
@@ -27,10 +28,10 @@ class FineMarking:
         """In code points, in order. What lies between them is the same on both sides."""
         if a == b:
             return []
-        self._deadline = self._clock() + self._seconds
+        self._deadline = time.monotonic() + self._seconds
         whole = trimmed(a, b, Hunk(range(len(a)), range(len(b))))
         marks = [mark for hunk in self._by_lines(a, b, whole) for mark in self._by_characters(a, b, hunk)]
-        self._seconds = self._deadline - self._clock()
+        self._seconds = self._deadline - time.monotonic()
         return marks
 
     def _by_lines(self, a: str, b: str, whole: Hunk) -> Iterator[Hunk]:
@@ -63,10 +64,11 @@ class FineMarking:
         # Where wchar_t has 16 bits the library counts other units, and then its lengths do not add up.
         adds_up = sum(length for sign, length in steps if sign != "+") == len(old)
         adds_up &= sum(length for sign, length in steps if sign != "-") == len(new)
-        yield from found if adds_up else [hunk]
+        shared = sum(length for sign, length in steps if sign == "=")
+        yield from found if adds_up and shared >= _LEAST_SHARED * min(len(old), len(new)) else [hunk]
 
     def _time_left(self) -> float:
-        left = max(0, self._deadline - self._clock())
+        left = max(0, self._deadline - time.monotonic())
         self.cut_short |= not left
         return left
 

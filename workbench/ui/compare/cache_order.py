@@ -1,6 +1,7 @@
 """The two requests as the cache reads them, block against block."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from workbench.analysis.compare import Break, Comparison
 from workbench.analysis.compare.alignment import same_shape
@@ -9,6 +10,7 @@ from workbench.analysis.compare.matching import find_hunks
 from workbench.analysis.compare.strings import shown
 from workbench.analysis.compare.values import json_mismatch
 from workbench.analysis.compare.wording import place_words
+from workbench.cache.outcome import Fate
 from workbench.cache.prompt import Origin, Prompt
 from workbench.core.block import Field, Form, Kind, Section
 from workbench.core.figures import estimate
@@ -106,6 +108,8 @@ class _Builder:
             item.changed = True
             if origin is not None and y is not None and a_blocks[origin].digest != b_blocks[y].digest:
                 item.passages = list(self._passages((origin, y)))
+            else:
+                item.passages = list(islice((each for each in self._passages(blocks) if each.marks), 1))
         else:
             item.passages = list(self._passages(blocks))
             item.group = self._group(item)
@@ -123,14 +127,15 @@ class _Builder:
         fault, is_last = self.comparison.fault, index == len(self.pair.b.keys) - 1
         if (fault and fault.index == y) or (is_last and self.pair.b.counts.blocks[index] < _SHORT_ENOUGH_TO_SHOW):
             return None
-        return noun, "identical, read" if index < self.pair.second.read_blocks else "identical, not read"
+        fate = self.pair.second.fate(index)
+        return noun, f"identical, {'not read' if fate in (Fate.WRITTEN, Fate.UNCACHED) else fate}"
 
     def rule_after(self, index: int | None) -> list[Item]:
         read = self.comparison.predicted.read
-        if not read or index != self.pair.second.read_blocks - 1:
+        if not read or index is None or index != self.pair.second.read_blocks - 1:
             return []
         where = "Last breakpoint that B reads" if self.pair.by_breakpoints else "Last block that B reads whole"
-        return [Item(("", ""), rule=f"{where}: {estimate(read)} tokens read")]
+        return [Item(("", ""), rule=f"{where}: {estimate(min(read, self.pair.b.ends[index]))} tokens")]
 
     def cursor_of(self, found: Break) -> Cursor | None:
         item = self.by_setting.get(found.setting or "")
@@ -138,7 +143,7 @@ class _Builder:
             faced = change.b and change.b[0] == change.b_at
             item = self.by_block[B].get(change.b_at) if faced or not change.a else self.by_block[A].get(change.a[0])
         if item is None and found.index is not None:
-            item = self.by_block[B].get(found.index)
+            return Cursor(self.by_block[B][found.index])
         return first_difference_in(item) if item else None
 
     def _title(self, side: int, index: int | None) -> str:

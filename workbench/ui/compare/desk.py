@@ -46,7 +46,7 @@ class Desk(QWidget):
         heads, feet = row(self.pickers[0], swap, self.pickers[1], spacing=6), row(*self.hex_panes, spacing=MIDDLE)
         for picker in self.pickers:
             heads.setStretchFactor(picker, 1)
-        for line in (controls, heads, feet):
+        for line in (controls, self.find_bar, heads, feet):
             line.setContentsMargins(0, 0, STRIP, 0)
         layout = column(controls, self.find_bar, self.notice, heads, self.reader, feet)
         layout.setStretchFactor(self.reader, 1)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 
 from workbench.ui.compare.glyphs import Glyph, edges, glyph, is_plain
 from workbench.ui.compare.rows import Row, Style
-from workbench.ui.compare.sheet import Cursor, Passage
+from workbench.ui.compare.sheet import B, Cursor, Passage
 from workbench.ui.theme import mono_font, theme, ui_font
 
 ROW_HEIGHT = 20
@@ -51,6 +51,8 @@ class RowPainter:
     def paint(self, row: Row, area: QRectF) -> None:
         if row.style is Style.TITLE:
             self._title(row, area)
+        elif row.style is Style.GAP and row.changed and not row.item.titles[self.side]:
+            self._absent(area)
         elif row.passage is None or row.style is Style.FOLD:
             return
         elif row.passage.texts[self.side] is None:
@@ -93,6 +95,8 @@ class RowPainter:
         else:
             self.painter.fillRect(area, self.colours.accent_soft)
         inside = _inside(area)
+        if self.side == B and self.highlights.first == Cursor(item):
+            self._caret(inside.translated(-3, 1))
         colour = self.colours.muted if item.moved[self.side] is None else self.colours.accent
         note, right = item.notes[self.side], _MIDDLE | Qt.AlignmentFlag.AlignRight
         room = min(inside.width() * 0.45, QFontMetricsF(self.fonts.note).horizontalAdvance(note) + 6 if note else 0)

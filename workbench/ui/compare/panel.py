@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.analysis.compare import Break, Verdict
 from workbench.analysis.compare.repair import can_take
+from workbench.core.cause import Cause
 from workbench.core.figures import dollars, estimate, plural
 from workbench.ui.compare.sides import Study
 from workbench.ui.widgets import Button, Callout, Heading, Label, clear, column, row
@@ -54,8 +55,9 @@ class BreakList(QWidget):
         loss = f"{estimate(found.lost)} tokens, {dollars(comparison.dollars(found))} a call"
         buttons = []
         if study.b_is_editable and can_take(comparison.pair, found):
-            take = Button("Take A’s version", partial(self.take_requested.emit, position), primary=not position)
-            take.setAccessibleName(f"Take A’s version for break {number}")
+            caption = "Take A’s breakpoint" if found.cause is Cause.LOOKBACK else "Take A’s version"
+            take = Button(caption, partial(self.take_requested.emit, position), primary=not position)
+            take.setAccessibleName(f"{caption} for break {number}")
             buttons.append(take)
         elif not position:
             buttons.append(self._design_button())

@@ -109,7 +109,9 @@ class _Cutter:
 
     def _add_gap(self, item: Item) -> None:
         if self.rows and self.rows[-1].style is Style.TEXT:
-            self.rows.append(Row(Style.GAP, item))
+            # Blocks in a row that only one side has are one difference.
+            sides = [tuple(map(bool, each.titles)) for each in (self.rows[-1].item, item)]
+            self.rows.append(Row(Style.GAP, item, changed=sides[0] == sides[1] and not all(sides[0])))
 
     def _add_item(self, item: Item) -> None:
         self._add_gap(item)
@@ -140,10 +142,11 @@ class _Cutter:
             wrap(passage.text(side), span.start, span.stop, self.page.columns) for side, span in enumerate(region)
         ]
         fold, rest = (passage, region), region
+        most = _CHANGED_ROWS_SHOWN if item.moved == (None, None) else _CONTEXT_ROWS
         wanted = [each for each in self.shown if each.passage is passage and each.position in region[each.side]]
         for number, (old, new) in enumerate(zip_longest(*wrapped)):
             hides_nothing = all(each.position < rest[each.side].start for each in wanted)
-            if number >= _CHANGED_ROWS_SHOWN and fold not in self.opened and hides_nothing:
+            if number >= most and fold not in self.opened and hides_nothing:
                 label = f"{plural(max(map(len, rest)), 'more character')} in this change"
                 yield Row(Style.FOLD, item, passage, rest, True, label, fold)
                 return
