@@ -36,8 +36,6 @@ def command(
     as_json: JsonOption = False,
 ) -> int:
     """Usage, cost and the cause of each miss in a log."""
-    if csv and csv.exists() and any(Path(log).exists() and csv.samefile(log) for log in logs):
-        raise WorkbenchError(f"{csv}: this is the log itself; give --csv another name")
     with collector_paused():
         log = load_logs(logs, model, provider)
         with progress_bar("Replaying") as progress:

@@ -1,9 +1,8 @@
 """`workbench traffic` as people read it."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
-from workbench.analysis.traffic import CallReport, Survey, Totals, tables
-from workbench.analysis.traffic.wording import call_name
+from workbench.analysis.traffic import CallReport, Survey, tables
 from workbench.cli.common import one_line, print_table, say
 from workbench.core.figures import estimate, plural
 from workbench.files.logs import Log
@@ -16,37 +15,27 @@ def print_survey(log: Log, survey: Survey, split: CallReport | None, every_call:
     say(f"{plural(survey.totals.calls, 'call')} ({', '.join(log.formats)}{simulated})")
     say(tables.headline(survey), bold=True)
     say()
-    _print_totals(_groups(survey, split))
+    rows = [[name, *tables.totals_cells(totals)] for name, totals in tables.breakdown(survey, split)]
+    _print_filled(("", *tables.TOTALS_HEADINGS), rows)
     if survey.losses:
         say()
         say("Causes, by what they lost", bold=True)
         _print_losses(survey)
     if every_call:
         say()
-        print_table(tables.CALL_HEADINGS, map(tables.call_cells, survey.reports), right=(0, 2, *range(4, 10)))
+        _print_filled(tables.CALL_HEADINGS, [tables.call_cells(report) for report in survey.reports])
     if notes := (*log.notes, *survey.notes):
         say()
         for note in notes:
             say(one_line(note))
 
 
-def _groups(survey: Survey, split: CallReport | None) -> dict[str, Totals]:
-    groups = {"All": survey.totals}
-    if split:
-        name = call_name(split.index)
-        groups[f"Before {name}"], groups[f"From {name}"] = survey.around(split.index)
-    if len(survey.days) > 1:
-        groups |= {day.isoformat(): totals for day, totals in survey.days.items()}
-    if len(survey.models) > 1:
-        groups |= {model or "No model": totals for model, totals in survey.models.items()}
-    return groups
-
-
-def _print_totals(groups: Mapping[str, Totals]) -> None:
-    timed = any(totals.first_token is not None for totals in groups.values())
-    headings = ("", *(tables.TOTALS_HEADINGS if timed else tables.TOTALS_HEADINGS[:-1]))
-    rows = [[name, *tables.totals_cells(totals)][: len(headings)] for name, totals in groups.items()]
-    print_table(headings, rows, right=range(1, len(headings)))
+def _print_filled(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Without the columns for which the log has nothing."""
+    kept = [column for column in range(len(headings)) if any(row[column] for row in rows)]
+    names = [headings[column] for column in kept]
+    figures = [column for column, name in enumerate(names) if name not in tables.WORD_HEADINGS]
+    print_table(names, ([row[column] for column in kept] for row in rows), right=figures)
 
 
 def _print_losses(survey: Survey) -> None:

@@ -39,7 +39,12 @@ def har():
         har_entry("https://chat.example/api/messages", {"text": "Lunch?"}, "{}"),
         har_entry("https://api.openai.com/v1/embeddings", {"input": "x"}, '{"usage": {"prompt_tokens": 1}}'),
         har_entry(claude, body("a", 1), "{}", seconds=5, status=529),
-        har_entry(claude, body("a", 1), json.dumps({"usage": claude_usage(3000, 300)}).encode(), seconds=9),
+        har_entry(
+            "https://proxy.example/ask",
+            body("a", 1),
+            json.dumps({"usage": claude_usage(3000, 300)}).encode(),
+            seconds=9,
+        ),
         har_entry(f"{bedrock}/model/m/converse-stream", converse, frame, "application/vnd.amazon.eventstream"),
     ]
     return [{"log": {"version": "1.2", "creator": {"name": 'a "entries": [ b'}, "entries": entries, "comment": ""}}]

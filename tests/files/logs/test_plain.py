@@ -27,6 +27,11 @@ def test_a_request_that_cannot_be_read_still_gives_its_usage(tmp_path):
     assert "messages[0]" in reports[2].sentence
 
 
+def test_usage_that_cannot_be_read_is_reported(tmp_path):
+    log = log_of(tmp_path, [{"response": {"usage": {"input_tokens": "many"}}}, {"response": {"usage": None}}])
+    assert (counts(log), [problem.line for problem in log.problems]) == ([None, None], [1])
+
+
 def test_times(tmp_path):
     written = ["2026-12-01T09:00:00Z", "2026-12-01 18:00:00+09:00", START.timestamp(), START.timestamp() * 1000]
     log = log_of(tmp_path, [{"time": time} for time in (*written, "01/12/2026", "0001-01-01", 1e300)])

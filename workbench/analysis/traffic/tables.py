@@ -8,7 +8,12 @@ from workbench.core.figures import count, dollars, percent, plural
 from workbench.core.usage import Usage
 
 TOTALS_HEADINGS = ("Calls", "Hit rate", "Read", "Written", "Uncached", "Cost", "No cache", "Lost", "First token")
-CALL_HEADINGS = ("Call", "Time", "Conv.", "Model", "Hit rate", "Read", "Written", "Uncached", "Cost", "Lost", "Cause")
+CALL_HEADINGS = (
+    *("Call", "Time", "Hit rate", "Cause", "Lost", "Cost", "Read", "Written", "Uncached"),
+    *("Conversation", "Model", "First token"),
+)
+WORD_HEADINGS = ("", "Time", "Cause", "Model")
+"""The columns that hold no figure."""
 NOT_REPORTED = "–"
 
 
@@ -23,18 +28,31 @@ def totals_cells(totals: Totals) -> list[str]:
     ]
 
 
+def breakdown(survey: Survey, split: CallReport | None) -> list[tuple[str, Totals]]:
+    """All calls; those before `split` against the rest; each day; each model."""
+    rows = [("All", survey.totals)]
+    if split:
+        name = call_name(split.index)
+        rows += zip((f"Before {name}", f"From {name}"), survey.around(split.index), strict=True)
+    rows += [(day.isoformat(), totals) for day, totals in survey.days.items()]
+    return rows + [(model or "No model", totals) for model, totals in survey.models.items()]
+
+
 def call_cells(report: CallReport) -> list[str]:
     usage, estimated = report.usage or Usage(), report.observed is None
     cost = report.cost or report.predicted_cost
+    hit_rate, *counts = _usage_cells(usage, usage.hit_rate, estimated)
     return [
         count(report.index + 1),
         clock(report.call.time),
+        hit_rate,
+        outcome_text(report),
+        lost_text(report.lost) if report.miss and report.miss.tokens else "",
+        marked(dollars(cost.total if cost else None), estimated) if report.usage else NOT_REPORTED,
+        *counts,
         str(report.conversation or ""),
         report.model,
-        *_usage_cells(usage, usage.hit_rate, estimated),
-        marked(dollars(cost.total if cost else None), estimated) if report.usage else NOT_REPORTED,
-        lost_text(report.lost) if report.miss and report.miss.tokens else "",
-        outcome_text(report),
+        wait(report.call.first_token),
     ]
 
 

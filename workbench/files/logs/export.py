@@ -1,9 +1,10 @@
 """The calls of a replayed log, as CSV."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from workbench.analysis.traffic import CallReport
+from workbench.core.errors import WorkbenchError
 from workbench.core.usage import Usage
 from workbench.files.csv_export import Cell, write_csv
 
@@ -15,7 +16,10 @@ _HEADINGS = (
 )
 
 
-def export_calls(reports: Iterable[CallReport], path: Path) -> None:
+def export_calls(reports: Sequence[CallReport], path: Path) -> None:
+    logs = {Path(name) for name in {report.context.file for report in reports}}
+    if path.exists() and any(log.is_file() and log.samefile(path) for log in logs):
+        raise WorkbenchError(f"{path}: this is the log itself: give the CSV another name")
     write_csv(path, _HEADINGS, map(_row, reports))
 
 

@@ -28,12 +28,11 @@ class HarReader(Reader):
 
     def read(self, record: JsonObject) -> None:
         url, method = text_at(record, "request", "url"), text_at(record, "request", "method")
-        if method.upper() not in ("POST", "") or not _MODEL_CALL.search(url.partition("?")[0]):
+        if method.upper() in ("GET", "OPTIONS"):
             return
         sent = _content(get(record, ("request", "postData"))).decode("utf-8", "surrogateescape")
         body, reply = parsed(sent) or None, _reply(get(record, ("response", "content")))
-        # Many sites have a path that ends in /messages.
-        if not (reply.usage or provider_at(url) or get(body, ("model",))):
+        if not _is_model_call(url, body, reply):
             return
         headers = [(text_at(each, "name"), each.get("value")) for each in objects_at(record, "request", "headers")]
         streamed = "stream" in text_at(record, "response", "content", "mimeType")
@@ -50,6 +49,13 @@ class HarReader(Reader):
             first_token=None if wait is None else wait / 1000,
         )
         self.ledger.add(call if call.request else addressed(call, url))
+
+
+def _is_model_call(url: str, body: Json, reply: Reply) -> bool:
+    """Many sites have a path that ends in /messages, and a proxy may have a path of its own."""
+    if _MODEL_CALL.search(url.partition("?")[0]):
+        return bool(reply.usage or provider_at(url) or get(body, ("model",)))
+    return bool(reply.usage and reply.usage.output)
 
 
 def _content(holder: Json) -> bytes:

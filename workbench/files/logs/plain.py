@@ -7,11 +7,11 @@ from datetime import datetime
 from workbench.analysis.traffic.context import Context
 from workbench.core.call import Call
 from workbench.core.request import Request, caching_headers
-from workbench.core.tree import JsonObject
+from workbench.core.tree import JsonObject, get
 from workbench.core.usage import Usage
 from workbench.dialects.reply import read_reply
 from workbench.dialects.usage import read_usage
-from workbench.files.logs.credentials import without_credentials
+from workbench.files.credentials import without_credentials
 from workbench.files.logs.reader import Reader
 from workbench.files.logs.values import addressed, count_at, moment, number_at, reply_of, text_at
 from workbench.files.requests import public_url
@@ -48,6 +48,8 @@ class PlainReader(Reader):
             response_id=reply.id,
             first_token=number_at(record, "first_token"),
         )
+        if call.observed is None and any(get(record, ("response", key)) for key in ("usage", "usageMetadata")):
+            self.ledger.complain("the reply's usage has no count that is known here, as a number")
         if call.request is None:
             call = addressed(call, text_at(record, "url"))
         simulated = record.get("simulated") is True

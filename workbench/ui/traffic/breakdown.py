@@ -1,0 +1,49 @@
+"""Totals by day and by model, and before against after the chosen call."""
+
+from PySide6.QtGui import QShowEvent, QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QTableView
+
+from workbench.analysis.traffic import CallReport, Survey, tables
+from workbench.ui.traffic.call_model import alignment
+from workbench.ui.widgets import Card, Label, style_table
+
+_HEADINGS = ("", *tables.TOTALS_HEADINGS)
+
+
+class Breakdown(Card):
+    def __init__(self) -> None:
+        self.table, self.model = QTableView(), QStandardItemModel()
+        hint = Label("Click a call in the chart to set the calls before it against the rest.", "small", "muted", True)
+        super().__init__(self.table, hint, spacing=4)
+        self.body.setContentsMargins(10, 6, 10, 8)
+        style_table(self.table, "Totals", row_height=28)
+        self.table.setModel(self.model)
+        self.table.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
+        self._waiting: tuple[Survey, CallReport] | None = None
+
+    def show_split(self, survey: Survey, split: CallReport) -> None:
+        self._waiting = survey, split
+        if self.isVisible():
+            self._fill()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._fill()
+
+    def _fill(self) -> None:
+        if self._waiting is None:
+            return
+        (survey, split), self._waiting = self._waiting, None
+        self.model.clear()
+        for column, heading in enumerate(_HEADINGS):
+            self.model.setHorizontalHeaderItem(column, _item(heading, heading))
+        for name, totals in tables.breakdown(survey, None if split is survey.timeline[0] else split):
+            cells = (name, *tables.totals_cells(totals))
+            self.model.appendRow([_item(text, heading) for text, heading in zip(cells, _HEADINGS, strict=True)])
+        self.table.resizeColumnsToContents()
+        self.table.setColumnHidden(_HEADINGS.index("First token"), survey.totals.first_token is None)
+
+
+def _item(text: str, heading: str) -> QStandardItem:
+    item = QStandardItem(text)
+    item.setTextAlignment(alignment(heading))
+    return item

@@ -1,0 +1,125 @@
+"""The right-hand panel: the chosen call, the causes by what they lost, and what the log leaves out."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from workbench.analysis.traffic import Blame, CallReport, Loss, tables
+from workbench.analysis.traffic.wording import call_name, clock, marked
+from workbench.core.figures import count, estimate, plural
+from workbench.ui.traffic.study import Study
+from workbench.ui.widgets import (
+    Button,
+    Callout,
+    ElidedLabel,
+    Heading,
+    Label,
+    Pill,
+    TokenBar,
+    Tone,
+    clear,
+    column,
+    row,
+    show_text,
+)
+
+_CAUSES_SHOWN = 8
+
+
+def can_compare(study: Study, report: CallReport) -> bool:
+    pair = () if report.earlier is None else (study.survey.reports[report.earlier], report)
+    return bool(pair) and all(map(can_open, pair))
+
+
+def can_open(report: CallReport) -> bool:
+    return report.call.request is not None and not report.fault
+
+
+class CallDetails(QWidget):
+    compare_asked = Signal()
+    design_asked = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.title, self.cause = Label(kind="title"), Pill()
+        self.origin, self.bar = ElidedLabel(kind="small", tone="muted"), TokenBar(legend=False)
+        self.figures = Label(kind="small", tone="muted", wrap=True)
+        self.sentence = Label(wrap=True, selectable=True)
+        self.compare = Button("Show in Compare", self.compare_asked.emit, primary=True)
+        self.design = Button("Open in Design", self.design_asked.emit)
+        top, buttons = row(self.title, self.cause, None), row(self.compare, self.design, None)
+        self.setLayout(column(top, self.origin, self.bar, self.figures, self.sentence, buttons, spacing=7))
+
+    def show_call(self, study: Study, report: CallReport) -> None:
+        outcome, miss = tables.outcome_text(report), report.miss
+        self.title.setText(call_name(report.index).capitalize())
+        self.cause.setText(outcome)
+        self.cause.setVisible(bool(outcome))
+        self.cause.set_tone(_tone(miss.blame, miss.tokens) if miss else "danger")
+        self.origin.setText(" · ".join(filter(None, (clock(report.call.time), report.model))))
+        self.bar.set_usage(report.usage, estimated=report.observed is None)
+        self.bar.setVisible(report.usage is not None)
+        self.figures.setText("\n".join(_figures(report)))
+        self.sentence.setText(" ".join((report.sentence, *report.doubts)))
+        self.compare.setVisible(can_compare(study, report))
+        self.design.setVisible(can_open(report))
+
+
+class Findings(QWidget):
+    chosen = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._box = column(spacing=10)
+        self.setLayout(self._box)
+
+    def set_study(self, study: Study) -> None:
+        survey, problems = study.survey, study.log.problems
+        clear(self._box)
+        if survey.losses:
+            self._box.addWidget(Heading("Causes, by what they lost"))
+        for loss in survey.losses[:_CAUSES_SHOWN]:
+            self._box.addWidget(self._callout(loss))
+        notes = [*study.log.notes, *survey.notes]
+        if len(survey.losses) > _CAUSES_SHOWN:
+            notes.insert(0, f"The table has {plural(len(survey.losses) - _CAUSES_SHOWN, 'smaller cause')} more.")
+        if notes or problems:
+            self._box.addWidget(Heading("About this log"))
+        if problems:
+            listing = partial(show_text, self, "What could not be read", "\n".join(map(str, problems)))
+            summary = Label(f"{plural(len(problems), 'part')} of it could not be read.", wrap=True)
+            self._box.addWidget(Callout(summary, row(Button("List them", listing), None)))
+        for note in notes:
+            self._box.addWidget(Label(note, "small", "muted", wrap=True))
+
+    def _callout(self, loss: Loss) -> Callout:
+        began, tone = loss.reports[0], _tone(loss.blame, loss.tokens)
+        lost = Label(tables.lost_text(loss.dollars) if loss.tokens else "", "strong", tone)
+        extent = f"{plural(len(loss.reports), 'call')} · to blame: {loss.blame}"
+        start = Button(f"Began at {call_name(began.index)}", partial(self.chosen.emit, began.index), flat=True)
+        title = row(ElidedLabel(tables.loss_title(loss), "strong"), None, lost)
+        return Callout(title, Label(extent, "small", "muted", wrap=True), row(start, None), tone=tone)
+
+
+def _tone(blame: Blame, tokens: int) -> Tone:
+    return "danger" if blame is Blame.REQUEST else "written" if tokens else "muted"
+
+
+def _figures(report: CallReport) -> list[str]:
+    usage, context, lines = report.usage, report.context, []
+    if usage:
+        parts = ((usage.read, "read"), (usage.write, "written"), (usage.uncached, "uncached"))
+        known = [f"{marked(count(each), report.observed is None)} {name}" for each, name in parts if each is not None]
+        kind = "Predicted" if report.observed is None else "Simulated" if context.simulated else "Measured"
+        lines.append(f"{kind}: {', '.join(known)}")
+    if report.observed and report.predicted:
+        lines.append(f"Predicted: {estimate(report.predicted.read)} read, {estimate(report.predicted.write)} written")
+    if report.miss and report.miss.tokens:
+        lines.append(f"Lost: {estimate(report.miss.tokens)} tokens, {tables.lost_text(report.lost)}")
+    if context.covers > 1:
+        lines.append(f"The total of {plural(context.covers, 'call')}")
+    if context.line:
+        lines.append(f"Line {context.line:,} of {Path(context.file).name}")
+    return lines

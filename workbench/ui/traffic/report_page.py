@@ -1,0 +1,133 @@
+"""One log on show: its totals, chart, table and causes, which all follow the chosen call."""
+
+from PySide6.QtWidgets import QStackedWidget
+
+from workbench.analysis.traffic import CallReport, Totals, tables
+from workbench.analysis.traffic.wording import call_name, marked, wait
+from workbench.core.figures import dollars, percent
+from workbench.core.layout import Layout
+from workbench.dialects.split import split
+from workbench.ui.document import Document
+from workbench.ui.traffic.breakdown import Breakdown
+from workbench.ui.traffic.call_table import CallTable
+from workbench.ui.traffic.chart import Chart
+from workbench.ui.traffic.panel import CallDetails, Findings, can_compare, can_open
+from workbench.ui.traffic.study import Study
+from workbench.ui.widgets import Button, Card, ElidedLabel, Heading, Label, StatTile, ViewFrame, row
+from workbench.ui.workspace import Workspace
+
+_TILES = ("Hit rate", "Cost", "With no cache", "Lost to misses", "First token")
+
+
+class ReportPage(ViewFrame):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.study: Study | None = None
+        self.report: CallReport | None = None
+        self.tiles = {caption: StatTile(caption) for caption in _TILES}
+        self.headline, self.chart = ElidedLabel(kind="strong"), Chart()
+        self.calls, self.breakdown, self.below = CallTable(), Breakdown(), QStackedWidget()
+        self.details, self.findings = CallDetails(), Findings()
+        self._lay_out()
+        for source in (self.chart, self.calls, self.findings):
+            source.chosen.connect(self.choose)
+        for activated in (self.chart.activated, self.calls.activated):
+            activated.connect(self._open_chosen)
+        self.details.compare_asked.connect(self.compare)
+        self.details.design_asked.connect(self.design)
+
+    def _lay_out(self) -> None:
+        hint = Label("Drag to zoom", "small", "muted")
+        whole = Button("Show all", lambda: self.chart.zoom(None), flat=True)
+        self.chart.zoom_changed.connect(whole.setVisible)
+        self.chart.zoom_changed.connect(hint.setHidden)
+        hint.setMinimumHeight(whole.sizeHint().height())
+        chart = Card(row(self.headline, None, hint, whole), self.chart, spacing=2)
+        chart.body.setContentsMargins(14, 6, 14, 8)
+        chart.setMaximumHeight(340)
+        self.below.addWidget(self.calls)
+        self.below.addWidget(self.breakdown)
+        tiles = row(spacing=10)
+        for tile in self.tiles.values():
+            tiles.addWidget(tile, 1)
+        self.main.addLayout(tiles)
+        self.main.addWidget(chart, 4)
+        self.main.addWidget(self.below, 5)
+        for widget in (Heading("Chosen call"), self.details, self.findings):
+            self.panel.addWidget(widget)
+        self.panel.addStretch(1)
+
+    def set_study(self, study: Study, same_log: bool) -> None:
+        """With `same_log` the choice, zoom and filter stay, and a choice of the last call moves on to the new last."""
+        survey, before = study.survey, self.report
+        following = bool(self.study and before and before is self.study.survey.reports[-1])
+        self.study = study
+        self._show_totals(survey.totals)
+        self.headline.setText(study.headline)
+        self.chart.set_series(study.series, keep_zoom=same_log)
+        self.calls.set_study(study, keep_filter=same_log)
+        self.findings.set_study(study)
+        if same_log and before:
+            self.choose(len(survey.reports) - 1 if following and not self.calls.filtered else before.index)
+        else:
+            worst = next((loss.reports[0] for loss in survey.losses if loss.tokens), None)
+            self.choose((worst or survey.fall or survey.timeline[0]).index)
+
+    def choose(self, index: int) -> None:
+        assert self.study
+        self.report = self.study.survey.reports[index]
+        self.chart.select(index)
+        self.calls.select(index)
+        self.breakdown.show_split(self.study.survey, self.report)
+        self.details.show_call(self.study, self.report)
+
+    def step_to_miss(self, direction: int) -> None:
+        if self.study and self.report:
+            timeline, start = self.study.survey.timeline, self.study.series.positions[self.report.index]
+            ahead = (timeline[at] for at in range(start + direction, len(timeline) if direction > 0 else -1, direction))
+            if found := next((report for report in ahead if report.miss and report.miss.tokens), None):
+                self.choose(found.index)
+            else:
+                self._workspace.set_status("There is no further miss")
+
+    def compare(self) -> None:
+        study, report = self.study, self.report
+        if study and report and report.earlier is not None and can_compare(study, report):
+            pair = (study.survey.reports[report.earlier], report)
+            self._workspace.show_compare(*(Document(_layout(each), self._name(each)) for each in pair))
+        else:
+            self._workspace.set_status("Compare needs the requests of this call and of the one before it")
+
+    def design(self) -> None:
+        workspace, report = self._workspace, self.report
+        if report and can_open(report):
+            opened = (each for each in workspace.documents if each.layout.request is report.call.request)
+            workspace.show_design(next(opened, None) or workspace.add(_layout(report), self._name(report)))
+        else:
+            workspace.set_status("The log does not hold this call's request")
+
+    def _open_chosen(self) -> None:
+        if self.study and self.report and self.report.miss and can_compare(self.study, self.report):
+            self.compare()
+        else:
+            self.design()
+
+    def _name(self, report: CallReport) -> str:
+        assert self.study
+        rebuilt = ", rebuilt" if report.context.rebuilt else ""
+        return f"{call_name(report.index).capitalize()} of {self.study.title}{rebuilt}"
+
+    def _show_totals(self, totals: Totals) -> None:
+        tiles = self.tiles
+        tiles["Hit rate"].set_value(marked(percent(totals.hit_rate), totals.estimated))
+        tiles["Cost"].set_value(tables.cost_text(totals))
+        tiles["With no cache"].set_value(marked(dollars(totals.cost_without_cache), totals.estimated))
+        tiles["Lost to misses"].set_value(tables.lost_text(totals.lost), "danger" if totals.lost else "text")
+        tiles["First token"].set_value(wait(totals.first_token))
+        tiles["First token"].setVisible(totals.first_token is not None)
+
+
+def _layout(report: CallReport) -> Layout:
+    assert report.call.request
+    return Layout.of(split(report.call.request))

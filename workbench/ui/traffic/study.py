@@ -1,0 +1,83 @@
+"""A log with all that the view shows of it, made off the UI thread."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from workbench.analysis.traffic import CallReport, Context, Entry, Replay, Survey, replay_log, survey_of, tables
+from workbench.analysis.traffic.series import Series
+from workbench.analysis.traffic.wording import clock
+from workbench.core.call import Call
+from workbench.files.logs import Log, read_logs
+from workbench.files.logs.sharing import Sharing
+from workbench.ui.tasks import Job
+
+STEPS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    title: str
+    log: Log
+    survey: Survey
+    series: Series
+    headline: str
+    searchable: Sequence[str]
+    """The words by which each call is found, in the log's order."""
+
+
+def study_paths(paths: Sequence[Path], job: Job) -> Study:
+    title = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+    log = read_logs(paths, progress=_teller(job, 0, STEPS // 2))
+    return _study(title, log, replay_log(log.entries, _teller(job, STEPS // 2, STEPS)))
+
+
+def study_log(title: str, log: Log, job: Job) -> Study:
+    return _study(title, log, replay_log(log.entries, _teller(job, 0, STEPS)))
+
+
+class Recording:
+    """The calls of a capture, replayed as they come. Only one `study` may run at a time."""
+
+    def __init__(self, path: Path, simulated: bool) -> None:
+        self.arrived: deque[Call] = deque()
+        self.path, self._simulated = path, simulated
+        self.has_calls = False
+        """Whether any is on show yet."""
+        self._replay, self._sharing = Replay(), Sharing()
+        self._entries: list[Entry] = []
+
+    def study(self) -> Study:
+        while self.arrived:
+            call = self.arrived.popleft()
+            request = call.request and replace(call.request, body=self._sharing.body(call.request.body))
+            self._entries.append(Entry(replace(call, request=request), Context(simulated=self._simulated)))
+            self._replay.add(*self._entries[-1])
+        return _study(self.path.name, Log(list(self._entries), formats=("Capture",)), self._replay)
+
+
+def _study(title: str, log: Log, replay: Replay) -> Study:
+    survey = survey_of(replay.reports())
+    return Study(title, log, survey, Series(survey), tables.headline(survey), [_words(each) for each in survey.reports])
+
+
+def _words(report: CallReport) -> str:
+    place = report.miss.place if report.miss else ""
+    call, context = report.call, report.context
+    parts = (clock(call.time), tables.outcome_text(report), place, report.model, call.scope, context.conversation)
+    return " ".join((*parts, call.response_id or "")).casefold()
+
+
+def _teller(job: Job, first: int, last: int) -> Callable[[float], None]:
+    """Reports a step once, however many calls it takes."""
+    told = -1
+
+    def tell(share: float) -> None:
+        nonlocal told
+        job.check()
+        if (step := first + int(share * (last - first))) != told:
+            told = step
+            job.report(step)
+
+    return tell

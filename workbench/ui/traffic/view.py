@@ -1,0 +1,218 @@
+"""Traffic: open a log, see the call where the hit rate fell, and go to the byte."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QFileDialog, QMenu, QProgressBar, QStackedWidget, QWidget
+
+from workbench.core.call import Call
+from workbench.core.errors import WorkbenchError
+from workbench.core.figures import plural
+from workbench.files.history import history_path
+from workbench.files.logs.example import example_log
+from workbench.files.logs.export import export_calls
+from workbench.ui.tasks import Job, Runner
+from workbench.ui.traffic.capture import CaptureButton
+from workbench.ui.traffic.report_page import ReportPage
+from workbench.ui.traffic.study import STEPS, Recording, Study, study_log, study_paths
+from workbench.ui.traffic.whatif import WhatIfPanel
+from workbench.ui.view import View
+from workbench.ui.widgets import (
+    Button,
+    ElidedLabel,
+    EmptyState,
+    Pill,
+    Segmented,
+    action,
+    choose_files,
+    choose_save_path,
+    column,
+    row,
+    show_error,
+    show_message,
+)
+from workbench.ui.workspace import Workspace
+
+_PAGES = ("Calls", "Totals", "What if")
+_INVITATION = (
+    "Open a log, or drop one here: JSON Lines, HAR, Claude Code, Codex, Gemini CLI, OpenClaw, LiteLLM, Bedrock or "
+    "OpenTelemetry. With no log, Capture records your program's calls as it makes them."
+)
+
+
+class TrafficView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.runner, self._exporter = Runner(self), Runner(self)
+        self._paths: Sequence[Path] = ()
+        self._recording: Recording | None = None
+        self._loading = False
+        self.pages, self.stack = Segmented("Page", _PAGES), QStackedWidget()
+        self.title, self.simulated = ElidedLabel(kind="strong"), Pill("simulated")
+        self.page, self.what_if, self.capture = ReportPage(workspace), WhatIfPanel(workspace), CaptureButton(workspace)
+        self.export = Button("Export CSV…", self._export)
+        self.empty = EmptyState(
+            "Find the call where the hit rate fell",
+            _INVITATION,
+            Button("Open a log…", self._open_files, primary=True),
+            Button("Open a folder…", self._open_folder),
+            Button("Try an example log", self.show_example),
+        )
+        self.listening = EmptyState("Waiting for the first call", "")
+        self.progress = QProgressBar(maximum=STEPS, textVisible=False)
+        self.progress.setAccessibleName("Loading")
+        self.progress.setMinimumWidth(260)
+        self.loading = EmptyState("Reading the log", "", self.progress, Button("Cancel", self.cancel))
+        self._sources = (
+            action(self, "Open a &log…", self._open_files, "Ctrl+L"),
+            action(self, "Open a &folder…", self._open_folder),
+            action(self, "Open the probe &history", self._open_history),
+            action(self, "Open the e&xample log", self.show_example),
+        )
+        self._lay_out()
+        self.pages.changed.connect(self._show_state)
+        self.capture.started.connect(self._start_recording)
+        self.capture.captured.connect(self._record)
+        self.capture.stopped.connect(self._show_state)
+        workspace.estimates_changed.connect(self._count_again)
+        self._show_state()
+
+    def _lay_out(self) -> None:
+        opener = Button("Open")
+        opener.setMenu(menu := QMenu(opener))
+        menu.addActions(self._sources)
+        for page in (self.empty, self.listening, self.loading, self.page, self.what_if):
+            self.stack.addWidget(page)
+        top = row(self.pages, self.title, self.simulated, None, opener, self.capture, self.export)
+        top.setContentsMargins(18, 10, 16, 10)
+        top.insertSpacing(1, 10)
+        self.setLayout(column(top, self.stack, spacing=0))
+
+    def menu_actions(self) -> Sequence[QAction | None]:
+        return (
+            *self._sources,
+            action(self, "&Reload", self._reload, QKeySequence.StandardKey.Refresh),
+            None,
+            action(self, "&Next miss", partial(self.page.step_to_miss, 1), "F7"),
+            action(self, "&Previous miss", partial(self.page.step_to_miss, -1), "Shift+F7"),
+            action(self, "Show the call in &Compare", self.page.compare),
+            action(self, "Open the call in &Design", self.page.design),
+            action(self, "F&ilter the calls", self._filter, QKeySequence.StandardKey.Find),
+            None,
+            action(self, "&Export CSV…", self._export, "Ctrl+E"),
+        )
+
+    def show_paths(self, paths: Sequence[Path]) -> None:
+        self._load(partial(study_paths, paths), ", ".join(path.name for path in paths[:3]), paths)
+
+    def show_example(self) -> None:
+        self._load(lambda job: study_log("Example log", example_log(), job), "The example log", ())
+
+    def cancel(self) -> None:
+        """Whatever was open stays."""
+        self.runner.cancel()
+        self._loading = False
+        self._show_state()
+
+    def shut_down(self) -> None:
+        self.capture.shut_down()
+        self.what_if.shut_down()
+        self.runner.cancel()
+        self._exporter.finish()
+
+    def _load(self, work: Callable[[Job], Study], name: str, paths: Sequence[Path]) -> None:
+        def loaded(study: Study) -> None:
+            self._paths, self._recording, self._loading = paths, None, False
+            self._show_study(study, same_log=False)
+            if self.isVisible() and self.stack.currentWidget() is self.page:
+                self.page.calls.table.setFocus()
+
+        self._loading = True
+        self.loading.text.setText(name)
+        self.progress.setValue(0)
+        self._show_state()
+        self.runner.start(work, loaded, self._failed, self.progress.setValue)
+
+    def _failed(self, error: WorkbenchError) -> None:
+        self.cancel()
+        show_error(self, "This log could not be opened", error)
+
+    def _show_study(self, study: Study, same_log: bool = True) -> None:
+        self.page.set_study(study, same_log)
+        self.what_if.set_reports(study.survey.reports)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        study, chosen = self.page.study, _PAGES[self.pages.index]
+        waiting = self._recording is not None and not self._recording.has_calls and self.capture.running
+        page: QWidget = self.listening if waiting else self.page if study else self.empty
+        self.stack.setCurrentWidget(self.loading if self._loading else self.what_if if chosen == "What if" else page)
+        self.page.below.setCurrentWidget(self.page.breakdown if chosen == "Totals" else self.page.calls)
+        self.title.setText(study.title if study and not waiting else "")
+        self.simulated.setVisible(bool(study and not waiting and study.survey.simulated))
+        self.export.setEnabled(study is not None)
+        self.set_status(_status(study) if study else "")
+
+    def _start_recording(self, path: Path) -> None:
+        self._recording = Recording(path, self.capture.simulated)
+        self.listening.text.setText(self.capture.instructions)
+        self.cancel()
+
+    def _record(self, call: Call) -> None:
+        """A log that was opened since the capture began keeps the view."""
+        recording = self._recording
+
+        def shown(study: Study) -> None:
+            assert recording
+            same_log, recording.has_calls, self._paths = recording.has_calls, True, (recording.path,)
+            self._show_study(study, same_log)
+
+        if recording:
+            recording.arrived.append(call)
+            if not self._loading:
+                self.runner.start(lambda job: recording.study(), shown)
+
+    def _count_again(self) -> None:
+        study = self.page.study
+        if study and not self.runner.busy and self._recording is None:
+            self.runner.start(partial(study_log, study.title, study.log), self._show_study)
+
+    def _reload(self) -> None:
+        if self._paths and not (self._recording and self.capture.running):
+            self.show_paths(self._paths)
+
+    def _open_files(self) -> None:
+        if paths := choose_files(self, "Open a log"):
+            self.show_paths(paths)
+
+    def _open_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Open a folder of logs"):
+            self.show_paths([Path(folder)])
+
+    def _open_history(self) -> None:
+        if history_path().exists():
+            self.show_paths([history_path()])
+        else:
+            show_message(
+                self, "There is no history yet", "Every run of the Probe view is kept, and can be opened here."
+            )
+
+    def _filter(self) -> None:
+        self.pages.set_index(0)
+        self.page.calls.search.setFocus()
+
+    def _export(self) -> None:
+        study = self.page.study
+        if study and (path := choose_save_path(self, "Export the calls", f"{Path(study.title).stem}.csv")):
+            said = f"Exported {plural(len(study.survey.reports), 'call')} to {path.name}"
+            work = partial(export_calls, study.survey.reports, path)
+            self._exporter.start(lambda job: work(), lambda _: self.workspace.set_status(said))
+
+
+def _status(study: Study) -> str:
+    totals, problems = study.survey.totals, study.log.problems
+    kind = "simulated" if study.survey.simulated else "predicted" if totals.estimated else "measured"
+    unread = f"{plural(len(problems), 'part')} not read" if problems else ""
+    return " · ".join(filter(None, (plural(totals.calls, "call"), *study.log.formats, f"usage is {kind}", unread)))
