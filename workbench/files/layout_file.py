@@ -7,6 +7,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Layout, Note, Variable
 from workbench.core.tree import Json, JsonObject
 from workbench.files.atomic import write_atomically
+from workbench.files.credentials import without_credentials
 from workbench.files.json_text import decode, dump_json, parse_json
 from workbench.files.layout_body import TEXT, BodyWriter, write_text
 from workbench.files.layout_reader import FORMAT, FORMAT_KEY, is_layout, read_layout
@@ -38,7 +39,7 @@ def dump_layout(layout: Layout) -> bytes:
         "notes": {block_id: note for block_id, note in notes.items() if note} or None,
         "dismissed": sorted(layout.dismissed) or None,
         "cached_content": request.cached_content,
-        "body": BodyWriter(layout).write(request.body),
+        "body": BodyWriter(layout).write(without_credentials(request.body)),
     }
     return "".join([*_pieces(_stated(document), "\n"), "\n"]).encode()
 

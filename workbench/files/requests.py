@@ -28,9 +28,9 @@ def public_url(url: str) -> str | None:
     """Without user, password, query and fragment, where keys travel. None for what is no URL."""
     try:
         parts = urlsplit(url.strip() if "://" in url or url.startswith("/") else f"https://{url.strip()}")
+        host = urlsplit("//" + parts.netloc.rpartition("@")[2]).netloc
     except ValueError:
         return None
-    host = parts.netloc.rpartition("@")[2]
     return (f"{parts.scheme}://{host}{parts.path}" if host else parts.path) or None
 
 

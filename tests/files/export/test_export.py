@@ -20,6 +20,7 @@ from workbench.core.request import Dialect
 from workbench.dialects.render import render
 from workbench.files.export import Form, export
 from workbench.files.importing import open_bytes
+from workbench.files.layout_file import dump_layout
 
 AWKWARD = (
     'It\'s "so" \\n C:\\ $(echo run) `echo run` ${HOME} %s {x} \'\'\'"""\nJSON\n한국어 😀\r\n\x1b[31m\u202e\t\\\n\n'
@@ -152,6 +153,16 @@ def test_a_model_cannot_leave_its_place_in_the_url(run):
     assert run(layout, Form.CURL, "GEMINI_API_KEY")[0] == "/models/..%2Fx%3F%22%24%28y%29:generateContent"
     with pytest.raises(WorkbenchError, match="names no model"):
         export(layout_of({"contents": "Hi"}), Form.CURL)
+
+
+def test_an_mcp_token_stays_in_the_request_alone():
+    body = claude("Rules", mcp_servers=[{"type": "url", "name": "shop", "authorization_token": "mcp-secret"}])
+    opened = open_bytes(json.dumps(body).encode(), "pasted")
+    assert "credentials" in opened.notices[0]
+    assert json.loads(export(opened.layout, Form.JSON)) == body
+    for written in (dump_layout(opened.layout).decode(), *(export(opened.layout, form) for form in CODE)):
+        assert "shop" in written
+        assert "mcp-secret" not in written
 
 
 def test_the_curl_opens_again():

@@ -10,6 +10,7 @@ from workbench.core.layout import Layout
 from workbench.core.request import Dialect
 from workbench.core.tree import Json, JsonObject, put
 from workbench.dialects.render import sample_values
+from workbench.files.credentials import without_credentials
 from workbench.files.export.destination import Destination, destination_of, sent_body
 from workbench.files.json_text import LINE, dump_json
 
@@ -49,7 +50,7 @@ class Syntax:
 
 
 def program_of(layout: Layout, sample: str | None) -> Program:
-    body, used = layout.request.body, set()
+    body, used = without_credentials(layout.request.body), set()
     for index, block in enumerate(layout.outline.blocks):
         pieces: list[str | Hole] = []
         position, text = 0, block.text or ""

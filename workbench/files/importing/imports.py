@@ -8,6 +8,7 @@ from workbench.core.layout import Layout
 from workbench.core.request import Dialect, Request
 from workbench.dialects.detect import Detection, detect
 from workbench.dialects.split import FORMATS
+from workbench.files.credentials import without_credentials
 from workbench.files.importing.found import Found
 from workbench.files.importing.results import Choices, Opened
 from workbench.files.requests import admit
@@ -26,7 +27,10 @@ def import_body(name: str, found: Found, choices: Choices) -> Opened:
     if not certain:
         other = next(each for each in _SAME_SHAPE if each is not dialect)
         found = found.noting(f"Read as {dialect.label}, though it could also be {other.label}.")
-    return Opened(name, Layout.of(admit(request), found.source), False, found.notices, not certain)
+    outline = admit(request)
+    if without_credentials(request.body) != request.body:
+        found = found.noting("It holds an MCP server's credentials, which layout files and generated code leave out.")
+    return Opened(name, Layout.of(outline, found.source), False, found.notices, not certain)
 
 
 def import_prompt(name: str, found: Found, choices: Choices) -> Opened:
