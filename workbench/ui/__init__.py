@@ -1,1 +1,9 @@
 """The window."""
+
+import builtins
+
+import PySide6.QtCore  # noqa: F401
+
+# For its `__feature__` switches, which are not used here, PySide inspects every module that anything imports. That
+# slows every import, and can trip pydantic's lazy attributes into an ImportError.
+builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)

@@ -1,5 +1,6 @@
 """Starts the window."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ from workbench.ui.workspace import Workspace
 def run(paths: Sequence[Path]) -> int:
     # Python would see Ctrl+C only at the next event. Unsaved work is kept as after any other sudden end.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    tune_interpreter()
     app = QApplication([APP_NAME])
     app.setDesktopFileName(APP_NAME)
     vocabulary.defer()
@@ -32,6 +34,14 @@ def run(paths: Sequence[Path]) -> int:
     sys.excepthook = CrashGuard(window).handle
     _AfterFirstPaint(window, lambda: _finish_starting(window))
     return app.exec()
+
+
+def tune_interpreter() -> None:
+    """Keeps the window quick while a worker reads megabytes."""
+    # Painting takes Python's lock many times a frame, and by default waits 5 ms for a busy worker each time.
+    sys.setswitchinterval(0.001)
+    # Parsing makes many objects and no cycles, and a full collection stops every thread.
+    gc.set_threshold(10_000)
 
 
 def _finish_starting(window: MainWindow) -> None:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -36,7 +37,7 @@ class Job:
 
     def report(self, value: object) -> None:
         """Hands `value` to the runner's `progress` function, on the UI thread and in order."""
-        _relay().posted.emit(partial(self._deliver, self, value))
+        _post(partial(self._deliver, self, value))
 
 
 class Runner(QObject):
@@ -118,7 +119,7 @@ class Runner(QObject):
             outcome = partial(failed, error)
         except BaseException as error:
             outcome = partial(_raise, error)
-        _relay().posted.emit(partial(self._end, job, outcome))
+        _post(partial(self._end, job, outcome))
 
     def _end(self, job: Job, outcome: Callable[[], object] | None) -> None:
         if not shiboken6.isValid(self):
@@ -156,6 +157,12 @@ class _Relay(QObject):
 @cache
 def _relay() -> _Relay:
     return _Relay()
+
+
+def _post(function: Callable[[], object]) -> None:
+    # As the program ends, Qt's objects go before the threads do.
+    with suppress(RuntimeError):
+        _relay().posted.emit(function)
 
 
 def _raise(error: BaseException) -> None:
