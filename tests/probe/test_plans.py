@@ -59,6 +59,12 @@ def test_a_conversation_is_replayed_with_its_breakpoint_moving_along():
     assert (second.read, third.read) == (first.write, first.write + second.write)
 
 
+def test_a_long_conversation_replays_its_latest_turns():
+    turns = [each for number in range(60) for each in (user(f"Question {number}"), assistant("Answer"))]
+    steps = quoted(claude(messages=turns[:-1]), SANDBOX, Plan.TURNS).run.steps
+    assert (len(steps), steps[0].label, steps[-1].label) == (50, "Turn 11", "Turn 60")
+
+
 def test_deepseek_gets_a_pause_and_a_third_call():
     body = {**BODIES[Dialect.OPENAI_CHAT], "model": "deepseek-flash"}
     assert quoted(body, presets()["deepseek"], Plan.NEXT, pause=None).waits == (0, 10, 10)

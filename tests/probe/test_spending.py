@@ -81,7 +81,7 @@ def test_ones_own_tools_get_none():
 
 
 def test_a_run_over_the_cap_sends_nothing(provider):
-    with pytest.raises(WorkbenchError, match=r"the cap is \$0.0100"):
+    with pytest.raises(WorkbenchError, match=r"the cap is \$0.01"):
         probed(CLAUDE, at_base_url(provider.url), cap=0.01)
     assert provider.seen == []
 

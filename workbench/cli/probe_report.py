@@ -4,7 +4,7 @@ from workbench.cli.common import print_table, say
 from workbench.core.figures import count, dollars, estimate, percent
 from workbench.core.run import Result, Run
 from workbench.core.usage import Usage
-from workbench.probe.wording import seconds, source
+from workbench.probe.wording import seconds, source, spending
 
 
 def print_run(run: Run) -> None:
@@ -27,7 +27,7 @@ def print_run(run: Run) -> None:
     totals = run.totals
     say(
         f"\nHit rate of the warm calls {percent(totals.hit_rate)}. "
-        f"{'Would cost' if run.simulated else 'Spent'} {dollars(totals.cost)}, "
+        f"{'Would cost' if run.simulated else 'Spent'} {spending(run)}, "
         f"against {dollars(totals.cost_without_cache)} with no cache."
     )
     if run.id is not None:

@@ -13,7 +13,7 @@ from workbench.core.cause import Cause
 from workbench.core.request import Dialect, Request
 from workbench.core.run import Options, Result, Run, Step, compact_json
 from workbench.core.usage import Usage
-from workbench.files.logs.credentials import without_credentials
+from workbench.files.credentials import without_credentials
 
 _TABLES = (
     """CREATE TABLE runs (

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from workbench.core.endpoint import Auth, Endpoint
 from workbench.core.errors import WorkbenchError
 from workbench.core.tree import Json, JsonObject, get
-from workbench.files.logs.credentials import without_credentials
+from workbench.files.credentials import without_credentials
 from workbench.probe.keys import Key, find_key, why_no_key
 
 if TYPE_CHECKING:

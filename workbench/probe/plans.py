@@ -23,6 +23,8 @@ from workbench.dialects.splice import with_body
 
 _PAST_LIFETIME = 30
 _MOST_REPAIRS = 100
+# Every turn resends all those before it, so a replay grows with the square of its length.
+_MOST_TURNS = 50
 
 
 class Plan(StrEnum):
@@ -167,10 +169,11 @@ def _turns(outline: Outline) -> list[Step]:
     ]
     if not replies:
         raise WorkbenchError("this request has a single turn, so there is no conversation to replay")
-    turns = [_before(outline, index) for index in replies]
+    skipped = max(0, len(replies) + bool(outline.final_turn) - _MOST_TURNS)
+    turns = [_before(outline, index) for index in replies[skipped:]]
     if outline.final_turn:
         turns.append(outline)
-    return _chain([(f"Turn {number}", turn) for number, turn in enumerate(turns, 1)])
+    return _chain([(f"Turn {number}", turn) for number, turn in enumerate(turns, skipped + 1)])
 
 
 def _before(outline: Outline, reply: int) -> Outline:

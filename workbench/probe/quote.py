@@ -25,6 +25,7 @@ from workbench.probe.ceiling import ceiling, side_effects, why_unknown
 from workbench.probe.changes import cannot_start_cold, diagnostics_path, drafted
 from workbench.probe.guard import proxy_for
 from workbench.probe.plans import check_seconds
+from workbench.probe.wording import cap_text
 
 _PAUSE_FOR_UNITS = 10
 _PAUSE_FOR_BEST_EFFORT = 2
@@ -60,7 +61,7 @@ class Quote:
         cap = self.run.options.cap
         if self.most_cost is None or self.most_cost <= cap:
             return None
-        return f"This run could cost {dollars(self.most_cost)}, and the cap is {dollars(cap)}"
+        return f"This run could cost {dollars(self.most_cost)}, and the cap is {cap_text(cap)}"
 
     def predicted(self) -> list[Usage]:
         """For the plan as it stands. During the run, each reply corrects the predictions after it."""
@@ -70,7 +71,7 @@ class Quote:
         return [simulator.send(prompt, time).usage for prompt, time in zip(self.outgoing, times, strict=True)]
 
     def lines(self) -> list[str]:
-        endpoint, cap = self.endpoint, dollars(self.run.options.cap)
+        endpoint, cap = self.endpoint, cap_text(self.run.options.cap)
         lines = [f"{plural(len(self.prompts), 'call')} to {endpoint.host}"]
         if proxy := proxy_for(endpoint):
             lines[0] += f", tunnelled through the proxy {urlsplit(proxy).hostname}"
@@ -78,6 +79,8 @@ class Quote:
             lines.append("Free, offline and simulated")
         elif self.most_cost is None:
             lines.append(f"The cost is unknown, so the cap of {cap} cannot be kept")
+        elif self.over_cap:
+            lines.append(f"At most {dollars(self.most_cost)}")
         else:
             lines.append(f"At most {dollars(self.most_cost)}, under a cap of {cap}")
         if self.run.changes:

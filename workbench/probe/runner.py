@@ -26,6 +26,7 @@ from workbench.probe.gemini_caches import temporary_cache
 from workbench.probe.quote import Quote
 from workbench.probe.stop import Stop, Stopped
 from workbench.probe.verdict import Verdict, judge
+from workbench.probe.wording import cap_text
 
 _NO_WHOLE_REPLY = 599
 
@@ -53,16 +54,13 @@ def send(
     return sender.run
 
 
-def correct_estimates(quote: Quote, run: Run) -> bool:
-    """Lets the counts that a real endpoint measured correct the estimates. Returns whether any did."""
-    corrected = False
+def correct_estimates(quote: Quote, run: Run) -> None:
+    """Lets the counts that a real endpoint measured correct the estimates."""
     for prompt, outgoing, result in zip(quote.prompts, quote.outgoing, run.results, strict=False):
-        measured = result.observed.input if result.observed and not run.simulated else None
+        measured = result.observed.input if result.observed and not (run.simulated or result.error) else None
         foreign = prompt.held or prompt.unknown_state or any(side_effects(prompt))
         if measured and not foreign:
             correct(prompt.outline, prompt.rules, round(measured * prompt.tokens / outgoing.tokens), prompt.unseen)
-            corrected = True
-    return corrected
 
 
 class _Sender:
@@ -119,7 +117,7 @@ class _Sender:
         if not self.run.simulated and self._spent + most > cap:
             raise WorkbenchError(
                 f"Stopped before call {index + 1}: {dollars(self._spent)} is spent, that call could cost "
-                f"{dollars(most)}, and the cap is {dollars(cap)}."
+                f"{dollars(most)}, and the cap is {cap_text(cap)}."
             )
         return most
 
@@ -145,16 +143,17 @@ class _Sender:
         reply, step = exchange.reply or Reply(), self.run.steps[index]
         status = _NO_WHOLE_REPLY if error else exchange.status
         report = self._report(index, Call(request, reply.usage, time, status, first_token=exchange.first_token))
-        if error:
-            outcome = "was cancelled" if isinstance(error, Stopped) else "failed"
-            verdict = Verdict(report.cause, f"Call {index + 1} {outcome}.", str(error))
+        if isinstance(error, Stopped):
+            verdict = Verdict(None, f"Call {index + 1} was cancelled.", "It had been sent, so it may still be billed.")
+        elif error:
+            verdict = Verdict(report.cause, f"Call {index + 1} failed.", str(error))
         else:
             verdict = judge(report, step, reply.diagnostics, self._quote.starts_cold)
         result = Result(
             request=request,
             sent=self._connection.sent or b"",
             time=time,
-            predicted=report.predicted or Usage(),
+            predicted=self._quote.predicted()[index] if error else report.predicted or Usage(),
             observed=reply.usage,
             status=exchange.status,
             error=str(error or ""),

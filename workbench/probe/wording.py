@@ -2,13 +2,23 @@
 
 from datetime import datetime
 
-from workbench.core.figures import UNKNOWN
+from workbench.core.figures import UNKNOWN, dollars
 from workbench.core.run import Result, Run
 from workbench.files.json_text import dump_json
 
 
 def seconds(duration: float | None) -> str:
     return UNKNOWN if duration is None else f"{duration:.{2 if duration < 1 else 1}f} s"
+
+
+def cap_text(cap: float) -> str:
+    return f"${cap:,.2f}" if round(cap, 2) == cap else dollars(cap)
+
+
+def spending(run: Run) -> str:
+    """One call whose cost is unknown does not hide what the others cost."""
+    known = sum(result.cost or 0 for result in run.results)
+    return f"≥ {dollars(known)}" if run.totals.cost is None and known else dollars(run.totals.cost)
 
 
 def source(run: Run) -> str:

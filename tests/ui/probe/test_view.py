@@ -81,7 +81,7 @@ def test_measured_figures_are_shown_and_correct_the_estimates(qtbot, view, provi
     with qtbot.waitSignal(workspace.estimates_changed):
         send(qtbot, view)
     assert view.results.source.text().startswith("measured at 127.0.0.1")
-    assert view.results.table.item(1, 2).data(Qt.ItemDataRole.AccessibleTextRole).startswith("7,770, predicted ≈")
+    assert view.results.table.item(1, 1).data(Qt.ItemDataRole.AccessibleTextRole).startswith("7,770, predicted ≈")
     assert "cache entry expires in " in view.status and "Request id req-42" in words_in(view.results)
     assert prompt_of(CLAUDE).tokens == 7777
 
@@ -104,7 +104,7 @@ def test_over_the_cap_nothing_can_be_sent(qtbot, view, provider, dialogs):
     assert not view.panel.send_button.isEnabled()
     view.start_probe()
     qtbot.waitUntil(lambda: not view.busy)
-    assert "and the cap is $0.0100" in words_in(view.panel)
+    assert "and the cap is $0.01" in words_in(view.panel)
     assert not view.panel.send_button.isEnabled() and provider.seen == []
 
 

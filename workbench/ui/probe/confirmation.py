@@ -2,10 +2,11 @@
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.core.figures import dollars, plural
+from workbench.core.figures import plural
 from workbench.probe.credentials import Credentials
 from workbench.probe.quote import Quote
-from workbench.ui.widgets import Callout, Dialog, Label, confirm
+from workbench.probe.wording import cap_text
+from workbench.ui.widgets import Callout, Dialog, Label
 
 
 def confirm_run(parent: QWidget, quote: Quote, credentials: Credentials, quote_on_show: bool) -> bool:
@@ -23,6 +24,9 @@ def confirm_run(parent: QWidget, quote: Quote, credentials: Credentials, quote_o
         return True
     text = (
         f"Nothing here can say what {quote.endpoint.host} will charge for this run, "
-        f"so the cap of {dollars(quote.run.options.cap)} cannot be kept."
+        f"so the cap of {cap_text(quote.run.options.cap)} cannot be kept."
     )
-    return confirm(parent, "Accept an unknown cost?", text, "Send at an unknown cost")
+    question = Dialog(parent, "Accept an unknown cost?", text, "Send at an unknown cost")
+    # The Enter that answered the dialog before must not answer this one too.
+    question.accept_button.setDefault(False)
+    return question.ask()

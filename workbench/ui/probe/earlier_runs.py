@@ -34,8 +34,8 @@ from workbench.ui.widgets import (
 )
 from workbench.ui.workspace import Workspace
 
-_HEADINGS = ("Sent", "Request", "Label", "To", "Hit rate", "Cost")
-_FIGURES_FROM = 4
+_HEADINGS = ("Sent", "Request", "To", "Hit rate", "Cost")
+_FIGURES_FROM = 3
 _ROW_HEIGHT = 30
 _MOST_ROWS = 8
 _MOST_LISTED = 1000
@@ -70,7 +70,7 @@ class EarlierRuns(QWidget):
             "Export": Button("Export…", self._export, flat=True, tip="The selected runs, or all"),
             "Delete": Button("Delete…", self._delete, flat=True),
         }
-        heading = row(Heading("Earlier runs"), None, *self.buttons.values(), spacing=2)
+        heading = row(Heading("Earlier runs"), None, *self.buttons.values(), spacing=0)
         self.setLayout(column(heading, Card(self.table, self.note), spacing=4))
         self._show([])
 
@@ -90,8 +90,7 @@ class EarlierRuns(QWidget):
             rate = "stopped" if each.stopped else percent(each.hit_rate)
             cells = (
                 when(each.time),
-                each.title,
-                each.label,
+                " · ".join(filter(None, (each.label, each.title))),
                 to,
                 rate,
                 "free" if each.simulated else dollars(each.cost),

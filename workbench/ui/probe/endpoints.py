@@ -60,7 +60,7 @@ def enter_key(parent: QWidget, endpoint: Endpoint, done: Callable[[], object]) -
 
 class EndpointsDialog(Dialog):
     def __init__(self, parent: QWidget | None) -> None:
-        text = "A key goes only to the endpoint that it was given for. It is never written to a file."
+        text = "A key is kept in the system keyring, and goes only to the endpoint that it was given for."
         super().__init__(parent, "Endpoints and keys", text, accept="Close", cancel=None, width=760)
         self._listed: _Listed = []
         self._listing, self._working = Runner(self), Runner(self)
@@ -79,7 +79,7 @@ class EndpointsDialog(Dialog):
         own = (self.add_endpoint_button, self.edit_button, self.remove_button)
         self.body.addWidget(Card(self.table), 1)
         self.body.addLayout(row(self.key_button, self.forget_button, None, *own, spacing=6))
-        self.resize(820, 620)
+        self.resize(820, 640)
         self._enable()
         self._refresh()
 
@@ -96,7 +96,9 @@ class EndpointsDialog(Dialog):
         self._listed = listed
         self.table.setRowCount(len(listed))
         for position, (endpoint, _, source) in enumerate(listed):
-            for place, text in enumerate((endpoint.label, endpoint.missing or endpoint.base_url, source)):
+            for place, text in enumerate(
+                (endpoint.label, endpoint.missing.removeprefix(f"{endpoint.label} ") or endpoint.base_url, source)
+            ):
                 self.table.setItem(position, place, QTableWidgetItem(text))
         self.table.selectRow(next((place for place, each in enumerate(listed) if each[0].name == wanted), 0))
 

@@ -10,7 +10,7 @@ from workbench.core.layout import Layout
 from workbench.core.run import Result, Run
 from workbench.core.usage import Usage
 from workbench.dialects.split import split
-from workbench.probe.wording import raw_details, seconds, when
+from workbench.probe.wording import raw_details, seconds, spending, when
 from workbench.ui.document import Document
 from workbench.ui.probe.calls_table import CallsTable
 from workbench.ui.widgets import (
@@ -37,9 +37,7 @@ class Results(QWidget):
         self.run: Run | None = None
         self._sending = False
         self.title, self.source = ElidedLabel(kind="strong"), Pill()
-        self.tiles = [
-            StatTile(caption) for caption in ("Hit rate, warm calls", "Spent", "With no cache", "First token")
-        ]
+        self.tiles = [StatTile(caption) for caption in ("Warm hit rate", "Spent", "With no cache", "First token")]
         self.table = CallsTable()
         self.table.itemSelectionChanged.connect(self._explain)
         self.headline = Label(kind="strong", wrap=True, selectable=True)
@@ -52,23 +50,23 @@ class Results(QWidget):
         self._replies = row(spacing=10)
         self._replies_card = Card(self._replies)
         tiles = row(spacing=10)
-        for tile in self.tiles:
-            tiles.addWidget(tile, 1)
+        for tile, share in zip(self.tiles, (4, 4, 4, 5), strict=True):
+            tiles.addWidget(tile, share)
         meaning = Card(column(self.headline, self.explanation, self._facts, spacing=3), self._buttons)
         heading = row(self.title, self.source, None)
         self.setLayout(column(heading, tiles, Card(self.table), meaning, self._replies_card, spacing=10))
 
-    def show_run(self, run: Run, predicted: Sequence[Usage] = (), doing: str = "") -> None:
-        self.run, self._sending = run, bool(doing)
+    def show_run(self, run: Run, predicted: Sequence[Usage] = (), sending: bool = False) -> None:
+        self.run, self._sending = run, sending
         named = [run.title, run.label, run.plan, when(run.time) if run.results else ""]
         self.title.setText(" · ".join(filter(None, named)))
         self.source.setText("simulated" if run.simulated else f"measured at {run.host}" if run.results else "not sent")
         self.source.set_tone("accent" if run.results and not run.simulated else "muted")
         self._show_totals(run)
-        self.table.show_run(run, predicted, doing)
+        self.table.show_run(run, predicted)
         self.table.clearSelection()
         if run.results:
-            self.table.selectRow(len(run.results) - 1 if doing else _most_telling(run))
+            self.table.selectRow(len(run.results) - 1 if sending else _most_telling(run))
         self._explain()
         self._show_replies(run)
 
@@ -85,12 +83,14 @@ class Results(QWidget):
         totals, (rate, spent, plain, first_token) = run.totals, self.tiles
         has_warm = any(step.warm and not result.error for step, result in zip(run.steps, run.results, strict=False))
         spent.caption.setText("Would cost" if run.simulated else "Spent")
-        first_token.caption.setText("First token, cold → warm")
         rate.set_value(percent(totals.hit_rate) if has_warm else _NOTHING)
-        spent.set_value(dollars(totals.cost) if run.results else _NOTHING)
-        plain.set_value(dollars(totals.cost_without_cache) if run.results else _NOTHING)
+        spent.set_value(spending(run) if run.results else _NOTHING)
+        plain.set_value(dollars(totals.cost_without_cache) if any(not each.error for each in run.results) else _NOTHING)
         times = [seconds(each) for each in (totals.first_token_cold, totals.first_token_warm) if each is not None]
         first_token.set_value(_NOTHING if run.simulated or not times else " → ".join(times).replace(" s →", " →"))
+        first_token.caption.setText(
+            "First token, cold → warm" if len(times) == 2 and not run.simulated else "First token"
+        )
 
     def _chosen(self) -> tuple[Run, int, Result] | None:
         rows = self.table.selectionModel().selectedRows()

@@ -110,7 +110,7 @@ class ProbeView(View):
         self._clock.start()
 
     def _arrange(self) -> None:
-        inside, area, frame = QWidget(), QScrollArea(), ViewFrame()
+        inside, area, frame = QWidget(), QScrollArea(), ViewFrame(panel_width=310)
         inside.setLayout(box := column(self._empty, self.results, self.earlier, None, spacing=6))
         box.setContentsMargins(18, 14, 18, 14)
         self._empty.setMinimumHeight(260)
@@ -275,7 +275,7 @@ class ProbeView(View):
         if (flight := self._flight) and (sent := len(run.results)) < len(run.steps):
             wait = 0 if run.simulated else flight.offer.quote.waits[sent]
             self._flight = flight._replace(sent=sent, due=time.monotonic() + wait)
-            self._show(run, flight.offer.predicted, "Sending…")
+            self._show(run, flight.offer.predicted)
 
     def _landed(self, run: Run, trouble: str) -> None:
         self._show(run)
@@ -299,11 +299,11 @@ class ProbeView(View):
             self._show_plan = False
             self._show(run)
 
-    def _show(self, run: Run | None, predicted: Sequence[Usage] = (), doing: str = "") -> None:
+    def _show(self, run: Run | None, predicted: Sequence[Usage] = ()) -> None:
         self._empty.setVisible(run is None)
         self.results.setVisible(run is not None)
         if run:
-            self.results.show_run(run, predicted, doing)
+            self.results.show_run(run, predicted, sending=self._flight is not None)
         else:
             self.results.run = None
         self._tick()
