@@ -16,6 +16,7 @@ BY_BREAKPOINTS = [
     ("bedrock", "us.amazon.nova-pro-v1:0"),
 ]
 BY_PREFIX = [("chat", "gpt-4o"), ("responses", "gpt-5.4"), ("gemini", "gemini-2.5-flash"), ("chat", "grok-4.6")]
+BY_UNITS = ("chat", "deepseek-flash")
 ROUTES = BY_BREAKPOINTS + BY_PREFIX
 _SCHEMA = {"type": "object", "properties": {"query": {"type": "string"}}}
 

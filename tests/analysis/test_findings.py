@@ -81,6 +81,12 @@ FAULTS = {
         "invalid-breakpoint",
         "/system/1/cache_control",
     ),
+    "unknown lifetime": (layout_of(claude([text(MANUAL, ttl="2h")])), "invalid-breakpoint", "/system/0/cache_control"),
+    "removed setting": (
+        conversation(CLAUDE, MANUAL, marks=[0], anthropic_version="2026-10-21", temperature=0),
+        "setting",
+        "/temperature",
+    ),
     "marker on thinking": (
         layout_of(claude("Hi", [user("Hi"), assistant({**THOUGHT, "cache_control": MARK}, text("Yes")), user("So?")])),
         "invalid-breakpoint",

@@ -53,6 +53,10 @@ def test_a_dismissed_assumption_outlives_edits_moves_and_saving():
     assert changed(dismiss(layout, "question")) == []
 
 
+def test_documents_with_a_date_each_are_content():
+    assert changed(conversation(CLAUDE, [f"Time: 14:0{minute}\nA report." for minute in range(3)])) == [3]
+
+
 def test_a_block_that_never_changes_has_no_clock():
     assert changed(conversation(CLAUDE, CLOCK).with_note(0, Note(changes=Rate.NEVER))) == [1]
 
@@ -71,7 +75,7 @@ def test_a_session_id_lasts_as_long_as_its_conversation():
 def test_variables_take_the_following_sample_at_their_own_rate():
     layout = make_variable(conversation(CLAUDE, "You talk to Mina."), 0, 12, 16, "name")
     layout = set_sample_value(make_variable(layout, 1, 0, 18, "question"), "name", "B", "Joon")
-    assert [block.text for block in next_call(layout).second.blocks][0] == "You talk to Joon."
+    assert next_call(layout).second.blocks[0].text == "You talk to Joon."
     assert next_call(layout, "B").second.blocks[0].text == "You talk to Mina."
     assert changed(layout) == [0, 1]
     assert changed(set_rate(layout, "name", Rate.USER)) == [1]
@@ -82,6 +86,12 @@ def test_a_breakpoint_ahead_of_the_question_says_that_the_document_stays():
     assert changed(conversation(CLAUDE, "Hi", [[MANUAL, "Why?"]], marks=[1])) == [2]
     assert changed(conversation(CLAUDE, "Hi", [[MANUAL, "Why?"]])) == [1, 2]
     assert changed(conversation(CLAUDE, "Hi", [["Why?", CLOCK]], marks=[1])) == [1, 2]
+
+
+def test_a_long_message_of_its_own_ahead_of_the_question_is_assumed_to_stay():
+    layout = layout_of(claude(messages=[user(MANUAL), user("Why?")]))
+    assert (changed(layout), keys(layout)) == ([1], ["question", "context"])
+    assert changed(dismiss(layout, "context")) == [0, 1]
 
 
 def test_the_question_ahead_of_a_prefilled_reply_changes():

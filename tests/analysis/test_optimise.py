@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.analysis.layouts import BY_BREAKPOINTS, CLOCK, MANUAL, ROUTES, call, conversation, marked, texts
+from tests.analysis.layouts import BY_BREAKPOINTS, BY_UNITS, CLOCK, MANUAL, ROUTES, call, conversation, marked, texts
 from tests.builders import MARK, assistant, claude, layout_of, text, user, words
 from workbench.analysis.expense import expense
 from workbench.analysis.findings import find
@@ -27,7 +27,7 @@ def with_variable(layout, index, value, name, rate=Rate.CALL):
     return set_rate(make_variable(layout, index, start, start + len(value), name), name, rate)
 
 
-@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("route", [*ROUTES, BY_UNITS])
 @pytest.mark.parametrize("turns", [("Where is it?",), CHAT, LOOP])
 @pytest.mark.parametrize("marks", [(), (0,), (0, -1)])
 def test_a_clock_in_the_first_line_ends_up_behind_everything_stable(route, turns, marks):

@@ -3,11 +3,8 @@
 from collections.abc import Mapping
 from math import inf
 
-from workbench.analysis.inspection import Inspection
-from workbench.analysis.next_call import next_call
-from workbench.cache.prepare import prepare
+from workbench.analysis.inspection import Inspection, inspect
 from workbench.cache.prices import Price, price_for
-from workbench.cache.simulator import send_pair
 from workbench.core.layout import Rate
 from workbench.core.usage import Usage
 
@@ -45,10 +42,7 @@ def weight(usage: Usage, ratio: Price) -> float:
 
 def usage_after(inspection: Inspection, rate: Rate) -> Usage:
     """Of the first call on which everything of this rate has changed."""
-    if rate is Rate.CALL:
-        return inspection.usage
-    second = next_call(inspection.layout, inspection.sample, rate).second
-    return send_pair(inspection.prompt, prepare(second, inspection.rules))[1].usage
+    return (inspection if rate is Rate.CALL else inspect(inspection.layout, inspection.sample, rate)).usage
 
 
 def expense(inspection: Inspection) -> float:

@@ -1,6 +1,7 @@
 """Findings on something that changes and stands ahead of text that does not."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from workbench.analysis.expense import CALLS, CHANGES
 from workbench.analysis.findings.finding import Finding, Fix, Severity
@@ -50,28 +51,27 @@ def _trails_a_breakpoint(stakes: Stakes, source: Source, behind: int) -> bool:
 
 
 def _finding(stakes: Stakes, key: str, source: Source, behind: int) -> Finding:
-    outline, rules = stakes.layout.outline, stakes.rules
+    outline, minimum, cold = stakes.layout.outline, stakes.rules.minimum, stakes.inspection.cold
     is_key = source.basis is Basis.CACHE_KEY
-    has_text = source.span is not None and not source.path
-    path = source.path or (outline.text_path if has_text else outline.path)(source.index)
-    title = f"{_subject(stakes, source)} ahead of {figures.estimate(behind)} stable tokens"
-    title = "The cache key is new on every call" if is_key else title
-    index, cause = None if is_key else source.index, _cause(stakes, source)
-    if stakes.ahead(source) + behind < rules.minimum:
-        detail = f"That costs nothing until the prompt reaches the minimum of {rules.minimum:,} tokens."
-        return Finding(key, cause, Severity.ADVICE, title, detail, index, path)
-    lost = behind + _lost_ahead(stakes, source)
-    written = lost if stakes.inspection.cold.usage.write and stakes.inspection.cold.stored_blocks > source.index else 0
-    amount = stakes.loss(lost, source.rate, written)
-    subject = f"No call finds the {figures.estimate(behind)} stable tokens: they" if is_key else "They"
-    when = (
-        "on every call"
-        if source.rate is Rate.CALL
-        else f"{source.rate.label} (taken as {CHANGES[source.rate]} in {CALLS:,})"
+    advice = Finding(
+        key=key,
+        cause=_cause(stakes, source),
+        severity=Severity.ADVICE,
+        title=f"{_subject(stakes, source)} {figures.estimate(behind)} stable tokens",
+        detail=f"That costs nothing until the prompt reaches the minimum of {minimum:,} tokens.",
+        index=None if is_key else source.index,
+        path=source.path or (outline.text_path if source.span else outline.path)(source.index),
     )
-    fix = _fix(stakes, source)
-    detail = f"{subject} are {'written' if written else 'paid for'} again {when}{priced(amount)}"
-    return Finding(key, cause, Severity.COSTS, title, detail + _advice(stakes, source, fix), index, path, amount, fix)
+    if stakes.ahead(source) + behind < minimum:
+        return advice
+    lost = behind + _lost_ahead(stakes, source)
+    written = bool(cold.usage.write) and cold.stored_blocks > source.index
+    amount, fix = stakes.loss(lost, source.rate, lost if written else 0), _fix(stakes, source)
+    often = "" if source.rate is Rate.CALL else f" (taken as {CHANGES[source.rate]} in {CALLS:,} calls)"
+    detail = f"They are {'written' if written else 'paid for'} again {source.rate.label}{often}{priced(amount)}"
+    return replace(
+        advice, severity=Severity.COSTS, detail=detail + _advice(stakes, source, fix), dollars=amount, fix=fix
+    )
 
 
 def _lost_ahead(stakes: Stakes, source: Source) -> int:
@@ -81,13 +81,15 @@ def _lost_ahead(stakes: Stakes, source: Source) -> int:
 
 
 def _subject(stakes: Stakes, source: Source) -> str:
+    if source.basis is Basis.CACHE_KEY:
+        return "A cache key that is new on every call hides"
     if source.basis is Basis.VARIABLE:
-        return f"The variable {source.name} stands"
-    if source.basis is not Basis.MARKED:
-        return f"A {source.kind} stands"
+        return f"The variable {source.name} stands ahead of"
+    if source.basis is Basis.DETECTED:
+        return f"A {source.kind} stands ahead of"
     if stakes.layout.outline.blocks[source.index].section is Section.TOOLS:
-        return f"Tools that change {source.rate.label} stand"
-    return f"“{block_title(stakes.layout, source.index)}” changes {source.rate.label} and stands"
+        return f"Tools that change {source.rate.label} stand ahead of"
+    return f"“{block_title(stakes.layout, source.index)}” changes {source.rate.label}, ahead of"
 
 
 def _cause(stakes: Stakes, source: Source) -> Cause:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from workbench.analysis.findings.finding import Finding, Fix, Severity
 from workbench.analysis.findings.stakes import Stakes, priced
-from workbench.analysis.inspection import Standing
+from workbench.analysis.inspection import BreakpointReport, Standing
 from workbench.analysis.optimise.repairs import repair_breakpoints
 from workbench.cache.prompt import Origin, Rejection
 from workbench.core.cause import Cause
@@ -43,52 +43,65 @@ def _without_setting(stakes: Stakes, rejection: Rejection) -> Fix | None:
 
 
 def too_short(stakes: Stakes) -> Iterator[Finding]:
-    inspection, minimum = stakes.inspection, stakes.rules.minimum
-    asked = [each for each in inspection.breakpoints if each.point.writes and each.point.origin is not Origin.IMPLICIT]
-    short = [each for each in asked if each.standing is Standing.BELOW_MINIMUM]
-    if short and len(short) == len(asked) and not inspection.usage.read:
-        last = short[-1]
-        amount = stakes.loss(min(last.tokens, stakes.ahead(inspection.boundary.source)))
-        title = f"{last.name.capitalize()} is {estimate(minimum - last.tokens)} tokens below the minimum"
-        detail = (
-            f"It closes {estimate(last.tokens)} tokens and {stakes.rules.model} caches from {minimum:,}, "
-            f"so they are paid for in full with no error{priced(amount)}"
-        )
-        reaches = stakes.optimised.after.usage.read
-        fix = Fix("Cache a longer prefix", stakes.optimised.layout) if reaches else None
-        point = last.point
-        yield Finding(
-            "below-minimum", Cause.BELOW_MINIMUM, Severity.COSTS, title, detail, point.index, point.path, amount, fix
-        )
+    inspection = stakes.inspection
+    if inspection.usage.read:
         return
-    source = inspection.boundary.source
+    asked = [each for each in inspection.breakpoints if each.point.writes and each.point.origin is not Origin.IMPLICIT]
+    if asked and asked[-1].standing is Standing.BELOW_MINIMUM:
+        yield _short_breakpoint(stakes, asked[-1])
+        return
+    source, least = inspection.boundary.source, max(stakes.rules.minimum, stakes.rules.step)
     stable = stakes.ahead(source) + (stakes.behind(source) if source else 0)
-    if 0 < stable < minimum and not inspection.usage.read:
-        title = f"The stable text is {estimate(minimum - stable)} tokens below the minimum"
-        detail = f"There are {estimate(stable)} stable tokens, and caching starts at {minimum:,}."
+    if 0 < stable < least:
         index = max(0, inspection.boundary.index - 1)
-        path = stakes.layout.outline.path(index)
-        yield Finding("below-minimum", Cause.BELOW_MINIMUM, Severity.ADVICE, title, detail, index, path)
+        yield Finding(
+            key="below-minimum",
+            cause=Cause.BELOW_MINIMUM,
+            severity=Severity.ADVICE,
+            title=f"The stable text is {estimate(least - stable)} tokens below the minimum",
+            detail=f"There are {estimate(stable)} stable tokens, and caching starts at {least:,}.",
+            index=index,
+            path=stakes.layout.outline.path(index),
+        )
+
+
+def _short_breakpoint(stakes: Stakes, last: BreakpointReport) -> Finding:
+    minimum, reachable = stakes.rules.minimum, stakes.optimised.after.usage.read
+    amount = stakes.loss(reachable or min(last.tokens, stakes.ahead(stakes.inspection.boundary.source)))
+    return Finding(
+        key="below-minimum",
+        cause=Cause.BELOW_MINIMUM,
+        severity=Severity.COSTS,
+        title=f"{last.name.capitalize()} is {estimate(minimum - last.tokens)} tokens below the minimum",
+        detail=f"It closes {estimate(last.tokens)} tokens and {stakes.rules.model} caches from {minimum:,}, "
+        f"so they are paid for in full, and no error says so{priced(amount)}",
+        index=last.point.index,
+        path=last.point.path,
+        dollars=amount,
+        fix=Fix("Cache a longer prefix", stakes.optimised.layout) if reachable else None,
+    )
 
 
 def ignored_markers(stakes: Stakes) -> Iterator[Finding]:
-    inspection, blocks = stakes.inspection, stakes.layout.outline.blocks
-    ignored = [each.point for each in inspection.breakpoints if each.standing is Standing.IGNORED]
+    rules, layout = stakes.rules, stakes.layout
+    ignored = [each.point for each in stakes.inspection.breakpoints if each.standing is Standing.IGNORED]
+    key = ignored[0].path[-1] if ignored and ignored[0].path else ""
+    surplus = rules.matching is Matching.BREAKPOINTS and key in rules.marker_keys
+    # In a growing conversation the older markers are still looked up.
+    if not ignored or (surplus and stakes.inspection.call.grows):
+        return
     writing = {point.index for point in stakes.prompt.breakpoints if point.writes and point.origin is Origin.EXPLICIT}
-    if not ignored:
-        return
-    key = ignored[0].path[-1] if ignored[0].path else ""
-    surplus = stakes.rules.matching is Matching.BREAKPOINTS and key in stakes.rules.marker_keys
-    if surplus and inspection.call.grows:
-        return
-    layout = stakes.layout
     for point in ignored:
-        if point.index not in writing and not is_cache_point(blocks[point.index].value):
+        if point.index not in writing and not is_cache_point(layout.outline.blocks[point.index].value):
             layout = clear_marker(layout, point.index)
-    why = f"Only the latest {stakes.rules.max_breakpoints} breakpoints are written."
-    why = why if surplus else f"{stakes.rules.model or 'This model'} takes no notice of {key} here."
-    title = f"{plural(len(ignored), 'marker')} {'has' if len(ignored) == 1 else 'have'} no effect"
-    fix = Fix("Remove what is ignored", layout) if layout is not stakes.layout else None
+    unknown_key = f"{rules.model or 'This model'} takes no notice of {key} here."
     yield Finding(
-        "ignored", Cause.INVALID_BREAKPOINT, Severity.ADVICE, title, why, ignored[0].index, ignored[0].path, fix=fix
+        key="ignored",
+        cause=Cause.INVALID_BREAKPOINT,
+        severity=Severity.ADVICE,
+        title=f"{plural(len(ignored), 'marker')} {'has' if len(ignored) == 1 else 'have'} no effect",
+        detail=f"Only the latest {rules.max_breakpoints} breakpoints are written." if surplus else unknown_key,
+        index=ignored[0].index,
+        path=ignored[0].path,
+        fix=Fix("Remove what is ignored", layout) if layout is not stakes.layout else None,
     )

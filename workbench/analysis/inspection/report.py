@@ -6,12 +6,12 @@ from functools import cached_property
 
 from workbench.analysis.inspection.cards import Card, card
 from workbench.analysis.inspection.lines import Boundary, BreakpointReport, find_boundaries, report_breakpoints
-from workbench.analysis.next_call import Assumption, NextCall, Source, next_call
+from workbench.analysis.next_call import Assumption, NextCall, Source, call_series, next_call
 from workbench.cache.outcome import Fate, Outcome
 from workbench.cache.prepare import prepare
 from workbench.cache.prices import Cost, cost_of
 from workbench.cache.prompt import Prompt
-from workbench.cache.simulator import send_pair
+from workbench.cache.simulator import Simulator
 from workbench.core import figures
 from workbench.core.layout import Layout, Rate
 from workbench.core.rules import Matching, Rules
@@ -108,7 +108,9 @@ class Inspection:
         rules = self.rules
         named = f"{rules.model} is not a known model" if rules.model else "The request names no model"
         guessed = () if rules.known_model else (f"{named}, so the rules of {rules.family} are used.",)
-        return (*self.warm.doubts, *guessed, *self.prompt.counts.caveats)
+        slow = ("This cache stores a shared prefix only after two calls had it, so reads start with the third.",)
+        slow_start = slow if rules.matching is Matching.UNITS and not self.call.grows else ()
+        return (*self.warm.doubts, *slow_start, *guessed, *self.prompt.counts.caveats)
 
     @property
     def summary(self) -> str:
@@ -119,8 +121,14 @@ class Inspection:
         return " · ".join(parts)
 
 
-def inspect(layout: Layout, sample: str | None = None) -> Inspection:
+def inspect(layout: Layout, sample: str | None = None, after: Rate = Rate.CALL) -> Inspection:
     """Quick enough for every keystroke. Words and prices are worked out when first asked for."""
-    call = next_call(layout, sample)
-    first = prepare(call.first)
-    return Inspection(layout, sample, call, *send_pair(first, prepare(call.second, first.rules)))
+    call, simulator = next_call(layout, sample, after), Simulator()
+    cold = simulator.send(prepare(call.first))
+    rules = cold.prompt.rules
+    only_appends = call.grows and after is Rate.CALL and all(each.rate is not after for each in call.sources)
+    if rules.matching is Matching.UNITS and not only_appends:
+        # Such a cache is warm only once two calls have shared the prefix.
+        *_, another = call_series(layout, [after, after], sample)
+        simulator.send(prepare(another, rules))
+    return Inspection(layout, sample, call, cold, simulator.send(prepare(call.second, rules)))

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from workbench.analysis.next_call.sources import Basis, Source, source_text
+from workbench.analysis.next_call.sources import QUESTION_KEY, Basis, Source, source_text
+from workbench.analysis.next_call.turns import CONTEXT_KEY, assumed_context
 from workbench.analysis.volatile import VolatileKind
 from workbench.core.layout import Layout
 
@@ -41,6 +42,9 @@ def list_assumptions(layout: Layout, sources: Sequence[Source], growth_inferred:
         spans = tuple((each.index, *each.span) for each in group if each.span and not each.path)
         index = None if first.basis is Basis.CACHE_KEY else first.index
         yield Assumption(key, _sentence(layout, first), index, spans, key in layout.dismissed)
+    if QUESTION_KEY in by_key and (context := assumed_context(layout)):
+        sentence = "The long message ahead of the question is the same on every call."
+        yield Assumption(CONTEXT_KEY, sentence, context[0], dismissed=CONTEXT_KEY in layout.dismissed)
     if growth_inferred:
         sentence = "The conversation goes on: the next call keeps all of this and adds a turn like the last."
         yield Assumption(GROWS_KEY, sentence, dismissed=GROWS_KEY in layout.dismissed)

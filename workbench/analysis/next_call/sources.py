@@ -1,6 +1,7 @@
 """Everything in a layout that changes between calls, and how often."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from workbench.analysis.next_call.turns import assumed_question, last_turn, run_start
 from workbench.analysis.volatile import Volatile, VolatileKind, find_volatile, kind_of_value
+from workbench.analysis.volatile.search import SERIES
 from workbench.core.block import Block, Form, Kind, Outline, Role, Section
 from workbench.core.layout import Layout, Rate
 from workbench.core.rules import Rules
@@ -67,7 +69,7 @@ def find_sources(layout: Layout, rules: Rules, grows: bool) -> list[Source]:
     sources = [
         *(_cache_key(layout, grows) if "cache_key" in rules.settings else ()),
         *_declared(layout),
-        *[source for source in _detected(layout, grows) if source.index not in asked],
+        *_without_records(layout, list(_detected(layout, grows, asked))),
         *[Source(Basis.QUESTION, index, Rate.CALL, "the question", key=QUESTION_KEY) for index in question],
     ]
     return sorted(sources, key=lambda each: (each.index, each.basis is not Basis.CACHE_KEY, each.span or (-1, -1)))
@@ -96,11 +98,19 @@ def _cache_key(layout: Layout, grows: bool) -> Iterator[Source]:
     yield Source(Basis.CACHE_KEY, 0, Rate.CALL, "the cache key", found.span(), CACHE_KEY_PATH, kind, "cache-key")
 
 
-def _detected(layout: Layout, grows: bool) -> Iterator[Source]:
+def _without_records(layout: Layout, found: Sequence[Source]) -> list[Source]:
+    """Many blocks with different values under one label are documents or records, each with its own date or id."""
+    values = defaultdict(set)
+    for source in found:
+        values[source.key].add(source_text(layout, source))
+    return [source for source in found if len(values[source.key]) < SERIES]
+
+
+def _detected(layout: Layout, grows: bool, asked: range) -> Iterator[Source]:
     outline = layout.outline
     messages, turn = outline.section(Section.MESSAGES), last_turn(outline)
     for index in (*range(messages.start), *(() if grows else turn)):
-        if _sightings.get(outline.blocks[index].digest) != ():
+        if index not in asked and _sightings.get(outline.blocks[index].digest) != ():
             yield from _in_block(layout, index, grows)
     if turn.start > messages.start:
         yield from _refreshed_in_history(layout, turn, grows)

@@ -8,6 +8,8 @@ from workbench.core.block import Kind, Outline, Role, Section
 from workbench.core.layout import Layout, Rate, Variable
 from workbench.core.rules import Matching, Rules
 
+CONTEXT_KEY = "context"
+_CONTEXT_SIZE = 4000
 _NOTE_SIZE = 2000
 _FRAME = re.compile(r"\W*|</?[\w -]+>|[#`].*|.*[:：]|.{1,40}[:：=][^?？]{1,80}")
 
@@ -65,15 +67,24 @@ def question_index(layout: Layout) -> int | None:
 
 def assumed_question(layout: Layout) -> range:
     """The blocks that are taken to be new on every call: none where the layout says what changes in the turn."""
-    turn, question = last_turn(layout.outline), question_index(layout)
+    turn, question, blocks = last_turn(layout.outline), question_index(layout), layout.outline.blocks
     if question is None or layout.note(question).changes or any(_describes_turn(layout, index) for index in turn):
         return range(0)
+    words = next((index for index in range(question, turn.start - 1, -1) if blocks[index].text), question)
     # A breakpoint ahead of the question is its author's word that the text up to there stays.
-    words = max(
-        [index for index in range(turn.start, question + 1) if layout.outline.blocks[index].text], default=question
-    )
-    kept = [i for i in range(turn.start, words) if layout.outline.blocks[i].markers or layout.note(i).changes]
-    return range(kept[-1] + 1 if kept else turn.start, question + 1)
+    kept = [index for index in range(turn.start, words) if blocks[index].markers or layout.note(index).changes]
+    if CONTEXT_KEY not in layout.dismissed:
+        kept += assumed_context(layout)
+    return range(max(kept) + 1 if kept else turn.start, question + 1)
+
+
+def assumed_context(layout: Layout) -> list[int]:
+    """Long text in a message of its own ahead of the question: reference material, unless the layout says more."""
+    outline, question = layout.outline, question_index(layout)
+    ahead = range(0) if question is None else range(last_turn(outline).start, outline.siblings(question).start)
+    long = [index for index in ahead if len(outline.blocks[index].text or "") >= _CONTEXT_SIZE]
+    unsaid = [index for index in long if not outline.blocks[index].markers and not layout.note(index).changes]
+    return [index for index in unsaid if outline.blocks[index].kind is Kind.TEXT]
 
 
 def _describes_turn(layout: Layout, index: int) -> bool:

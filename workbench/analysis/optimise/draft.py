@@ -1,5 +1,6 @@
 """A layout on its way to a better one, with the list of what was done to it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from workbench.analysis.expense import CHANGES
 from workbench.analysis.inspection import Inspection, block_title
 from workbench.analysis.next_call import Basis
 from workbench.core.layout import Layout, Rate
+
+FASTEST_FIRST = (Rate.CALL, Rate.CONVERSATION, Rate.USER, Rate.DAY)
 
 
 class Change(NamedTuple):
@@ -29,9 +32,8 @@ class Draft:
     @classmethod
     def of(cls, start: Inspection) -> "Draft":
         rates = {
-            start.layout.ids[index]: max(found, key=CHANGES.__getitem__)
+            start.layout.ids[index]: fastest(each.rate for each in sources if each.basis is not Basis.CACHE_KEY)
             for index, sources in start.sources_in.items()
-            if (found := [source.rate for source in sources if source.basis is not Basis.CACHE_KEY])
         }
         return cls(start, start.layout, rates, [], [], set())
 
@@ -47,6 +49,10 @@ class Draft:
 
     def title(self, index: int) -> str:
         return f"“{block_title(self.layout, index)}”"
+
+
+def fastest(rates: Iterable[Rate]) -> Rate:
+    return max(rates, key=CHANGES.__getitem__, default=Rate.NEVER)
 
 
 def is_faster(rate: Rate, other: Rate) -> bool:

@@ -1,10 +1,10 @@
 """The whole lines that have to go along with a changing value for it to keep its meaning."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from workbench.analysis.optimise.draft import is_faster
+from workbench.analysis.optimise.draft import fastest
 from workbench.core.layout import Rate
 
 WORTH_MOVING = 200
@@ -14,6 +14,8 @@ LONG_LINE = 1000
 _FRAME_LINES = 12
 _OPENING = re.compile(r"<([\w-]+)(?: [^<>]*)?>|(```)\w+|(\{)")
 _INTRODUCTION = re.compile(r"#{1,6} .{1,80}|.{1,200}[:：]\**|\[.{1,40}\]")
+_SECTION_END = re.compile(r"[ \t\r]*(?:\n|#|\Z)")
+_BLANK_LINES = re.compile(r"\s*+\Z|\s*\n")
 _SENTENCE_END = re.compile(r"[.!?] +|[。！？]")
 
 
@@ -23,18 +25,27 @@ class Passage(NamedTuple):
     rate: Rate
 
 
-def passages(text: str, values: Iterable[Passage], cut_tail: bool = True) -> list[Passage]:
-    """In order and apart. Passages that touch at different rates stay separate unless they share a line."""
+def passages(text: str, values: Iterable[Passage], cut_tail: bool) -> list[Passage]:
+    """In order and apart. With `cut_tail`, a long last line is cut at the sentence that holds the value."""
     found: list[Passage] = []
     for passage in sorted(_widened(text, value, cut_tail) for value in values):
         while found and (found[-1].end > passage.start or found[-1][1:] == (passage.start, passage.rate)):
             last = found.pop()
-            rate = last.rate if is_faster(last.rate, passage.rate) else passage.rate
-            passage = Passage(last.start, max(last.end, passage.end), rate)
+            passage = Passage(last.start, max(last.end, passage.end), fastest([last.rate, passage.rate]))
         found.append(passage)
     if found and not text[: found[0].start].strip():
         found[0] = found[0]._replace(start=0)
     return found
+
+
+def without(found: Sequence[Passage], removed: Sequence[Passage]) -> list[Passage]:
+    """Those that are left once `removed` is cut from the text, at their new places."""
+    left = []
+    for each in found:
+        if not any(gone.start <= each.start < gone.end for gone in removed):
+            shift = sum(gone.end - gone.start for gone in removed if gone.end <= each.start)
+            left.append(Passage(each.start - shift, each.end - shift, each.rate))
+    return left
 
 
 def line_around(text: str, start: int, end: int) -> tuple[int, int]:
@@ -57,10 +68,10 @@ def _widened(text: str, value: Passage, cut_tail: bool) -> Passage:
     bare = not re.search(r"\w", text[start : value.start] + text[value.end : end])
     start, end = _framed(text, start, end)
     above = line_around(text, start - 1, start - 1)[0] if start else 0
-    closes_section = not text[end : end + 2].strip() or text.startswith("#", end)
+    closes_section = _SECTION_END.match(text, end)
     if (bare or closes_section) and _INTRODUCTION.fullmatch(text[above:start].strip()):
         start = above
-    blank = re.compile(r"\s*\Z|(?:[ \t\r]*\n)*").match(text, end)
+    blank = _BLANK_LINES.match(text, end)
     return Passage(start, blank.end() if blank else end, value.rate)
 
 

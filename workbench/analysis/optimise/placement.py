@@ -40,45 +40,45 @@ class _Placement:
         self.stable = min(end, self._first_change(Rate.CALL))
 
     def run(self) -> None:
-        last = self._last_markable(self.stable)
         rolls = self.grows and any(each.index + 1 == self.stable for each in self.unmarked)
-        given = [each.index for each in self.unmarked if rolls or self.rules.places_own]
-        fixed = [index for index in self.marked if self._untouchable(index)]
-        useful = [index for index in self.marked[::-1] if self.prompt.ends[index] >= self.rules.minimum]
-        stops = [self._last_markable(stop) for stop in self._stops(rolls)]
-        wanted = [*fixed, *([] if rolls else [last]), *stops, *[each for each in useful if each < self.stable]]
-        chosen = [
-            index for index in dict.fromkeys(wanted) if index is not None and (index in fixed or index not in given)
-        ]
-        chosen = chosen[: max(len(fixed), self.rules.max_breakpoints - len(given))]
+        chosen = self._choose(rolls)
         if not rolls:
             self._stop_unmarked_writes()
-        for index in self.marked:
-            if index not in chosen:
-                why = ": it closes text that changes" if index >= self.stable else ""
-                sentence = f"Removed the breakpoint after {self.draft.title(index)}{why}."
-                self.draft.record(clear_marker(self.draft.layout, index), sentence)
+        for index in sorted(set(self.marked) - set(chosen)):
+            why = ": it closes text that changes" if index >= self.stable else ""
+            sentence = f"Removed the breakpoint after {self.draft.title(index)}{why}."
+            self.draft.record(clear_marker(self.draft.layout, index), sentence)
         for index in sorted(set(chosen) - set(self.marked)):
             self._mark(index)
+
+    def _choose(self, rolls: bool) -> list[int]:
+        """The blocks to mark. `rolls` says that an automatic or implicit breakpoint is already in the right place."""
+        given = [each.index for each in self.unmarked if rolls or self.rules.places_own]
+        fixed = [index for index in self.marked if self._untouchable(index)]
+        stops = [*([] if rolls else [self.stable]), *[stop for stop in self._stops(rolls) if stop < self.stable]]
+        needed = [index for stop in stops if (index := self._last_markable(stop)) is not None]
+        harmless = [each for each in self.marked if each < self.stable and self.prompt.ends[each] >= self.rules.minimum]
+        wanted = dict.fromkeys([*fixed, *[index for index in (*needed, *harmless[::-1]) if index not in given]])
+        return list(wanted)[: max(len(fixed), self.rules.max_breakpoints - len(given))]
 
     def _stops(self, rolls: bool) -> Iterator[int]:
         """Further places that a breakpoint should come just ahead of, the most useful first."""
         turn, previous = last_turn(self.outline), previous_turn(self.outline)
         far = (self.rules.implicit and not rolls) or turn.stop - previous.stop >= self.rules.lookback
         if self.grows and previous and far:
-            yield min(self.stable, previous.stop)
+            yield previous.stop
         if self.grows or has_history(self.outline):
             yield min(self._first_change(Rate.CONVERSATION), self.outline.section(Section.MESSAGES).start)
         yield from (self._first_change(rate) for rate in (Rate.CONVERSATION, Rate.USER, Rate.DAY))
-        if self.grows and not rolls and all(self.outline.blocks[index].kind is not Kind.TOOL_RESULT for index in turn):
+        if self.grows and all(self.outline.blocks[index].kind is not Kind.TOOL_RESULT for index in turn):
             # Serves a question that is asked again in other words.
-            yield min(self.stable, turn.start)
+            yield turn.start
 
     def _first_change(self, rate: Rate) -> int:
         """The first block that changes at least this often."""
         ids, rates = self.draft.layout.ids, self.draft.rates
-        found = [ids.index(block_id) for block_id, each in rates.items() if not is_faster(rate, each)]
-        return min([*found, len(ids) if rate is Rate.CALL else self.stable])
+        found = (index for index, each in enumerate(ids) if each in rates and not is_faster(rate, rates[each]))
+        return next(found, len(ids))
 
     def _last_markable(self, stop: int) -> int | None:
         for index in reversed(range(stop)):

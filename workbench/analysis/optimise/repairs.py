@@ -1,9 +1,12 @@
 """The smallest edits that get a request's breakpoints accepted and its cache key to stay the same."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 from workbench.analysis.next_call import Basis
 from workbench.analysis.optimise.draft import Draft
 from workbench.cache.prepare import prepare
-from workbench.cache.prompt import Origin, Prompt, Rejection
+from workbench.cache.prompt import Breakpoint, Origin, Prompt, Rejection
 from workbench.core.cause import Cause
 from workbench.core.errors import Refused
 from workbench.core.layout import Layout
@@ -31,35 +34,36 @@ def repair_breakpoints(draft: Draft) -> None:
 def _repaired(draft: Draft, prompt: Prompt, fault: Rejection) -> tuple[Layout, str]:
     layout, rules = draft.layout, prompt.rules
     points = [each for each in prompt.breakpoints if each.origin is Origin.EXPLICIT]
-    automatic = bool(rules.automatic and layout.request.body.get("cache_control"))
+    slots = len(points) + bool(rules.automatic and layout.request.body.get("cache_control"))
+    well_placed = bool(rules.automatic) if fault.index is None else _can_be_marked(prompt, fault.index)
     culprit = next((each for each in points if each.path == fault.path), None)
-    if len(points) + automatic > rules.max_breakpoints and _is_sound(prompt, fault):
-        # The one that adds the fewest tokens to its neighbour is missed least. The last always stays.
-        sizes = [prompt.ends[each.index] for each in points]
-        free = [position for position, each in enumerate(points[:-1]) if not layout.note(each.index).pinned]
-        gaps = {position: sizes[position + 1] - sizes[position] for position in free}
-        least = min(free, key=lambda each: (sizes[each] >= rules.minimum, gaps[each]), default=None)
-        culprit = points[-1 if least is None else least]
-    elif culprit is None:
+    surplus = well_placed and rules.surplus_rejected and slots > rules.max_breakpoints
+    if surplus:
+        culprit = _least_missed(layout, prompt, points)
+    if culprit is None:
         return set_body(layout, drop(layout.request.body, ("cache_control",))), "Removed top-level cache_control"
-    elif _is_sound(prompt, fault) and culprit.lifetime != rules.lifetimes[0] and not layout.note(culprit.index).pinned:
-        shortest = rules.lifetimes[0]
-        done = f"Shortened the breakpoint after {draft.title(culprit.index)} to {shortest.label}"
-        return set_marker(layout, culprit.index, rules, shortest), done
-    if layout.note(culprit.index).pinned:
-        raise Refused(f"{draft.title(culprit.index)} is pinned, so its breakpoint was left")
-    alone = is_cache_point(layout.outline.blocks[culprit.index].value)
-    done = f"Removed the breakpoint after {draft.title(culprit.index)}"
-    return (delete if alone else clear_marker)(layout, culprit.index), done
+    index, title, shortest = culprit.index, draft.title(culprit.index), rules.lifetimes[0]
+    if layout.note(index).pinned:
+        raise Refused(f"{title} is pinned, so its breakpoint was left")
+    block = layout.outline.blocks[index]
+    if well_placed and not surplus and any(each.ttl not in (None, shortest.name) for each in block.markers):
+        return set_marker(layout, index, rules, shortest), f"Set the breakpoint after {title} to {shortest.label}"
+    remove = delete if is_cache_point(block.value) else clear_marker
+    return remove(layout, index), f"Removed the breakpoint after {title}"
 
 
-def _is_sound(prompt: Prompt, fault: Rejection) -> bool:
-    """Whether the marker at fault could stand where it is, were it the only one."""
-    if fault.index is None:
-        return bool(prompt.rules.automatic)
-    return bool(prompt.outline.blocks[fault.index].fields) and not cannot_mark(
-        prompt.outline, fault.index, prompt.rules
-    )
+def _can_be_marked(prompt: Prompt, index: int) -> bool:
+    return bool(prompt.outline.blocks[index].fields) and not cannot_mark(prompt.outline, index, prompt.rules)
+
+
+def _least_missed(layout: Layout, prompt: Prompt, points: Sequence[Breakpoint]) -> Breakpoint:
+    """One below the minimum, or else the one closest to the next."""
+
+    def worth(pair: tuple[Breakpoint, Breakpoint]) -> tuple[bool, bool, int]:
+        size, following = (prompt.ends[each.index] for each in pair)
+        return layout.note(pair[0].index).pinned, size >= prompt.rules.minimum, following - size
+
+    return min(pairwise(points), key=worth, default=points)[0]
 
 
 def steady_cache_key(draft: Draft) -> None:

@@ -10,7 +10,7 @@ from workbench.analysis.compare.alignment import Change, Edit, align
 from workbench.analysis.compare.matching import Hunk, common_suffix_length, find_hunks
 from workbench.analysis.inspection import block_title
 from workbench.analysis.variables.edits import make_variable, set_sample_value, suggest_name
-from workbench.analysis.volatile.shapes import MOMENT, START, compiled, lowered
+from workbench.analysis.volatile.shapes import MOMENT, compiled, lowered
 from workbench.cache.prepare import prepare
 from workbench.core.block import Block, Kind, Outline, Role
 from workbench.core.errors import Refused
@@ -113,7 +113,7 @@ def _are_values(text: str, hunks: Sequence[Hunk]) -> bool:
 
 def _words(text: str) -> list[str]:
     """A clock or an id is one word, however much of it happens to be shared."""
-    found: Iterator[re.Match[str]] = compiled(f"{START}{MOMENT}(?![0-9a-z])|{_WORD}").finditer(lowered(text))
+    found: Iterator[re.Match[str]] = compiled(f"{MOMENT}(?![0-9a-z])|{_WORD}").finditer(lowered(text))
     return [text[each.start() : each.end()] for each in found]
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from workbench.analysis.volatile.shapes import EPOCH, MOMENT, START, UUID
+from workbench.analysis.volatile.shapes import START, UUID
 from workbench.analysis.volatile.values import VolatileKind
 
 _NOW_WORDS = (
@@ -31,24 +31,28 @@ _OWNERS = {
 OWNER_KINDS = {word: kind for kind, words in _OWNERS.items() for word in words.split("|")}
 _ID_WORD = r"[ _.-]?(?:identifier|uuid|id|token|key|e-?mail|number|no\.|#|아이디|번호|番号|编号)"
 
-# One pass finds both kinds. It starts with plain words only, which lets the engine skip most positions.
-CUED = (
-    rf"(?:{_NOW_WORDS}|{_TIME_WORDS}|{'|'.join(OWNER_KINDS)})(?![a-df-hj-mo-su-z])"
-    rf"(?:{_FILLER}(?<![0-9a-z])(?P<moment>{MOMENT})"
-    rf"|(?P<id_word>{_ID_WORD})?(?P<gap>(?:[ \t:：=\"'`*>#(\[]|is |[은는は是]){{1,8}}|(?<=#))"
-    r"(?P<id>[\w.+-]{1,64}@[a-z0-9.-]{2,64}[a-z]|(?=[a-z_.-]{0,40}[0-9])[0-9a-z][0-9a-z_.-]{0,126}[0-9a-z]))"
-)
-CUE_WORD = re.compile(
-    "|".join(sorted([*f"{_NOW_WORDS}|{_TIME_WORDS}".split("|"), *OWNER_KINDS], key=len, reverse=True))
-)
 NOW_WORDS = frozenset(_NOW_WORDS.split("|"))
 
-UNCUED = (
-    rf"{START}(?:(?P<uuid>{UUID})|(?P<prefixed>(?P<owner>req|sess|conv|thread|run|usr|user)[_-](?=[a-z]{{0,40}}\d)"
-    rf"[0-9a-z]{{8,64}})(?![0-9a-z-])|(?P<moment>{MOMENT})(?![0-9a-z])|(?P<hex>(?=[a-f]{{0,40}}\d)[0-9a-f]{{12,64}})\b)"
+# Both start with plain words, which lets the engine skip most positions.
+TIME_CUE = (
+    rf"({_NOW_WORDS}|{_TIME_WORDS})(?![a-z]){_FILLER}(?<![0-9a-z])"
+    r"(?=(?:[^\W\d]{1,10}+[.,]?+ {0,2}+){0,3}[0-9]|[^\W\d]{1,3}〇)"
 )
-IS_EPOCH = re.compile(EPOCH)
-HAS_SECONDS = re.compile(r"\d:\d\d:\d\d|[초秒]|\dt\d{6}")
+"""Ends where a date or a time may start."""
+NAMED_ID = (
+    rf"({'|'.join(OWNER_KINDS)})(?P<id_word>{_ID_WORD})?(?P<gap>(?:[ \t:：=\"'`*>#(\[]|is |[은는は是]){{1,8}}|(?<=#))"
+    r"(?P<id>[\w.+-]{1,64}@[a-z0-9.-]{2,64}[a-z]|(?=[a-z_.-]{0,40}[0-9])[0-9a-z][0-9a-z_.-]{0,126}[0-9a-z])"
+)
+BARE_ID = (
+    rf"{START}(?:(?P<uuid>{UUID})|(?P<owner>req|sess|conv|thread|run|usr|user)[_-](?=[a-z]{{0,40}}\d)"
+    r"[0-9a-z]{8,64}(?![0-9a-z-])|(?=[a-f]{0,40}\d)[0-9a-f]{12,64}\b)"
+)
+NEAR_A_VALUE = re.compile(r"[0-9@〇](?:[^0-9@〇]{0,300}+[0-9@〇])*+")
+MAY_BE_MOMENT = re.compile(r"\d(?:\d{3}|[:：]\d\d|/\d\d?/| ?[월月])")
+RANDOM = re.compile(rf"{UUID}|\d{{6,}}|(?=\D*\d)[0-9a-f]{{7,}}|(?=.{{8}})(?:[a-z]{{1,8}}[_-])?\w*\d[a-z]+\d\w*")
+SHORT_CODE = re.compile(r"(?:[a-z]{1,8}[_-])?[0-9a-f]{4,}")
+RANGE = re.compile(r" ?(?:[-–~]|to|부터|から) ?\d|부터|까지|から|まで")
+HAS_SECONDS = re.compile(r"\d:\d\d:\d\d|[초秒]|\dt\d{6}|\b1[5-9]\d{8}")
 
 PRESENT = re.compile(
     r"\b(?:current|today|local|now|present|server|system|request|user's|utc|unix|wall|aktuell|heutig|actual|текущ)"

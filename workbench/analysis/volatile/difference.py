@@ -2,7 +2,7 @@
 
 import re
 
-from workbench.analysis.volatile.cues import CUED
+from workbench.analysis.volatile.cues import NAMED_ID
 from workbench.analysis.volatile.shapes import MOMENT, START, UUID, WEEKDAY, compiled, lowered
 from workbench.core.text import common_prefix_length
 
@@ -40,7 +40,7 @@ def _value_ends(first: str, second: str, position: int) -> tuple[int, int] | Non
     mine, theirs = (_covering(_WORD, text, position) for text in (first, second))
     if mine and theirs and _are_random(mine[0], theirs[0]):
         return mine.end(), theirs.end()
-    mine, theirs = (_covering(compiled(CUED), text, position) for text in (first, second))
+    mine, theirs = (_covering(compiled(NAMED_ID), text, position) for text in (first, second))
     if mine and theirs and all(each["id_word"] and each.start("id") <= position for each in (mine, theirs)):
         return mine.end(), theirs.end()
     return None

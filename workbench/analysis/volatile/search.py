@@ -3,16 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from workbench.analysis.volatile import cues
-from workbench.analysis.volatile.shapes import UUID, compiled, lowered
+from workbench.analysis.volatile.shapes import MOMENT, UUID, compiled, lowered
 from workbench.analysis.volatile.values import Volatile, VolatileKind, kind_of_moment, kind_of_value
 
 _PIECE = 32_768
 _PIECES_KEPT = 20_000
 _EDGE_LINES, _EDGE_SIZE = 3, 400
-_SERIES = 3
+SERIES = 3
 """This many different values under one label are a log or a table."""
+_COLUMN = 8
+_MOST_JUDGED = 20
+"""From each end of a piece."""
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?;。](?:\s|$)|[\n。|]")
 
 _remembered: dict[tuple[int, bool, bool], tuple[Volatile, ...]] = {}
@@ -49,7 +53,7 @@ def _without_series(text: str, found: Iterable[Volatile]) -> tuple[Volatile, ...
     values = defaultdict(set)
     for each in found:
         values[each.kind, each.label].add(text[each.start : each.end])
-    return tuple(each for each in found if len(values[each.kind, each.label]) < _SERIES)
+    return tuple(each for each in found if len(values[each.kind, each.label]) < SERIES)
 
 
 class _Piece:
@@ -57,117 +61,127 @@ class _Piece:
 
     def __init__(self, text: str, first: bool, last: bool) -> None:
         self.text = text
+        self.stretches = [(max(0, each.start() - 150), each.end() + 150) for each in cues.NEAR_A_VALUE.finditer(text)]
         self.head = _edge(text[: 2 * _EDGE_SIZE]) if first else 0
         self.tail = len(text) - _edge(text[: -2 * _EDGE_SIZE : -1]) if last else len(text)
 
     def values(self) -> tuple[Volatile, ...]:
         kept: list[Volatile] = []
-        for each in sorted([*self._cued(), *self._uncued()], key=lambda each: each.start):
-            if not kept or kept[-1].end <= each.start:
+        found = [*self._cued_moments(), *self._named_ids(), *self._at_the_edges(), *self._scratch_folders()]
+        for each in sorted(found, key=lambda each: each.start):
+            if (not kept or kept[-1].end <= each.start) and not self._is_example(each.start):
                 kept.append(each)
         return _without_series(self.text, kept)
 
-    def _cued(self) -> Iterator[Volatile]:
+    def _matches(self, pattern: str) -> list[re.Match[str]]:
+        """Those whose words do not come so often that they are the columns of some data."""
         by_words = defaultdict(list)
-        for match in compiled(cues.CUED).finditer(self.text):
-            lead = self.text[max(0, match.start() - 8) : match.start(match.lastgroup or 0)]
-            by_words[lead].append(match)
-        for matches in by_words.values():
-            if len(matches) >= _SERIES and len({match[0] for match in matches}) >= _SERIES:
-                continue
-            for match in matches:
-                group = "moment" if match["moment"] else "id"
-                word = next(cues.CUE_WORD.finditer(match[0]))[0]
-                kind = self._id_kind(match, word) if word in cues.OWNER_KINDS else self._moment_kind(match, word)
-                if kind and not self._is_example(match.start(group)):
-                    yield self._value(match, group, kind)
+        for start, end in self.stretches:
+            for match in compiled(pattern).finditer(self.text, start, end):
+                lead = self.text[max(0, match.start() - 8) : match.start()]
+                by_words["".join(filter(str.isalpha, lead)), match[1]].append(match)
+        rare = [match for matches in by_words.values() if len(matches) <= _COLUMN for match in matches]
+        rare.sort(key=lambda match: match.start())
+        return rare if len(rare) <= 2 * _MOST_JUDGED else rare[:_MOST_JUDGED] + rare[-_MOST_JUDGED:]
 
-    def _moment_kind(self, match: re.Match[str], word: str) -> VolatileKind | None:
-        if not match["moment"] or re.match(r"[a-z]", self.text[match.start() - 1 : match.start()]):
-            return self._joined_name(match)
-        kind, ahead = kind_of_moment(match["moment"]), self._sentence_before(match.start())
-        if re.match(r" ?(?:[-–~]|to|부터|から) ?\d|부터|까지|から|まで", self.text[match.end() : match.end() + 8]):
-            return None
+    def _cued_moments(self) -> Iterator[Volatile]:
+        for cue in self._matches(cues.TIME_CUE):
+            moment = compiled(MOMENT).match(self.text, cue.end())
+            if moment and self._is_the_present(cue, moment):
+                yield self._value(*moment.span(), kind_of_moment(moment[0]))
+
+    def _is_the_present(self, cue: re.Match[str], moment: re.Match[str]) -> bool:
+        word, ahead = cue[1], self._sentence_before(cue.start())
+        if re.search(r"[a-z]$", ahead):
+            # The cue is the end of a longer word, such as currentTime.
+            return ahead.endswith(("current", "local", "server", "todays", "request", "utc"))
+        if cues.RANGE.match(self.text, moment.end()):
+            return False
         if word.startswith("it"):
-            return None if re.search(r"\w", ahead) and not cues.PRESENT.search(ahead) else kind
-        between = self.text[match.start() : match.start("moment")]
-        if word in cues.NOW_WORDS or cues.PRESENT.search(" ".join([*ahead.split()[-3:], between])):
-            return kind
-        precise = cues.HAS_SECONDS.search(match["moment"]) or cues.IS_EPOCH.fullmatch(match["moment"])
+            return bool(cues.PRESENT.search(ahead) or not re.search(r"\w", ahead))
+        if word in cues.NOW_WORDS or cues.PRESENT.search(" ".join([*ahead.split()[-3:], cue[0]])):
+            return True
+        precise, at_edge = bool(cues.HAS_SECONDS.search(moment[0])), self._at_edge(cue.start())
         if word in ("generated", "rendered", "as of"):
-            return kind if precise or (kind is VolatileKind.CLOCK and self._at_edge(match.start())) else None
+            return precise or (at_edge and kind_of_moment(moment[0]) is VolatileKind.CLOCK)
+        # Any other word ahead of it makes it the time of something: check-in time, due date.
         if re.search(r"\w", re.sub(r"\b(?:the|date|and|la|die|das)\b", "", ahead.rpartition(",")[2])):
-            return None
-        nearby = self.text[max(0, match.start() - 200) : match.end() + 120]
-        stands_out = precise or self._at_edge(match.start()) or cues.SURROUNDINGS.search(nearby)
-        return kind if stands_out and not cues.RECORD.search(nearby) else None
+            return False
+        nearby = self.text[max(0, cue.start() - 200) : moment.end() + 120]
+        return bool(precise or at_edge or cues.SURROUNDINGS.search(nearby)) and not cues.RECORD.search(nearby)
 
-    def _joined_name(self, match: re.Match[str]) -> VolatileKind | None:
-        """`currentTime` and its like, where the cue is only the end of a word."""
-        name = self.text[max(0, match.start() - 8) : match.start()]
-        present = match["moment"] and name.endswith(("current", "local", "server", "todays", "request", "utc"))
-        return kind_of_moment(match["moment"]) if present else None
+    def _named_ids(self) -> Iterator[Volatile]:
+        for match in self._matches(cues.NAMED_ID):
+            if kind := self._id_kind(match):
+                yield self._value(*match.span("id"), kind)
 
-    def _id_kind(self, match: re.Match[str], word: str) -> VolatileKind | None:
-        kind, value = cues.OWNER_KINDS[word], match["id"] or match["moment"]
-        ahead = self._sentence_before(match.start())
+    def _id_kind(self, match: re.Match[str]) -> VolatileKind | None:
+        word, value, ahead = match[1], match["id"], self._sentence_before(match.start())
+        kind = cues.OWNER_KINDS[word]
         if re.search(r"[a-z]$", ahead.removesuffix("current")) or cues.LASTING.search(" ".join(ahead.split()[-1:])):
             return None
-        if match["moment"] and not value.isdigit():
-            started = word in ("request", "요청") and kind_of_moment(value) is VolatileKind.CLOCK
-            return VolatileKind.CLOCK if started else None
         if "@" in value:
             return kind if word in ("user", "사용자", "ユーザー", "用户") else None
-        named = match["id_word"] and not (word == "account" and "id" not in match["id_word"])
-        labelled = word == "uid" or re.search(r"[:：=>]", match["gap"] or match[0])
-        random = kind_of_value(value) or re.fullmatch(r"(?=.{8})(?:[a-z]{1,8}[_-])?\w*\d[a-z]+\d\w*", value)
-        if kind is VolatileKind.HASH:
-            if word in ("hash", "uuid", "guid") and not (labelled and random and self._at_edge(match.start())):
-                return None
-            return (kind_of_value(value) or kind) if labelled and len(value) > 3 else None
-        if named:
+        labelled, random = bool(re.search(r"[:：=>]", match["gap"])), bool(cues.RANDOM.fullmatch(value))
+        if word in ("hash", "uuid", "guid"):
+            return (kind_of_value(value) or kind) if labelled and random and self._at_edge(match.start()) else None
+        if word == "account":
+            # An account number is where the money goes.
+            return kind if "id" in (match["id_word"] or "") else None
+        if match["id_word"] or word == "uid":
             return kind if labelled or len(value) > 3 else None
-        short_code = labelled and re.fullmatch(r"(?:[a-z]{1,8}[_-])?[0-9a-f]{4,}", value)
-        return kind if word != "account" and ((random and (labelled or not value.isdigit())) or short_code) else None
+        if labelled and (random or cues.SHORT_CODE.fullmatch(value) or kind is VolatileKind.HASH):
+            return kind
+        return kind if random and not value.isdigit() else None
 
-    def _uncued(self) -> Iterator[Volatile]:
+    def _at_the_edges(self) -> Iterator[Volatile]:
         for start, end in {(0, self.head), (max(self.head, self.tail), len(self.text))}:
-            # Far enough past the edge to finish a value that starts inside it.
-            for match in compiled(cues.UNCUED).finditer(self.text, start, end + 80):
-                group = match.lastgroup or ""
-                if match.start() < end and (kind := self._uncued_kind(match)) and not self._is_example(match.start()):
-                    yield self._value(match, group, kind)
-        for match in re.finditer(r"-[0-9a-f]{4}-[0-9a-f]{12}", self.text):
-            start = max(0, match.end() - 36)
-            in_path = cues.SCRATCH.search(self.text[max(0, start - 60) : start].rpartition(" ")[2])
-            if in_path and re.fullmatch(UUID, self.text[start : match.end()]) and not self._is_example(start):
-                yield Volatile(start, match.end(), VolatileKind.SESSION_ID, in_path[0])
+            checks = [(cues.BARE_ID, self._bare_id)] if re.search(r"\d", self.text[start : end + 80]) else []
+            if cues.MAY_BE_MOMENT.search(self.text, start, end + 80):
+                checks.append((MOMENT, self._bare_moment))
+            for pattern, kind_of in checks:
+                # Far enough past the edge to finish a value that starts inside it.
+                for match in compiled(pattern).finditer(self.text, start, end + 80):
+                    if match.start() < end and (kind := kind_of(match)):
+                        yield self._value(*match.span(), kind)
 
-    def _uncued_kind(self, match: re.Match[str]) -> VolatileKind | None:
-        ahead, value = self._sentence_before(match.start()), match[0]
-        line_start = self.text.rfind("\n", 0, match.start()) + 1
-        rest = self.text[line_start : match.start()] + self.text[match.end() : match.end() + 80].partition("\n")[0]
-        alone = not re.search(r"\w", rest)
-        if match["moment"]:
-            kind = kind_of_moment(value)
-            nearby = self.text[max(0, line_start - 200) : match.end() + 200]
-            if cues.RECORD.search(nearby) or len(cues.HAS_SECONDS.findall(nearby)) > 1:
-                return None
-            dated = kind is VolatileKind.CLOCK and re.search(r"\d{4}", value) and not value.isdigit()
-            opens = not re.search(r"\w", self.text[: match.start()][:80])
-            if dated and (opens or cues.HAS_SECONDS.search(value)):
-                return kind
-            return kind if alone and "#" not in rest and (opens or kind is VolatileKind.CLOCK) else None
+    def _bare_moment(self, match: re.Match[str]) -> VolatileKind | None:
+        value, kind, rest = match[0], kind_of_moment(match[0]), self._rest_of_line(match)
+        nearby = self.text[max(0, match.start() - 200) : match.end() + 200]
+        if (
+            cues.RECORD.search(nearby)
+            or len(cues.HAS_SECONDS.findall(nearby)) > 1
+            or re.match(r"[0-9a-z]", self.text[match.end() :][:1])
+        ):
+            return None
+        opens = not re.search(r"\w", self.text[: min(80, match.start())])
+        dated = kind is VolatileKind.CLOCK and re.search(r"\d{4}", value) and not value.isdigit()
+        if dated and (opens or cues.HAS_SECONDS.search(value)):
+            return kind
+        return kind if not re.search(r"[\w#]", rest) and (opens or kind is VolatileKind.CLOCK) else None
+
+    def _bare_id(self, match: re.Match[str]) -> VolatileKind | None:
+        ahead = self._sentence_before(match.start())
         if cues.LASTING.search(ahead) or cues.SCRATCH.search(ahead):
             return None
-        if match["prefixed"]:
+        if match["owner"]:
             return cues.OWNER_KINDS[match["owner"]]
-        return kind_of_value(value) if match["uuid"] or alone else None
+        return kind_of_value(match[0]) if match["uuid"] or not re.search(r"\w", self._rest_of_line(match)) else None
 
-    def _value(self, match: re.Match[str], group: str, kind: VolatileKind) -> Volatile:
-        start, end = match.span(group)
+    def _scratch_folders(self) -> Iterator[Volatile]:
+        for match in islice(re.finditer(r"-[0-9a-f]{4}-[0-9a-f]{12}", self.text), _MOST_JUDGED):
+            start = max(0, match.end() - 36)
+            in_path = cues.SCRATCH.search(self.text[max(0, start - 60) : start].rpartition(" ")[2])
+            if in_path and re.fullmatch(UUID, self.text[start : match.end()]):
+                yield Volatile(start, match.end(), VolatileKind.SESSION_ID, in_path[0])
+
+    def _value(self, start: int, end: int, kind: VolatileKind) -> Volatile:
         words = re.findall(r"[^\W\d_]+", self._sentence_before(start))
         return Volatile(start, end, kind, " ".join(words[-3:])[-40:])
+
+    def _rest_of_line(self, match: re.Match[str]) -> str:
+        before, after = self.text[max(0, match.start() - 80) : match.start()], self.text[match.end() : match.end() + 80]
+        return before.rpartition("\n")[2] + after.partition("\n")[0]
 
     def _at_edge(self, position: int) -> bool:
         return position < self.head or position >= self.tail

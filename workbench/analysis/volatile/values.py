@@ -7,6 +7,9 @@ from typing import NamedTuple
 from workbench.analysis.volatile.shapes import DATE, MOMENT, START, UUID, WEEKDAY, compiled, lowered
 from workbench.core.layout import Rate
 
+_LONGEST = 128
+_TIME_OF_DAY = re.compile(r"\d(?:[:：h]\d\d| ?[시時时点點]|\s?[ap]\.?m|\d{9}|[t_-]\d\d-?\d\d-?\d\d)")
+
 
 class VolatileKind(StrEnum):
     CLOCK = "clock"
@@ -41,19 +44,20 @@ class Volatile(NamedTuple):
 
 def kind_of_value(value: str) -> VolatileKind | None:
     """By its shape alone, for a whole value that is already known to change."""
+    if len(value) > _LONGEST or not re.search(r"[\d〇]", value):
+        return None
     value = lowered(value)
-    if compiled(MOMENT).fullmatch(value):
-        return kind_of_moment(value)
     if re.fullmatch(UUID, value):
         return VolatileKind.UUID
+    if compiled(MOMENT).fullmatch(value):
+        return kind_of_moment(value)
     if re.fullmatch(r"\d{6,}", value):
         return VolatileKind.NUMBER
-    return VolatileKind.HASH if re.fullmatch(r"(?=\D*\d)[0-9a-f]{7,}", value) else None
+    return VolatileKind.HASH if re.fullmatch(r"[0-9a-f]{7,}", value) else None
 
 
 def kind_of_moment(value: str) -> VolatileKind:
-    rest = compiled(START + DATE).sub("", value, count=1)
-    return VolatileKind.CLOCK if re.search(r"\d", rest) else VolatileKind.DATE
+    return VolatileKind.CLOCK if _TIME_OF_DAY.search(value) else VolatileKind.DATE
 
 
 def date_part(clock: str) -> str | None:

@@ -1,0 +1,88 @@
+"""The three ways in which the optimiser moves text, each recorded in words."""
+
+from collections.abc import Sequence
+
+from workbench.analysis.next_call.turns import last_turn
+from workbench.analysis.optimise.draft import Draft
+from workbench.analysis.optimise.passages import Passage
+from workbench.core.block import Block, Kind, Role, Section
+from workbench.core.figures import plural
+from workbench.core.layout import Layout, Note, Span
+from workbench.core.request import Dialect
+from workbench.dialects.block_edits import add_text, move, set_role
+from workbench.dialects.markers import clear_marker
+from workbench.dialects.splice import Slot
+from workbench.dialects.text_edits import replace_text
+
+_QUOTE = 50
+
+
+def extract(draft: Draft, index: int, chosen: Sequence[Passage], to_turn: bool) -> None:
+    """The passages become one block: the next, or the last of the final turn."""
+    layout, block = draft.layout, draft.layout.outline.blocks[index]
+    lines, spans = "", []
+    for passage in chosen:
+        shift = len(lines) - passage.start
+        inside = [span for span in layout.note(index).spans if passage.start <= span.start < passage.end]
+        spans += [Span(span.start + shift, span.end + shift, span.variable) for span in inside]
+        lines += (block.text or "")[passage.start : passage.end]
+    for passage in reversed(chosen):
+        layout = replace_text(layout, index, passage.start, passage.end, "")
+    role = _role_in_turn(draft, block) if to_turn else block.role
+    slot = _end_of_turn(layout, role) if to_turn else Slot(block.section, index + 1)
+    layout = add_text(layout, slot, lines, role, Note(spans=tuple(spans)), join=role is Role.USER)
+    count = plural(len([line for line in lines.split("\n") if line.strip()]), "line")
+    where = _arrival(block, role) if to_turn else "into a new block just after it"
+    sentence = f"Moved {count} ({_quoted(lines)}) from {draft.title(index)} {where}."
+    draft.moved.add(layout.ids[index])
+    draft.rates[layout.ids[slot.index]] = chosen[0].rate
+    draft.record(layout, sentence, role is not block.role)
+
+
+def move_to_turn(draft: Draft, index: int) -> None:
+    block, block_id = draft.layout.outline.blocks[index], draft.layout.ids[index]
+    role = _role_in_turn(draft, block)
+    layout = clear_marker(draft.layout, index)
+    layout = move(layout, index, _end_of_turn(layout, Role.USER), join=role is Role.USER)
+    layout = set_role(layout, layout.ids.index(block_id), role)
+    unmarked = ", without its breakpoint" if block.markers else ""
+    draft.moved.add(block_id)
+    draft.record(layout, f"Moved {_name(draft, index)} {_arrival(block, role)}{unmarked}.", role is not block.role)
+
+
+def move_below(draft: Draft, index: int, other: int) -> None:
+    block = draft.layout.outline.blocks[index]
+    layout = move(draft.layout, index, Slot(block.section, other + 1), join=block.role is Role.USER)
+    sentence = f"Moved {_name(draft, index)}, which changes {draft.rate(index).label}, below {draft.title(other)}."
+    draft.moved.add(draft.layout.ids[index])
+    draft.record(layout, sentence)
+
+
+def _role_in_turn(draft: Draft, block: Block) -> Role:
+    """System text stays system text where the provider takes it inside a conversation."""
+    rules, dialect = draft.start.rules, draft.layout.request.dialect
+    claude = dialect is Dialect.ANTHROPIC and rules.provider == "anthropic" and rules.system_messages
+    openai = dialect in (Dialect.OPENAI_CHAT, Dialect.OPENAI_RESPONSES) and rules.provider in ("openai", "azure")
+    return block.role if claude or (openai and rules.known_model) else Role.USER
+
+
+def _end_of_turn(layout: Layout, role: Role) -> Slot:
+    turn = last_turn(layout.outline)
+    said = [index + 1 for index in turn if layout.outline.blocks[index].role is Role.USER]
+    return Slot(Section.MESSAGES, said[-1] if role is Role.USER and said else turn.stop)
+
+
+def _arrival(block: Block, role: Role) -> str:
+    change = "" if role is block.role else f", where {block.role} text becomes {role} text"
+    return f"to the end of the final turn{change}"
+
+
+def _name(draft: Draft, index: int) -> str:
+    block = draft.layout.outline.blocks[index]
+    named = block.kind is Kind.TOOL or draft.layout.note(index).name
+    return draft.title(index) if named else _quoted(block.text or "")
+
+
+def _quoted(text: str) -> str:
+    words = " ".join(text[: 8 * _QUOTE].split())
+    return f"“{words if len(words) <= _QUOTE else words[: _QUOTE - 1] + '…'}”"
