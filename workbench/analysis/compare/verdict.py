@@ -21,7 +21,8 @@ def refusal(pair: Pair) -> Break | None:
     b = pair.b
     if b.rejections:
         first = b.rejections[0]
-        what = first.message[0].lower() + first.message[1:] if first.message[1:2] != "P" else first.message
+        word, space, rest = first.message.partition(" ")
+        what = f"{word.lower() if word.istitle() else word}{space}{rest}"
         return Break(first.cause, what, first.path, wording.place_words(first.path), index=first.index)
     if b.rules.bound_thinking is Binding.EVERYONE and (change := edit_ahead_of_bound_thinking(pair)):
         found = blame(pair.a, b, [change], in_question=False)
