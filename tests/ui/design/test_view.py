@@ -94,3 +94,13 @@ def test_an_export_never_replaces_an_open_layout(bench, qtbot, dialogs, tmp_path
     bench.choose(bench.view.commands.export_menu, "Save to a file", "JSON")
     qtbot.waitUntil(lambda: bool(dialogs.seen))
     assert path.read_text() == "the layout"
+
+
+def test_the_panel_fits_the_smallest_window(bench, qtbot):
+    bench.window.resize(1100, 700)
+    bench.open()
+    bench.state.select(5)
+    bench.reviewed()
+    qtbot.wait(1)
+    assert bench.window.size().toTuple() == (1100, 700)
+    assert bench.view.frame.panel_area.horizontalScrollBar().maximum() == 0

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout
 
 from workbench.analysis.inspection import Inspection
 from workbench.analysis.next_call import Assumption, dismiss, restore
@@ -15,7 +15,6 @@ from workbench.ui.widgets import Button, Card, ElidedLabel, Label, TokenBar, cle
 
 _MOST_ASSUMPTIONS = 2
 _WIDE = 760
-_LINE_HEIGHT = 24
 
 
 class Summary(Card):
@@ -59,6 +58,7 @@ class Summary(Card):
 
     def _show_costs(self, inspection: Inspection | None) -> None:
         cost = inspection.cost if inspection and not inspection.rejected else None
+        self.cost.setVisible(cost is not None)
         if cost:
             self.cost.setText(f"≈{figures.dollars(cost.input)}")
             self.cost_note.setText(f"a call · ≈{figures.dollars(cost.without_cache)} with no cache")
@@ -70,27 +70,24 @@ class Summary(Card):
         self.if_fixed.setText("" if fixed is None else f"{'· ' if cost else ''}≈{figures.dollars(fixed)} if fixed")
 
     def _list(self, assumptions: Sequence[Assumption]) -> None:
-        shown = assumptions[:_MOST_ASSUMPTIONS]
+        """A few get a line each. Of more, the first does, beside a way to the rest."""
+        shown = assumptions if len(assumptions) <= _MOST_ASSUMPTIONS else assumptions[:1]
         listed = (len(assumptions), *((each.key, each.sentence, each.dismissed) for each in shown))
         if listed == self._listed:
             return
         self._listed = listed
         clear(self.assumptions)
         for assumption in shown:
-            self.assumptions.addWidget(self._line(assumption))
-        if len(assumptions) > _MOST_ASSUMPTIONS:
-            self.assumptions.addLayout(
-                row(Button(f"All {len(assumptions):,} assumptions…", self._show_all, flat=True), None)
-            )
+            line = self._line(assumption)
+            if len(shown) < len(assumptions):
+                line.addWidget(Button(f"{len(assumptions) - 1:,} more…", self._show_all, flat=True))
+            self.assumptions.addLayout(line)
 
-    def _line(self, assumption: Assumption) -> QWidget:
+    def _line(self, assumption: Assumption) -> QBoxLayout:
         prefix, verb = ("Not assumed:", "Restore") if assumption.dismissed else ("Assumed:", "Dismiss")
         button = Button(verb, partial(self._toggle, assumption), flat=True)
-        button.setFixedHeight(_LINE_HEIGHT)
         button.setAccessibleName(f"{verb}: {assumption.sentence}")
-        line = QWidget()
-        line.setLayout(row(ElidedLabel(f"{prefix} {assumption.sentence}", "small", "muted"), None, button))
-        return line
+        return row(ElidedLabel(f"{prefix} {assumption.sentence}", tone="muted"), None, button, spacing=0)
 
     def _toggle(self, assumption: Assumption) -> None:
         label, change = ("Restore assumption", restore) if assumption.dismissed else ("Dismiss assumption", dismiss)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from PySide6.QtGui import QAction, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QMenu, QSizePolicy, QStackedLayout
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QPalette, QShowEvent
+from PySide6.QtWidgets import QCheckBox, QMenu, QSizePolicy, QStackedLayout, QWidget
 
 from workbench.files.examples import examples
 from workbench.ui.design.block_commands import BlockCommands
@@ -20,8 +21,10 @@ from workbench.ui.design.state import DesignState
 from workbench.ui.design.summary import Summary
 from workbench.ui.document import Document
 from workbench.ui.view import View
-from workbench.ui.widgets import Button, Callout, EmptyState, Label, ViewFrame, action, confirm, row, tooltip
+from workbench.ui.widgets import Button, Callout, EmptyState, Label, ViewFrame, action, column, confirm, row, tooltip
 from workbench.ui.workspace import Workspace
+
+_PANEL_WIDTH = 348
 
 
 class DesignView(View):
@@ -42,37 +45,53 @@ class DesignView(View):
         self.grows = QCheckBox("The conversation grows")
         self.grows.setToolTip(tooltip("The next call keeps all of this and adds a turn, as a chat or an agent does."))
         self.settings = action(self, "Re&quest settings", self._edit_settings)
-        self.copy_button = menu_button("Copy as", self.commands.export_menu)
+        self._refusal_box = Callout(self.refusal)
+        self.frame = ViewFrame(_PANEL_WIDTH)
         filled(self.block_menu, self._block_actions())
         self._arrange()
         self._connect()
         state.show(None)
 
     def _arrange(self) -> None:
-        self._refusal_box = Callout(self.refusal)
-        self.frame = frame = ViewFrame(352)
-        self.cards.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
-        add = menu_button("+ Add block", self.blocks.new_menu, flat=True)
-        settings = Button("Request settings", self.settings.trigger, flat=True)
-        frame.main.setSpacing(4)
-        frame.main.addWidget(self.summary)
-        frame.main.addWidget(self.cards, 1000)
-        frame.main.addWidget(self._refusal_box)
-        frame.main.addLayout(row(add, settings, None, self.grows, spacing=0))
-        frame.main.addStretch(1)
-        optimise = Button("Optimise layout…", self.commands.optimise.trigger)
-        more = menu_button("More", filled(QMenu(self), self.commands.reports()))
-        frame.panel.addWidget(self.findings)
-        frame.panel.addWidget(self.block, 1)
-        frame.panel.addWidget(self.variables)
-        frame.panel.addLayout(row(optimise, self.copy_button, more, None, spacing=6))
+        self._arrange_list()
+        self._arrange_panel()
         example = Button("Open an example", lambda: self.workspace.opener.open_example(examples()[0]), primary=True)
         hint = "Paste a request body or a cURL command with Ctrl+V, drop a file here, or start a layout with Ctrl+N."
         self.empty = EmptyState("See what your next call reads from the cache", hint, example)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.empty)
-        self._pages.addWidget(frame)
+        self._pages.addWidget(self.frame)
         self.setFocusProxy(self.cards)
+
+    def _arrange_list(self) -> None:
+        """The links follow a short list directly, and stay in view under a long one."""
+        self.cards.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
+        add = menu_button("+ Add block", self.blocks.new_menu, flat=True)
+        settings = Button("Request settings", self.settings.trigger, flat=True)
+        main = self.frame.main
+        main.setSpacing(4)
+        main.addWidget(self.summary)
+        main.addWidget(self.cards, 1)
+        main.addWidget(self._refusal_box)
+        main.addLayout(row(add, settings, None, self.grows, spacing=0))
+        main.addStretch()
+
+    def _arrange_panel(self) -> None:
+        """The buttons stay in view while the rest of the panel scrolls."""
+        frame = self.frame
+        frame.panel.addWidget(self.findings)
+        frame.panel.addWidget(self.block, 1)
+        frame.panel.addWidget(self.variables)
+        frame.panel.setContentsMargins(16, 8, 16, 0)
+        optimise = Button("Optimise layout…", self.commands.optimise.trigger)
+        more = menu_button("More", filled(QMenu(self), self.commands.reports()))
+        buttons = row(optimise, menu_button("Copy as", self.commands.export_menu), more, None, spacing=6)
+        buttons.setContentsMargins(16, 10, 16, 14)
+        side = QWidget(autoFillBackground=True, minimumWidth=_PANEL_WIDTH)
+        side.setBackgroundRole(QPalette.ColorRole.Base)
+        side.setLayout(column(frame.panel_area, buttons, spacing=0))
+        frame.addWidget(side)
+        frame.setSizes([1, _PANEL_WIDTH])
 
     def _connect(self) -> None:
         cards = self.cards
@@ -84,6 +103,7 @@ class DesignView(View):
         self.blocks.added.connect(lambda: self.block.start_editing(select_all=True))
         self.state.changed.connect(self._refresh)
         self.state.selection_changed.connect(self._refusal_box.hide)
+        self.findings.revealed.connect(self.block.show_what_changes)
         self.grows.clicked.connect(self._set_grows)
         self.state.refused.connect(self._refuse)
         self.workspace.current_changed.connect(self._follow_current)
@@ -115,6 +135,12 @@ class DesignView(View):
         if not event.spontaneous():
             self.state.pause()
             self.review.shut_down()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.cards.setFocus()
+        else:
+            super().keyPressEvent(event)
 
     def _block_actions(self) -> list[QAction | None]:
         return [

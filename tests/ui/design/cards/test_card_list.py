@@ -152,6 +152,7 @@ def test_the_keyboard_steps_over_a_tool_call_and_its_result(bench):
         (["End", "Up", "Ctrl+[", "Ctrl+["], "find refund Now* Rules Manual Question"),
         (["Home", "Ins"], "find new_tool refund Now Rules Manual* Question"),
         (["Ins", "X"], "find refund Now x Rules Manual* Question"),
+        (["Return", "Escape", "Del"], "find refund Rules Manual* Question"),
         (["Return", "Del"], "find refund ow Rules Manual* Question"),
     ],
 )

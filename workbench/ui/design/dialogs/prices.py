@@ -40,8 +40,9 @@ class PricesDialog(Dialog):
         self.table.itemSelectionChanged.connect(self._enable)
         self.body.addWidget(self.table)
         self.body.addLayout(row(self.provider, self.model, self.add, None, self.remove))
+        self.add.setDefault(True)
         self.finished.connect(self._runner.cancel)
-        self.resize(980, 480)
+        self.resize(1040, 520)
         self._price()
 
     @property

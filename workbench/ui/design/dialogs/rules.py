@@ -22,4 +22,4 @@ class RulesDialog(Dialog):
             self.body.addWidget(Label(" ".join(["Not known for certain:", *rules.unknowns]), tone="written", wrap=True))
         own = f"Your own rules and prices go in {user_rules_path()}"
         self.body.addWidget(Label(own, "small", "muted", wrap=True, selectable=True))
-        self.resize(1000, 580)
+        self.resize(1040, 660)

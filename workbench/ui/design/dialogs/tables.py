@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTab
 
 from workbench.ui.widgets import style_table, tooltip
 
+_PADDING = 12
+
 
 class Table(QTableWidget):
     def __init__(self, name: str, headings: Sequence[str], stretch: Sequence[int], figures: Sequence[int] = ()) -> None:
@@ -15,12 +17,18 @@ class Table(QTableWidget):
         style_table(self, name)
         self._figures = figures
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setWordWrap(True)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         for place in stretch:
             header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
         for place, heading in enumerate(headings):
             self.setHorizontalHeaderItem(place, self._cell(place, heading))
+
+    def sizeHintForRow(self, position: int) -> int:
+        return super().sizeHintForRow(position) + _PADDING
 
     def set_row(self, position: int, texts: Sequence[str]) -> None:
         self.setRowCount(max(self.rowCount(), position + 1))

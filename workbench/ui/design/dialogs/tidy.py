@@ -19,6 +19,7 @@ class TidyDialog(Dialog):
         self._document = document
         self._runner = Runner(self)
         self.offers: dict[str, Button] = {}
+        self.resize(560, 380)
         self._look()
 
     def _look(self) -> None:
@@ -30,16 +31,18 @@ class TidyDialog(Dialog):
         self.offers = {}
         clear(self.body)
         self.body.addWidget(Label(text, tone="muted", wrap=True))
+        self.body.addStretch()
 
     def _list(self, layout: Layout, fixes: tuple[Fix, ...]) -> None:
         if not fixes:
-            self._say("Nothing is left to tidy: no clock to shorten, tools out of order, CR, trailing space or NFD.")
+            self._say("Nothing to tidy: clocks, tool order, line ends, trailing spaces and Unicode were checked.")
             return
         clear(self.body)
         for fix in fixes:
             button = self.offers[fix.label] = Button("Apply", partial(self._apply, layout, fix))
             button.setAccessibleName(fix.label)
             self.body.addLayout(row(Label(fix.label), None, button))
+        self.body.addStretch()
 
     def _apply(self, layout: Layout, fix: Fix) -> None:
         if self._document.layout is layout:

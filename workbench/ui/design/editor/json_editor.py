@@ -33,7 +33,9 @@ class JsonEditor(QWidget):
         self.editor.area.installEventFilter(self)
         self.problem = Label(kind="small", tone="danger", wrap=True)
         self._notice = QWidget()
-        self._notice.setLayout(row(self.problem, Button("Discard", self.discard, flat=True)))
+        notice = row(self.problem, Button("Discard", self.discard, flat=True))
+        notice.setStretch(0, 1)
+        self._notice.setLayout(notice)
         self.setLayout(column(self.editor, self._notice, spacing=4))
         self.setFocusProxy(self.editor)
 

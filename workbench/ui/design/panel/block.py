@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import count
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QSizePolicy, QStackedWidget, QWidget
 
 from workbench.analysis.inspection import block_title
 from workbench.core.block import Kind, Role
@@ -62,7 +62,9 @@ class BlockPanel(QWidget):
         self._editors.addWidget(self.json)
         self._above, self._below = QWidget(), QWidget()
         self._above.setLayout(row(self.name, self.mode, spacing=6))
-        self._below.setLayout(row(self.changes, self.role, None, self.more, spacing=6))
+        self.changes.setMinimumWidth(120)
+        self.changes.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self._below.setLayout(row(self.changes, self.role, self.more, spacing=6))
         box = column(self.heading, self._above, self._editors, self.followed, self._below, spacing=6)
         box.setStretchFactor(self._editors, 1)
         self.setLayout(box)
@@ -75,6 +77,14 @@ class BlockPanel(QWidget):
         self.editor.setFocus(Qt.FocusReason.OtherFocusReason)
         if select_all and self.mode.index == _TEXT:
             self.text.area.selectAll()
+
+    def show_what_changes(self) -> None:
+        """Scrolls to the first variable, clock or id, which may be far down a long text."""
+        area = self.text.area
+        starts = [span.start for span in area.spans] + [found.start for found in self.text.highlighter.detected]
+        if starts and self.editor is self.text:
+            area.select(min(starts), min(starts))
+            area.centerCursor()
 
     def has_draft(self, document: Document) -> bool:
         return any((document, block_id) in self.json.drafts for block_id in (SETTINGS, *document.layout.ids))

@@ -1,11 +1,12 @@
 """The findings, dearest first, each with its fix."""
 
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QMouseEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from workbench.analysis.next_call import dismiss, restore
 from workbench.ui.design.panel.heading import heading_row
@@ -18,12 +19,15 @@ if TYPE_CHECKING:
 
 _FOLDED = 2
 _MOST = 40
+_WIDEST_BESIDE = 215
 
 
 class FindingsPanel(QWidget):
+    revealed = Signal()
+
     def __init__(self, state: DesignState, review: Review, tidy: Button) -> None:
         super().__init__()
-        self._state, self._review = state, review
+        self._state, self._review, self._tidy = state, review, tidy
         self._unfolded = False
         self._awaited: str | None = None
         """The finding whose fix was asked for while the findings were out of date."""
@@ -50,6 +54,7 @@ class FindingsPanel(QWidget):
     def reveal(self, key: str) -> None:
         if self._review.is_current and (finding := self._find(key)):
             self._state.select(finding.index)
+            self.revealed.emit()
 
     def _find(self, key: str) -> "Finding | None":
         return next((finding for finding in self._review.findings or () if finding.key == key), None)
@@ -91,6 +96,9 @@ class FindingsPanel(QWidget):
             self.entries = [Entry(self, finding) for finding in findings]
             for entry in self.entries:
                 self._box.addWidget(entry)
+            stops = [self._tidy, *(stop for entry in self.entries for stop in (entry, entry.fix, entry.dismiss))]
+            for earlier, later in pairwise(stops):
+                self.setTabOrder(earlier, later)
         for entry, finding in zip(self.entries, findings, strict=True):
             entry.show_finding(finding)
 
@@ -108,7 +116,10 @@ class Entry(Callout):
         self.body.addWidget(self.title)
         self.body.addWidget(self.detail)
         self.body.addSpacing(2)
-        self.body.addLayout(row(self.fix, self.dismiss, None, spacing=4))
+        self._buttons = row(self.fix, self.dismiss, None, spacing=4)
+        for button in (self.fix, self.dismiss):
+            self._buttons.setAlignment(button, Qt.AlignmentFlag.AlignLeft)
+        self.body.addLayout(self._buttons)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def show_finding(self, finding: "Finding") -> None:
@@ -123,6 +134,8 @@ class Entry(Callout):
         self.fix.setText(menu_text(finding.fix.label) if finding.fix else "")
         self.fix.setVisible(finding.fix is not None and not finding.dismissed)
         self.dismiss.setText("Restore" if finding.dismissed else "Dismiss")
+        long = self.fix.sizeHint().width() > _WIDEST_BESIDE
+        self._buttons.setDirection(QBoxLayout.Direction.TopToBottom if long else QBoxLayout.Direction.LeftToRight)
         self.setAccessibleName(f"{finding.title}. {finding.detail}")
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
