@@ -7,14 +7,14 @@ from workbench.analysis.volatile.values import VolatileKind
 
 _NOW_WORDS = (
     "now|today|currently|it is|it's|it’s|heute|jetzt|es ist|aujourd'hui|aujourd’hui|nous sommes|il est|hoy|ahora|hoje"
-    "|agora|oggi|сегодня|сейчас|오늘|지금|현재|금일|現在|今日|本日|今は|今天|现在|当前|當前|目前"
+    "|agora|oggi|сегодня|сейчас|오늘|지금|현재|금일|現在|今日|本日|只今|今は|今天|现在|当前|當前|目前"
 )
 _TIME_WORDS = (
-    "timestamp|datetime|time|date|day|clock|utc|generated|rendered|as of|datum|uhrzeit|zeit|heure|fecha|hora|data"
-    "|дата|время|날짜|일자|일시|시각|시간|日付|日時|時刻|時間|日期|时间"
+    "timestamp|datetime|time|date|day|clock|utc|generated|rendered|refreshed|as of"
+    "|datum|uhrzeit|zeit|heure|fecha|hora|data|дата|время|날짜|일자|일시|시각|시간|日付|日時|時刻|時間|日期|时间"
 )
 _FILLER = (
-    r"(?:[ \t:：=,、，\"'`*_>\[|–—-]|\([^()\n]{1,24}\)|\(|\\?\r?\n"
+    r"(?:[ \t:：=,、，\"'`*_>\[\]|–—-]|\([^()\n]{1,24}\)|\(|\\?\r?\n"
     r"|(?:is|the|at|on|it|now|today|currently|right|here|utc|iso|local|and|time|date|ist|der|est|le|es|el|é"
     r"|actual|actuelle|atual)(?![a-z])|(?:in|for) [a-z/_]{2,24}(?: [a-z]{2,12}){0,2}?(?= is|:)"
     r"|[은는이가はの是为為的]|및|와|과){0,14}"
@@ -40,23 +40,26 @@ TIME_CUE = (
 )
 """Ends where a date or a time may start."""
 NAMED_ID = (
-    rf"({'|'.join(OWNER_KINDS)})(?P<id_word>{_ID_WORD})?(?P<gap>(?:[ \t:：=\"'`*>#(\[]|is |[은는は是]){{1,8}}|(?<=#))"
-    r"(?P<id>[\w.+-]{1,64}@[a-z0-9.-]{2,64}[a-z]|(?=[a-z_.-]{0,40}[0-9])[0-9a-z][0-9a-z_.-]{0,126}[0-9a-z])"
+    rf"({'|'.join(OWNER_KINDS)})(?P<id_word>{_ID_WORD})?(?P<gap>(?:[ \t:：=\"'`*>#(\[–—]|is |[은는は是]){{1,8}}|(?<=#))"
+    r"(?P<id>[\w.+-]{1,64}@[a-z0-9.-]{2,64}[a-z]|(?=[a-z_.-]{0,40}[0-9])[0-9a-z][0-9a-z_.-]{0,126}[0-9a-z]"
+    r"|(?!your|the|[a-z]{0,20}_id)[a-z]{1,20}_[a-z_]{2,40}\b)"
 )
 BARE_ID = (
     rf"{START}(?:(?P<uuid>{UUID})|(?P<owner>req|sess|conv|thread|run|usr|user)[_-](?=[a-z]{{0,40}}\d)"
     r"[0-9a-z]{8,64}(?![0-9a-z-])|(?=[a-f]{0,40}\d)[0-9a-f]{12,64}\b)"
 )
-NEAR_A_VALUE = re.compile(r"[0-9@〇](?:[^0-9@〇]{0,300}+[0-9@〇])*+")
+NEAR_A_VALUE = re.compile(r"[0-9@_〇](?:[^0-9@_〇]{0,300}+[0-9@_〇])*+")
 MAY_BE_MOMENT = re.compile(r"\d(?:\d{3}|[:：]\d\d|/\d\d?/| ?[월月])")
 RANDOM = re.compile(rf"{UUID}|\d{{6,}}|(?=\D*\d)[0-9a-f]{{7,}}|(?=.{{8}})(?:[a-z]{{1,8}}[_-])?\w*\d[a-z]+\d\w*")
 SHORT_CODE = re.compile(r"(?:[a-z]{1,8}[_-])?[0-9a-f]{4,}")
+LONG_AGO = re.compile(r"(?<![\d:+-])(?:19\d\d|20[01]\d|202[0-2])(?!\d)")
+"""No request that could be cached was sent in these years."""
 RANGE = re.compile(r" ?(?:[-–~]|to|부터|から) ?\d|부터|까지|から|まで")
 HAS_SECONDS = re.compile(r"\d:\d\d:\d\d|[초秒]|\dt\d{6}|\b1[5-9]\d{8}")
 
 PRESENT = re.compile(
     r"\b(?:current|today|local|now|present|server|system|request|user's|utc|unix|wall|aktuell|heutig|actual|текущ)"
-    r"|현재|오늘|지금|금일|요청|서버|現在|今日|本日|今天|现在|当前|當前|北京|系统"
+    r"|현재|오늘|지금|금일|요청|서버|기준|現在|只今|今日|本日|今天|现在|当前|當前|北京|系统"
 )
 """Ahead of `time` or `date`, these make it the present one."""
 
@@ -71,7 +74,7 @@ FIXED = re.compile(
 LASTING = re.compile(
     r"\b(?:tenant|org|organi[sz]ation|project|workspace|product|app|application|client|model|catalog|document|doc"
     r"|policy|template|prompt|store|database|dataset|index|folder|calendar|namespace|contract|commit|build|licen[sc]e"
-    r"|key|sku|aws|billing|service|nil|sha\d*|md5|file)(?![a-z])|https?://"
+    r"|feature|pull|key|sku|aws|billing|service|nil|sha\d*|md5|file)(?![a-z])|https?://"
 )
 """Owners of ids that are the same on every call."""
 

@@ -87,7 +87,7 @@ class _Piece:
     def _cued_moments(self) -> Iterator[Volatile]:
         for cue in self._matches(cues.TIME_CUE):
             moment = compiled(MOMENT).match(self.text, cue.end())
-            if moment and self._is_the_present(cue, moment):
+            if moment and not cues.LONG_AGO.search(moment[0]) and self._is_the_present(cue, moment):
                 yield self._value(*moment.span(), kind_of_moment(moment[0]))
 
     def _is_the_present(self, cue: re.Match[str], moment: re.Match[str]) -> bool:
@@ -102,13 +102,14 @@ class _Piece:
         if word in cues.NOW_WORDS or cues.PRESENT.search(" ".join([*ahead.split()[-3:], cue[0]])):
             return True
         precise, at_edge = bool(cues.HAS_SECONDS.search(moment[0])), self._at_edge(cue.start())
-        if word in ("generated", "rendered", "as of"):
+        if word in ("generated", "rendered", "refreshed", "as of"):
             return precise or (at_edge and kind_of_moment(moment[0]) is VolatileKind.CLOCK)
         # Any other word ahead of it makes it the time of something: check-in time, due date.
         if re.search(r"\w", re.sub(r"\b(?:the|date|and|la|die|das)\b", "", ahead.rpartition(",")[2])):
             return False
         nearby = self.text[max(0, cue.start() - 200) : moment.end() + 120]
-        return bool(precise or at_edge or cues.SURROUNDINGS.search(nearby)) and not cues.RECORD.search(nearby)
+        stands_out = precise or at_edge or "date" in ahead or cues.SURROUNDINGS.search(nearby)
+        return bool(stands_out) and not cues.RECORD.search(nearby)
 
     def _named_ids(self) -> Iterator[Volatile]:
         for match in self._matches(cues.NAMED_ID):
@@ -121,8 +122,10 @@ class _Piece:
         if re.search(r"[a-z]$", ahead.removesuffix("current")) or cues.LASTING.search(" ".join(ahead.split()[-1:])):
             return None
         if "@" in value:
-            return kind if word in ("user", "사용자", "ユーザー", "用户") else None
+            return kind if word in ("user", "사용자", "ユーザー", "用户") and match["gap"] != ":" else None
         labelled, random = bool(re.search(r"[:：=>]", match["gap"])), bool(cues.RANDOM.fullmatch(value))
+        if not re.search(r"\d", value):
+            return kind if labelled and "id" in (match["id_word"] or "") else None
         if word in ("hash", "uuid", "guid"):
             return (kind_of_value(value) or kind) if labelled and random and self._at_edge(match.start()) else None
         if word == "account":
@@ -132,7 +135,7 @@ class _Piece:
             return kind if labelled or len(value) > 3 else None
         if labelled and (random or cues.SHORT_CODE.fullmatch(value) or kind is VolatileKind.HASH):
             return kind
-        return kind if random and not value.isdigit() else None
+        return kind if random and (not value.isdigit() or word in ("user", "session", "request")) else None
 
     def _at_the_edges(self) -> Iterator[Volatile]:
         for start, end in {(0, self.head), (max(self.head, self.tail), len(self.text))}:
@@ -146,19 +149,21 @@ class _Piece:
                         yield self._value(*match.span(), kind)
 
     def _bare_moment(self, match: re.Match[str]) -> VolatileKind | None:
-        value, kind, rest = match[0], kind_of_moment(match[0]), self._rest_of_line(match)
-        nearby = self.text[max(0, match.start() - 200) : match.end() + 200]
-        if (
-            cues.RECORD.search(nearby)
-            or len(cues.HAS_SECONDS.findall(nearby)) > 1
-            or re.match(r"[0-9a-z]", self.text[match.end() :][:1])
-        ):
+        value, kind = match[0], kind_of_moment(match[0])
+        before = self.text[max(0, match.start() - 200) : match.start()]
+        after = self.text[match.end() : match.end() + 200]
+        is_record = cues.RECORD.search(before + after) or cues.HAS_SECONDS.search(before + after)
+        if is_record or cues.LONG_AGO.search(value) or re.match(r"[0-9a-z]", after):
             return None
-        opens = not re.search(r"\w", self.text[: min(80, match.start())])
+        if value.isdigit() and re.search(r"(?:\bts|_at)\W+$", before):
+            return kind
+        opens = not re.search(r"\w", before)
         dated = kind is VolatileKind.CLOCK and re.search(r"\d{4}", value) and not value.isdigit()
         if dated and (opens or cues.HAS_SECONDS.search(value)):
-            return kind
-        return kind if not re.search(r"[\w#]", rest) and (opens or kind is VolatileKind.CLOCK) else None
+            # Prose tells of past events in this way, and changelogs are signed so.
+            return None if re.search(r"(?:\bon|\bof|@\S+>)\s+$", before) else kind
+        alone = not re.search(r"[\w#]", self._rest_of_line(match))
+        return kind if alone and (opens or kind is VolatileKind.CLOCK) else None
 
     def _bare_id(self, match: re.Match[str]) -> VolatileKind | None:
         ahead = self._sentence_before(match.start())
