@@ -42,7 +42,7 @@ def _print_losses(survey: Survey) -> None:
     for rank, loss in enumerate(survey.losses[:_CAUSES_SHOWN], 1):
         lost = f": {tables.lost_text(loss.dollars)} lost, {estimate(loss.tokens)} tokens" if loss.tokens else ""
         say(f"{rank:>2}. {one_line(tables.loss_title(loss))}{lost}", colour="red" if loss.tokens else None)
-        say(f"    {tables.loss_summary(loss)}. To blame: {loss.blame}.")
+        say(f"    {tables.loss_summary(loss)} · {loss.blame}")
         say(f"    {one_line(loss.reports[0].sentence)}")
     if len(survey.losses) > _CAUSES_SHOWN:
         say(f"and {len(survey.losses) - _CAUSES_SHOWN:,} smaller, which --json lists")

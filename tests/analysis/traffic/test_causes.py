@@ -59,6 +59,12 @@ def test_causes_survive_an_estimate_that_is_far_off(tmp_path, factor):
     assert causes(tmp_path, lines) == [cause for _, cause, _ in incident()]
 
 
+def test_a_break_is_found_where_only_the_estimate_is_below_the_minimum(tmp_path):
+    requests = [claude([text(f"2026-12-01T09:0{n}:00Z {words(750)}", marked=True)]) for n in range(2)]
+    reports = surveyed(tmp_path, [line(request, 0, 0, 1100) for request in requests]).reports
+    assert [(each.predicted.write, each.cause) for each in reports] == [(0, "cold-start"), (0, "volatile-value")]
+
+
 def test_scopes_never_share_and_a_failed_call_caches_nothing(tmp_path):
     request = body("a", 0)
     lines = [line(request, scope="x", status=529), line(request, scope="x"), line(request, scope="y")]

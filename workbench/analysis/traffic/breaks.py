@@ -1,17 +1,23 @@
 """Compare's account of two requests, as the cause of a miss."""
 
+from dataclasses import replace
+
 from workbench.analysis.compare import Break, Verdict, compare
 from workbench.analysis.traffic.report import EDITS, Miss
 from workbench.analysis.traffic.wording import call_name
 from workbench.analysis.volatile import find_volatile
 from workbench.cache.prompt import Prompt
 from workbench.core.block import Section
+from workbench.core.cause import Cause
 
 _NEARBY = 200
 
 
 def break_between(earlier: Prompt, later: Prompt, earlier_index: int) -> Miss | None:
     comparison = compare(earlier, later)
+    if comparison.cause is Cause.BELOW_MINIMUM:
+        # Only a call that did cache is compared with, so it is the estimate that fell short.
+        comparison = compare(*(replace(each, rules=replace(each.rules, minimum=0)) for each in (earlier, later)))
     fault = comparison.fault
     if fault is None or comparison.verdict is Verdict.UNCACHED or later.rejections:
         return None

@@ -17,6 +17,7 @@ from workbench.core.durations import duration
 from workbench.core.figures import count, estimate
 from workbench.core.rules import Matching
 from workbench.core.tree import place, pointer
+from workbench.core.usage import Usage
 
 # Local servers always read the few tokens with which their template opens.
 NOISE = 32
@@ -47,6 +48,10 @@ def _estimated_size(outcome: Outcome, blocks: int, tokens: int) -> int:
     return outcome.prompt.tokens_before(blocks) if by_breakpoints and tokens else tokens
 
 
+def _marked_size(prompt: Prompt) -> int:
+    return max((prompt.ends[point.index] for point in prompt.breakpoints if point.writes), default=0)
+
+
 def rejection(prompt: Prompt) -> Miss | None:
     if not prompt.rejections:
         return None
@@ -75,9 +80,11 @@ class Diagnosis:
 
     @cached_property
     def sizes(self) -> Sizes:
-        outcome, size = self.outcome, self.call.observed.input if self.call.observed else None
-        scale = size / outcome.prompt.tokens if size and outcome.prompt.tokens else None
-        return Sizes(_estimated_size(outcome, outcome.stored_blocks, outcome.stored), scale)
+        outcome, prompt, observed = self.outcome, self.outcome.prompt, self.call.observed or Usage()
+        scale = observed.input / prompt.tokens if observed.input and prompt.tokens else None
+        stored = _estimated_size(outcome, outcome.stored_blocks, outcome.stored)
+        # The reply beats an estimate that fell just short of the minimum.
+        return Sizes(stored or (_marked_size(prompt) if observed.write else 0), scale)
 
     @cached_property
     def _scale(self) -> float:
@@ -116,7 +123,9 @@ class Diagnosis:
             measured = prompt.rules.matching is Matching.BREAKPOINTS and self._measured is not None
             readable = max(readable, min(round(lapsed / self._scale) if measured else lapsed, prompt.tokens))
         worth = 1 if earlier.kin.continues else SHARED_TOKENS_ALLOWED
-        if readable - self._expected < worth or readable < prompt.rules.minimum or self._read_anyway(readable):
+        if readable - self._expected < worth or self._read_anyway(readable):
+            return None
+        if max(readable, readable * self._scale) < prompt.rules.minimum:
             return None
         if not prompt.stores:
             return self._miss(self._no_breakpoint(), readable)
@@ -192,8 +201,8 @@ class Diagnosis:
             return None
         if not prompt.stores:
             return self._no_breakpoint()
-        marked = [prompt.ends[point.index] for point in prompt.breakpoints if point.writes]
-        size = round(max(marked, default=prompt.tokens) * self._scale)
+        marked = _marked_size(prompt)
+        size = round((marked or prompt.tokens) * self._scale)
         refused = bool(marked and observed and observed.write == 0)
         if size < prompt.rules.minimum or (refused and self.outcome.doubts):
             return self._below_minimum(size)

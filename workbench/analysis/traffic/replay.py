@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import count
 
 from workbench.analysis.traffic import by_usage
@@ -39,6 +39,7 @@ class Replay:
         self._latest: dict[Hashable, CallReport] = {}
         """Of each conversation that the log names."""
         self._conversations = count(1)
+        self._rules_of = cache(rules_of)
         self._seconds = 0.0
 
     def add(
@@ -49,7 +50,7 @@ class Replay:
             self._seconds = call.time.timestamp()
         elif seconds is not None:
             self._seconds = seconds
-        rules = rules_for(call.request) if call.request else rules_of(call.provider, call.model, None)
+        rules = rules_for(call.request) if call.request else self._rules_of(call.provider, call.model, None)
         report = CallReport(len(self._reports) if index is None else index, call, context, self._seconds, rules)
         prompt = None
         if call.request and not context.batch and not (context.rebuilt and call.observed):

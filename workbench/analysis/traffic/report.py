@@ -17,8 +17,8 @@ class Blame(StrEnum):
     REQUEST = "your request"
     TIMING = "timing"
     PROVIDER = "the provider"
-    NOBODY = "nobody"
-    UNKNOWN = "not in the log"
+    NOBODY = "nobody's fault"
+    UNKNOWN = "cause not in the log"
 
 
 EDITS = (Cause.TOOL_EDIT, Cause.TEXT_EDIT, Cause.BREAKPOINT_ON_CHANGING_BLOCK)

@@ -7,7 +7,7 @@ from workbench.analysis.traffic.wording import call_name, clock, marked, wait
 from workbench.core.figures import count, dollars, percent, plural
 from workbench.core.usage import Usage
 
-TOTALS_HEADINGS = ("Calls", "Hit rate", "Read", "Written", "Uncached", "Cost", "No cache", "Lost", "First token")
+TOTALS_HEADINGS = ("Calls", "Hit rate", "Cost", "No cache", "Lost", "First token", "Read", "Written", "Uncached")
 CALL_HEADINGS = (
     *("Call", "Time", "Hit rate", "Cause", "Lost", "Cost", "Read", "Written", "Uncached"),
     *("Conversation", "Model", "First token"),
@@ -18,13 +18,15 @@ NOT_REPORTED = "–"
 
 
 def totals_cells(totals: Totals) -> list[str]:
+    hit_rate, *counts = _usage_cells(totals.usage, totals.hit_rate, totals.estimated)
     return [
         count(totals.calls),
-        *_usage_cells(totals.usage, totals.hit_rate, totals.estimated),
+        hit_rate,
         cost_text(totals),
         marked(dollars(totals.cost_without_cache), totals.estimated),
         lost_text(totals.lost),
         wait(totals.first_token),
+        *counts,
     ]
 
 

@@ -3,7 +3,8 @@
 from PySide6.QtGui import QShowEvent, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QTableView
 
-from workbench.analysis.traffic import CallReport, Survey, tables
+from workbench.analysis.traffic import CallReport, Survey, Totals, tables
+from workbench.ui.tasks import Runner
 from workbench.ui.traffic.call_model import alignment
 from workbench.ui.widgets import Card, Label, style_table
 
@@ -19,28 +20,32 @@ class Breakdown(Card):
         style_table(self.table, "Totals", row_height=28)
         self.table.setModel(self.model)
         self.table.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
+        self.runner = Runner(self)
         self._waiting: tuple[Survey, CallReport] | None = None
 
     def show_split(self, survey: Survey, split: CallReport) -> None:
         self._waiting = survey, split
         if self.isVisible():
-            self._fill()
+            self._add_up()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._fill()
+        self._add_up()
 
-    def _fill(self) -> None:
-        if self._waiting is None:
-            return
-        (survey, split), self._waiting = self._waiting, None
-        self.model.clear()
+    def _add_up(self) -> None:
+        if self._waiting:
+            (survey, chosen), self._waiting = self._waiting, None
+            split = None if chosen is survey.timeline[0] else chosen
+            self.runner.start(lambda job: tables.breakdown(survey, split), self._fill)
+
+    def _fill(self, rows: list[tuple[str, Totals]]) -> None:
+        self.model.setRowCount(0)
         for column, heading in enumerate(_HEADINGS):
             self.model.setHorizontalHeaderItem(column, _item(heading, heading))
-        for name, totals in tables.breakdown(survey, None if split is survey.timeline[0] else split):
+        for name, totals in rows:
             cells = (name, *tables.totals_cells(totals))
             self.model.appendRow([_item(text, heading) for text, heading in zip(cells, _HEADINGS, strict=True)])
+        self.table.setColumnHidden(_HEADINGS.index("First token"), rows[0][1].first_token is None)
         self.table.resizeColumnsToContents()
-        self.table.setColumnHidden(_HEADINGS.index("First token"), survey.totals.first_token is None)
 
 
 def _item(text: str, heading: str) -> QStandardItem:

@@ -1,6 +1,6 @@
 """The calls of a log as table rows. Cells are written when they are first seen, so any number scrolls alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -39,7 +39,7 @@ def alignment(heading: str) -> Qt.AlignmentFlag:
     return side | Qt.AlignmentFlag.AlignVCenter
 
 
-def has_values(reports: list[CallReport], heading: str) -> bool:
+def has_values(reports: Sequence[CallReport], heading: str) -> bool:
     return any(_SORT_KEYS[heading](report) is not None for report in reports)
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, Signal
+from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from workbench.analysis.traffic import CallReport, tables
+from workbench.analysis.traffic import CallReport, Survey, tables
 from workbench.ui.theme import theme
 from workbench.ui.traffic.call_model import CallModel, Index, alignment, cause_colour, has_values, in_order
 from workbench.ui.traffic.study import Study
@@ -15,7 +15,7 @@ from workbench.ui.widgets import Card, ComboBox, Label, paint_token_bar, row, st
 _ALL, _MISSES, _CONVERSATION = "All calls", "Misses that lost tokens", "The chosen call's conversation"
 _OPTIONAL = ("Time", "Cause", "Lost", "Written", "Conversation", "Model", "First token")
 _BAR_WIDTH, _PADDING, _WIDEST = 56, 8, 230
-_ROWS_MEASURED = 200
+_ROW_HEIGHT, _ROWS_MEASURED = 28, 200
 
 
 class CallTable(Card):
@@ -41,12 +41,11 @@ class CallTable(Card):
 
     def _set_up_table(self) -> None:
         table, header = self.table, self.table.horizontalHeader()
-        style_table(table, "Calls", row_height=28)
+        style_table(table, "Calls", _ROW_HEIGHT)
         table.setModel(self.model)
         table.setItemDelegate(_CellPainter(self.model, table))
         table.activated.connect(self.activated)
         table.selectionModel().currentRowChanged.connect(self._moved)
-        table.installEventFilter(self)
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
         header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
@@ -62,7 +61,9 @@ class CallTable(Card):
             self._index = None
             self.search.clear()
         self._arrange()
-        self._fit_columns(list(study.survey.reports))
+        self._fit_columns(study.survey)
+        # By then the table has its height, and can centre the row.
+        QTimer.singleShot(0, self, self._show_choice)
 
     @property
     def filtered(self) -> bool:
@@ -76,12 +77,6 @@ class CallTable(Card):
                 self.kind.setCurrentText(_ALL)
                 self.search.clear()
                 self._arrange()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Qt puts a table that gets the keyboard on its first row, which would choose that call."""
-        if event.type() is QEvent.Type.FocusIn and not self.table.currentIndex().isValid():
-            return True
-        return super().eventFilter(watched, event)
 
     def _arrange(self) -> None:
         if self._study is None:
@@ -108,7 +103,8 @@ class CallTable(Card):
         found = next((row for row, report in enumerate(self.model.rows) if report.index == self._index), None)
         if found is not None:
             across = self.table.horizontalScrollBar().value()
-            self.table.scrollTo(self.model.index(found, 0), QTableView.ScrollHint.PositionAtCenter)
+            if not 0 <= self.table.rowViewportPosition(found) < self.table.viewport().height() - 2 * _ROW_HEIGHT:
+                self.table.scrollTo(self.model.index(found, 0), QTableView.ScrollHint.PositionAtCenter)
             self.table.setCurrentIndex(self.model.index(found, 0))
             self.table.horizontalScrollBar().setValue(across)
         return found is not None
@@ -118,10 +114,9 @@ class CallTable(Card):
             self._index = index
             self.chosen.emit(index)
 
-    def _fit_columns(self, reports: list[CallReport]) -> None:
+    def _fit_columns(self, survey: Survey) -> None:
         """By a sample, with the first call of each cause in it."""
-        assert self._study
-        firsts = [loss.reports[0] for loss in self._study.survey.losses[:_ROWS_MEASURED]]
+        reports, firsts = survey.reports, [loss.reports[0] for loss in survey.losses[:_ROWS_MEASURED]]
         sample = [tables.call_cells(each) for each in (*reports[:: -1 - len(reports) // _ROWS_MEASURED], *firsts)]
         measure = self.table.fontMetrics().horizontalAdvance
         for column, heading in enumerate(tables.CALL_HEADINGS):

@@ -1,6 +1,6 @@
 """The chart of a log: point at a call to read it, click to choose it, drag across some to zoom in."""
 
-from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
@@ -99,7 +99,8 @@ class Chart(QWidget):
         self._dragging = self._pressed is not None and abs(x - self._pressed) >= _SHORTEST_DRAG
         self._hovered = self.plot.slot_at(x)
         words = "" if self._dragging else _describe(self.plot.series, self.plot.buckets[self._hovered])
-        QToolTip.showText(event.globalPosition().toPoint(), tooltip(words), self)
+        # Under the bars, so that it hides none of them.
+        QToolTip.showText(self.mapToGlobal(QPoint(round(x), round(self.plot.bars.bottom()))), tooltip(words), self)
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -155,11 +156,11 @@ def _telling(series: Series, bucket: Bucket) -> CallReport:
 def _describe(series: Series, bucket: Bucket) -> str:
     report, several = _telling(series, bucket), len(bucket.span) > 1
     name = f"{len(bucket.span):,} calls, on average" if several else f"Call {report.index + 1:,}"
-    lines = [f"{name}  {clock(series.timeline[bucket.span.start].call.time)}".strip()]
+    lines = [f"{name}\n{clock(series.timeline[bucket.span.start].call.time)}".strip()]
     if any(tokens := (bucket.read, bucket.write, bucket.uncached)):
         read, write, uncached = (marked(count(round(each)), series.estimated) for each in tokens)
         lines.append(f"Hit rate {marked(percent(bucket.hit_rate), series.estimated)}")
-        lines.append(f"{read} read, {write} written, {uncached} uncached")
+        lines += [f"Read {read}", f"Written {write}", f"Uncached {uncached}"]
     else:
         lines.append("No usage")
     if report.miss:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from itertools import groupby
 
@@ -12,14 +11,15 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from workbench.analysis.traffic import Blame, CallReport
 from workbench.analysis.traffic.series import Bucket, Series
-from workbench.core.durations import DAY, MINUTE
+from workbench.core.durations import DAY, MINUTE, duration
 from workbench.ui.theme import theme, ui_font
 
 AXIS_WIDTH = 42
 _RIGHT_MARGIN, _TOP_MARGIN, _TIME_HEIGHT, _MARK_HEIGHT, _LEGEND_HEIGHT = 4, 7, 20, 24, 18
-_RATE_SHARE = 0.34
+_RATE_SHARE, _HEADROOM = 0.34, 1.1
 _WIDEST_STEP = 44
 _LABEL_SPACING = 96
+_SHORTEST_PAUSE = 5 * MINUTE
 _Align = Qt.AlignmentFlag
 
 
@@ -49,7 +49,7 @@ class Plot:
     @cached_property
     def ceiling(self) -> float:
         """A round number of tokens above the tallest bar."""
-        tallest = max(10, *(bucket.read + bucket.write + bucket.uncached for bucket in self.buckets))
+        tallest = _HEADROOM * max(10, *(bucket.read + bucket.write + bucket.uncached for bucket in self.buckets))
         unit: float = 10 ** math.floor(math.log10(tallest))
         return next(unit * factor for factor in (1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10) if unit * factor >= tallest)
 
@@ -72,6 +72,7 @@ def paint_plot(painter: QPainter, plot: Plot) -> None:
     _paint_scale(painter, plot.rates, ("0%", "100%"))
     _paint_scale(painter, plot.bars, ("0", _short(plot.ceiling / 2), _short(plot.ceiling)))
     _paint_bars(painter, plot)
+    _paint_pauses(painter, plot)
     _paint_times(painter, plot)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     _paint_rates(painter, plot)
@@ -141,6 +142,21 @@ def _paint_mark(painter: QPainter, centre: QPointF, own_fault: bool) -> None:
         painter.drawEllipse(centre, 3, 3)
 
 
+def _paint_pauses(painter: QPainter, plot: Plot) -> None:
+    """Calls stand evenly, whatever the time between them, so a pause that is long for this log is drawn in."""
+    timeline, spans = plot.series.timeline, [bucket.span for bucket in plot.buckets]
+    usual = (timeline[spans[-1][-1]].seconds - timeline[spans[0].start].seconds) / len(spans)
+    free = -math.inf
+    for slot, span in enumerate(spans[1:], 1):
+        pause = timeline[span[-1]].seconds - timeline[span.start - 1].seconds
+        x, label = round(AXIS_WIDTH + slot * plot.step) - 1, f"{duration(round(pause / MINUTE) * MINUTE)} later"
+        if pause >= max(_SHORTEST_PAUSE, 4 * usual) and x >= free:
+            free = x + painter.fontMetrics().horizontalAdvance(label) + 8
+            painter.setPen(QPen(theme().muted, 1, Qt.PenStyle.DotLine))
+            painter.drawLine(QPointF(x, plot.bars.top()), QPointF(x, plot.bars.bottom()))
+            painter.drawText(QPointF(x + 4, plot.bars.top() + 12), label if free <= plot.width else "")
+
+
 def _paint_times(painter: QPainter, plot: Plot) -> None:
     reports = [plot.series.timeline[bucket.span.start] for bucket in plot.buckets]
     length, bottom = reports[-1].seconds - reports[0].seconds, plot.bars.bottom()
@@ -157,7 +173,7 @@ def _paint_times(painter: QPainter, plot: Plot) -> None:
 def _paint_legend(painter: QPainter, plot: Plot) -> None:
     colours, y = theme(), plot.height - _LEGEND_HEIGHT / 2 + 1
     swatches = {"Read": colours.read, "Written": colours.written, "Uncached": colours.uncached}
-    left = float(AXIS_WIDTH)
+    left = 4.0
     for caption in ("Hit rate", *swatches, "Your request's miss", "Other miss"):
         if caption in swatches:
             painter.fillRect(QRectF(left, y - 4, 8, 8), swatches[caption])
@@ -172,7 +188,7 @@ def _paint_legend(painter: QPainter, plot: Plot) -> None:
 
 
 def _moment(report: CallReport, length: float) -> str:
-    time: datetime | None = report.call.time
+    time = report.call.time
     if time is None:
         return f"{report.index + 1:,}"
     pattern = "%d %b %H:%M" if length > DAY / 2 else "%H:%M" if length > 15 * MINUTE else "%H:%M:%S"

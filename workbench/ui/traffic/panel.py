@@ -97,10 +97,11 @@ class Findings(QWidget):
     def _callout(self, loss: Loss) -> Callout:
         began, tone = loss.reports[0], _tone(loss.blame, loss.tokens)
         lost = Label(tables.lost_text(loss.dollars) if loss.tokens else "", "strong", tone)
-        extent = f"{plural(len(loss.reports), 'call')} · to blame: {loss.blame}"
-        start = Button(f"Began at {call_name(began.index)}", partial(self.chosen.emit, began.index), flat=True)
+        extent = Label(f"{plural(len(loss.reports), 'call')} · {loss.blame}", "small", "muted")
+        start = Button(f"From {call_name(began.index)}", partial(self.chosen.emit, began.index), flat=True)
         title = row(ElidedLabel(tables.loss_title(loss), "strong"), None, lost)
-        return Callout(title, Label(extent, "small", "muted", wrap=True), row(start, None), tone=tone)
+        title.setContentsMargins(0, 0, 9, 0)
+        return Callout(title, row(extent, None, start), tone=tone)
 
 
 def _tone(blame: Blame, tokens: int) -> Tone:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFileDialog, QMenu, QProgressBar, QStackedWidget, QWidget
 
 from workbench.core.call import Call
@@ -14,6 +14,7 @@ from workbench.files.history import history_path
 from workbench.files.logs.example import example_log
 from workbench.files.logs.export import export_calls
 from workbench.ui.tasks import Job, Runner
+from workbench.ui.theme import theme
 from workbench.ui.traffic.capture import CaptureButton
 from workbench.ui.traffic.report_page import ReportPage
 from workbench.ui.traffic.study import STEPS, Recording, Study, study_log, study_paths
@@ -64,7 +65,7 @@ class TrafficView(View):
         self.progress = QProgressBar(maximum=STEPS, textVisible=False)
         self.progress.setAccessibleName("Loading")
         self.progress.setMinimumWidth(260)
-        self.loading = EmptyState("Reading the log", "", self.progress, Button("Cancel", self.cancel))
+        self.loading = EmptyState("Reading the log", "", self.progress, Button("Cancel", self.runner.cancel))
         self._sources = (
             action(self, "Open a &log…", self._open_files, "Ctrl+L"),
             action(self, "Open a &folder…", self._open_folder),
@@ -72,6 +73,7 @@ class TrafficView(View):
             action(self, "Open the e&xample log", self.show_example),
         )
         self._lay_out()
+        self.runner.busy_changed.connect(self._end_loading)
         self.pages.changed.connect(self._show_state)
         self.capture.started.connect(self._start_recording)
         self.capture.captured.connect(self._record)
@@ -86,9 +88,15 @@ class TrafficView(View):
         for page in (self.empty, self.listening, self.loading, self.page, self.what_if):
             self.stack.addWidget(page)
         top = row(self.pages, self.title, self.simulated, None, opener, self.capture, self.export)
-        top.setContentsMargins(18, 10, 16, 10)
+        top.setContentsMargins(18, 7, 16, 8)
         top.insertSpacing(1, 10)
         self.setLayout(column(top, self.stack, spacing=0))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Makes a bar of the top row."""
+        with QPainter(self) as painter:
+            painter.fillRect(0, 0, self.width(), self.stack.y(), theme().surface)
+            painter.fillRect(0, self.stack.y() - 1, self.width(), 1, theme().border)
 
     def menu_actions(self) -> Sequence[QAction | None]:
         return (
@@ -110,12 +118,6 @@ class TrafficView(View):
     def show_example(self) -> None:
         self._load(lambda job: study_log("Example log", example_log(), job), "The example log", ())
 
-    def cancel(self) -> None:
-        """Whatever was open stays."""
-        self.runner.cancel()
-        self._loading = False
-        self._show_state()
-
     def shut_down(self) -> None:
         self.capture.shut_down()
         self.what_if.shut_down()
@@ -124,7 +126,7 @@ class TrafficView(View):
 
     def _load(self, work: Callable[[Job], Study], name: str, paths: Sequence[Path]) -> None:
         def loaded(study: Study) -> None:
-            self._paths, self._recording, self._loading = paths, None, False
+            self._paths, self._recording = paths, None
             self._show_study(study, same_log=False)
             if self.isVisible() and self.stack.currentWidget() is self.page:
                 self.page.calls.table.setFocus()
@@ -135,8 +137,13 @@ class TrafficView(View):
         self._show_state()
         self.runner.start(work, loaded, self._failed, self.progress.setValue)
 
+    def _end_loading(self, busy: bool) -> None:
+        """However it ended, whatever was open before is still there."""
+        if self._loading and not busy:
+            self._loading = False
+            self._show_state()
+
     def _failed(self, error: WorkbenchError) -> None:
-        self.cancel()
         show_error(self, "This log could not be opened", error)
 
     def _show_study(self, study: Study, same_log: bool = True) -> None:
@@ -158,7 +165,8 @@ class TrafficView(View):
     def _start_recording(self, path: Path) -> None:
         self._recording = Recording(path, self.capture.simulated)
         self.listening.text.setText(self.capture.instructions)
-        self.cancel()
+        self.runner.cancel()
+        self._show_state()
 
     def _record(self, call: Call) -> None:
         """A log that was opened since the capture began keeps the view."""
@@ -168,6 +176,8 @@ class TrafficView(View):
             assert recording
             same_log, recording.has_calls, self._paths = recording.has_calls, True, (recording.path,)
             self._show_study(study, same_log)
+            if not same_log:
+                self.page.choose(study.survey.reports[-1].index)
 
         if recording:
             recording.arrived.append(call)

@@ -1,0 +1,183 @@
+import csv
+import json
+import threading
+from dataclasses import replace
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QPushButton
+
+from tests.traffic_logs import claude_usage, incident, log_of, write_lines
+from workbench.analysis.traffic import tables
+from workbench.ui.traffic import study
+from workbench.ui.traffic.view import TrafficView
+
+LEFT = Qt.MouseButton.LeftButton
+LINES = [each for each, *_ in incident()]
+
+
+@pytest.fixture
+def view(qtbot, workspace, dialogs):
+    made = TrafficView(workspace)
+    qtbot.addWidget(made)
+    made.resize(1200, 760)
+    made.show()
+    yield made
+    made.shut_down()
+
+
+@pytest.fixture
+def load(qtbot, view, tmp_path):
+    def load(lines, name="calls.jsonl"):
+        view.show_paths([write_lines(tmp_path / name, lines)])
+        qtbot.waitUntil(lambda: not view.runner.busy, timeout=20000)
+        return view.page
+
+    return load
+
+
+def press(qtbot, parent, caption):
+    buttons = [each for each in parent.findChildren(QPushButton) if each.text() == caption and each.isVisible()]
+    qtbot.mouseClick(buttons[0], LEFT)
+
+
+def over(chart, slot):
+    return QPoint(round(chart.plot.middle(slot)), round(chart.plot.bars.center().y()))
+
+
+def shown(page):
+    return [report.index + 1 for report in page.calls.model.rows]
+
+
+def test_the_example_is_labelled_and_has_each_kind_of_miss(qtbot, view):
+    press(qtbot, view.empty, "Try an example log")
+    qtbot.waitUntil(view.page.isVisible, timeout=20000)
+    assert view.simulated.isVisible()
+    assert "simulated" in view.status
+    names = [loss.name for loss in view.page.study.survey.losses]
+    assert (names[0], set(names[1:])) == ("volatile-value", {"provider-miss", "expired", "cold-start"})
+
+
+def test_a_log_opens_on_its_dearest_cause_one_click_from_compare(qtbot, load, workspace):
+    page = load(LINES)
+    assert page.details.title.text() == "Call 13"
+    with qtbot.waitSignal(workspace.compare_requested) as asked:
+        press(qtbot, page, "Show in Compare")
+    assert [each.layout.request.body for each in asked.args] == [LINES[8]["request"], LINES[12]["request"]]
+
+
+def test_a_call_opens_in_design_once(qtbot, load, workspace):
+    page = load(LINES)
+    for _ in range(2):
+        press(qtbot, page, "Open in Design")
+    assert [each.layout.request.body for each in workspace.documents] == [LINES[12]["request"]]
+
+
+def test_chart_table_and_causes_choose_the_same_call(qtbot, load):
+    page = load(LINES)
+    qtbot.mouseClick(page.chart, LEFT, pos=over(page.chart, 7))
+    assert (page.details.cause.text(), page.calls.table.currentIndex().row()) == ("provider-miss", 7)
+    qtbot.keyClick(page.calls.table, Qt.Key.Key_Down)
+    qtbot.keyClick(page.chart, Qt.Key.Key_Right)
+    assert page.report.index == 9
+    page.step_to_miss(1)
+    assert page.report.cause == "expired"
+    press(qtbot, page.findings, "From call 1")
+    assert (page.report.index, page.details.compare.isVisible()) == (0, False)
+
+
+def test_a_drag_zooms_and_the_zoom_follows_the_choice(qtbot, load):
+    page = load(LINES)
+    chart = page.chart
+    qtbot.mousePress(chart, LEFT, pos=over(chart, 2))
+    qtbot.mouseRelease(chart, LEFT, pos=over(chart, 6))
+    assert [bucket.span.start for bucket in chart.plot.buckets] == [2, 3, 4, 5, 6]
+    page.choose(18)
+    assert chart.plot.buckets[-1].span == range(18, 19)
+    qtbot.keyClick(chart, Qt.Key.Key_Escape)
+    assert len(chart.plot.buckets) == len(LINES)
+
+
+def test_a_narrow_chart_keeps_every_call_and_leads_to_the_miss_among_them(load):
+    series = load(LINES).study.series
+    buckets = series.buckets(range(len(LINES)), 4)
+    assert [bucket.worst and bucket.worst.index for bucket in buckets[:3]] == [None, 7, 12]
+    reads = sum(line["response"]["usage"]["cache_read_input_tokens"] for line in LINES)
+    assert sum(bucket.read * len(bucket.span) for bucket in buckets) == pytest.approx(reads)
+
+
+def test_sorting_and_filtering(qtbot, load):
+    page = load(LINES)
+    page.calls.table.sortByColumn(tables.CALL_HEADINGS.index("Lost"), Qt.SortOrder.AscendingOrder)
+    assert shown(page)[0] == 11
+    page.calls.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
+    qtbot.keyClick(page.calls.kind, Qt.Key.Key_Down)
+    assert shown(page) == [8, 11, 13, 15, 16, 17, 18]
+    qtbot.keyClick(page.calls.kind, Qt.Key.Key_Down)
+    assert shown(page) == [1, 4, 7, 9, 13, 16]
+    qtbot.keyClicks(page.calls.search, "Volatile system")
+    assert shown(page) == [13, 16]
+    page.choose(1)
+    assert len(shown(page)) == len(LINES)
+
+
+def test_totals_set_the_calls_before_the_chosen_one_against_the_rest(qtbot, view, load):
+    model = load(LINES).breakdown.model
+    press(qtbot, view, "Totals")
+    qtbot.waitUntil(lambda: model.rowCount() > 2)
+    assert [[model.item(row, column).text() for column in range(3)] for row in (1, 2)] == [
+        ["Before call 13", "12", "70%"],
+        ["From call 13", "7", "28%"],
+    ]
+
+
+@pytest.mark.parametrize("lines", [[claude_usage(5, 0)], [{"status": 500}] * 3, [{"request": {"messages": [1]}}]])
+def test_a_log_with_no_request_to_open_is_shown_and_offers_none(load, workspace, lines):
+    page = load(lines)
+    assert not page.grab().isNull()
+    assert not (page.details.design.isVisible() or page.details.compare.isVisible())
+    page.chart.activated.emit()
+    assert not workspace.documents
+
+
+def test_a_bad_file_and_a_cancel_leave_the_open_log(qtbot, view, load, dialogs, monkeypatch, tmp_path):
+    before = load(LINES).study
+    load([{"name": "app"}], "package.json")
+    assert "package.json" in dialogs.seen[0]
+    release, read_logs = threading.Event(), study.read_logs
+    monkeypatch.setattr(study, "read_logs", lambda *given, **named: release.wait(5) and read_logs(*given, **named))
+    view.show_paths([tmp_path / "calls.jsonl"])
+    press(qtbot, view.loading, "Cancel")
+    release.set()
+    view.runner.finish()
+    qtbot.wait(10)
+    assert view.page.isVisible()
+    assert view.page.study is before
+
+
+def test_lines_that_could_not_be_read_are_listed(qtbot, view, load, dialogs):
+    page = load([LINES[0], "junk"])
+    assert "1 part not read" in view.status
+    qtbot.wait(10)
+    press(qtbot, page.findings, "List them")
+    assert dialogs.seen[0].startswith("What could not be read")
+
+
+def test_export(qtbot, view, load, dialogs, workspace, tmp_path):
+    load(LINES)
+    dialogs.paths = [tmp_path / "out.csv"]
+    with qtbot.waitSignal(workspace.status_posted):
+        press(qtbot, view, "Export CSV…")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert len(list(csv.DictReader(file))) == len(LINES)
+
+
+def test_captured_calls_appear_as_they_come(qtbot, view, tmp_path):
+    view.capture.started.emit(tmp_path / "capture.jsonl")
+    for number, call in enumerate(log_of(tmp_path, LINES[:8]).calls):
+        body = json.loads(json.dumps(call.request.body))
+        view.capture.captured.emit(replace(call, request=replace(call.request, body=body)))
+        if number % 3 == 1:
+            qtbot.waitUntil(lambda: not view.runner.busy)
+    assert shown(view.page) == list(range(1, 9))
+    assert (view.page.report.index, view.page.report.cause) == (7, "provider-miss")
