@@ -106,3 +106,8 @@ def test_a_local_server_ignores_markers_and_has_no_minimum():
     prompt = prompt_of(body, url="http://127.0.0.1:9931/v1/messages")
     assert (prompt.rules.provider, prompt.rejections) == ("local", ())
     assert reads([body, body], provider="local")[1] == prompt.ends[-1]
+
+
+def test_deepseek_reads_the_same_blocks_whatever_the_hidden_overhead():
+    thinking = chat("deepseek-flash", user("B"), thinking={"type": "enabled"})
+    assert reads([thinking, chat("deepseek-flash", user("B"))])[1] > 0

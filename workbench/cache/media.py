@@ -7,8 +7,6 @@ import math
 import re
 from collections.abc import Mapping
 
-import imagesize
-
 _ASSUMED_SIZE = (1024, 1024)
 _HEADER_CHARACTERS = 400_000
 _TOKENS_A_PAGE = {"claude": 1600, "claude-4.7": 1600, "gemini": 258}
@@ -30,6 +28,8 @@ def decoded(data: str, characters: int | None = None) -> bytes:
 
 
 def pixel_size(data: str) -> tuple[int, int] | None:
+    import imagesize
+
     try:
         width, height = imagesize.get(io.BytesIO(decoded(data[: data.find(",", 0, 200) + 1 + _HEADER_CHARACTERS])))
     except ValueError:

@@ -30,7 +30,7 @@ class PrefixStore:
         self._expiry: dict[int, float] = {}
         self._branches: dict[int, list[_Branch]] = {}
         self._units: dict[int, int] = {}
-        """The size of the unit that ends at a prefix, or inside the block after it."""
+        """For a prefix at which a unit ends: how many tokens into the next block it does."""
 
     def send(self, prompt: Prompt, time: float, observed: Usage | None) -> Outcome:
         rules = prompt.rules
@@ -48,8 +48,8 @@ class PrefixStore:
         if prompt.stores and (stored or (observed and observed.read)):
             self._remember(prompt, time)
             if by_units and prompt.keys:
-                self._units[prompt.keys[blocks - 1] if blocks else prompt.root] = shared
-                self._units[prompt.keys[-1]] = whole
+                self._units[prompt.keys[blocks - 1] if blocks else prompt.root] = shared - prompt.tokens_before(blocks)
+                self._units[prompt.keys[-1]] = 0
         return Outcome(
             prompt,
             Usage(prompt.tokens, read, write, write_long=write if long_lived else 0),
@@ -82,9 +82,11 @@ class PrefixStore:
         return blocks, tokens + int(max(shares, default=0) * prompt.counts.blocks[blocks])
 
     def _longest_unit(self, prompt: Prompt, blocks: int, shared: int) -> int:
-        for key in reversed([prompt.root, *prompt.keys[:blocks]]):
-            if key in self._units and 0 < self._units[key] <= shared:
-                return self._units[key]
+        for index in reversed(range(blocks + 1)):
+            beyond = self._units.get(prompt.keys[index - 1] if index else prompt.root)
+            if beyond is not None:
+                size = prompt.tokens_before(index)
+                return size + beyond if size + beyond <= shared else size
         return 0
 
     def _remember(self, prompt: Prompt, time: float) -> None:

@@ -65,6 +65,8 @@ class Counts(NamedTuple):
     error: float
     """The share by which the total may be off."""
     caveats: tuple[str, ...] = ()
+    uncorrected: int | None = None
+    """The total before a measured count corrected it, if one did."""
 
     @property
     def total(self) -> int:

@@ -62,7 +62,9 @@ def _corrected(counts: Counts, outline: Outline, factors: Mapping[int, float]) -
     rounding = round(counts.total * factor) - sum(blocks) - tools - system - messages - counts.tail
     blocks[blocks.index(max(blocks))] += rounding
     error = _CORRECTED_ERROR + counts.error * (1 - share)
-    return Counts(blocks, (tools, system, messages), counts.tail, error, ("Corrected by a measured count.",))
+    return Counts(
+        blocks, (tools, system, messages), counts.tail, error, ("Corrected by a measured count.",), counts.total
+    )
 
 
 def count_text(text: str, rules: Rules) -> int:

@@ -1,0 +1,155 @@
+"""Speed and memory as ratios within one run: `make bench`, or `make bench ARGS="diff start"` for some parts."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.benchmarks import workloads
+from workbench.cache import vocabulary
+
+HERE = Path(__file__).parent
+BUILD = HERE.parent.parent / "build" / "bench"
+WORKBENCH = [sys.executable, "-m", "workbench"]
+WINDOW = [sys.executable, "-m", "tests.benchmarks.window"]
+BARE = [sys.executable, "-m", "tests.benchmarks.bare"]
+FRAME = 1 / 60
+
+
+class Measure(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def run(command):
+    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile("w+") as output:
+        env = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "WORKBENCH_HOME": home}
+        env["TIKTOKEN_CACHE_DIR"] = str(vocabulary.path().parent.resolve())
+        # An installed copy has its byte code.
+        env.pop("PYTHONDONTWRITEBYTECODE", None)
+        start = time.perf_counter()
+        process = subprocess.Popen([*map(str, command)], stdout=output, env=env)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        text = output.read()
+    # `diff` exits 1 with a report when it finds a break.
+    if process.returncode and not (process.returncode == 1 and text):
+        sys.exit(f"{command} exited {process.returncode}")
+    return Measure(seconds, usage.ru_maxrss / 1024, text)
+
+
+def in_turn(*commands, runs=5):
+    """Each command's median after a warm-up, taken in turns so that a drifting machine treats them alike."""
+    rounds = [[run(command) for command in commands] for _ in range(1 + runs)][1:]
+    return [
+        Measure(statistics.median(m.seconds for m in each), statistics.median(m.megabytes for m in each), "")
+        for each in zip(*rounds, strict=True)
+    ]
+
+
+def report(what, ours, other, most, unit="ms"):
+    scale = 1000 if unit == "ms" else 1
+    verdict = "met" if ours / other <= most else "MISSED"
+    figures = f"{ours * scale:,.1f} {unit} | {other * scale:,.1f} {unit} | {ours / other:.2f}"
+    print(f"| {what} | {figures} | {most:.2g} | {verdict} |", flush=True)
+
+
+def report_growth(what, large, small):
+    report(f"{what}, ten times the size: time", large.seconds, small.seconds, 12)
+    report(f"{what}, ten times the size: memory", large.megabytes, small.megabytes, 12, "MB")
+
+
+def peer():
+    python = BUILD / "peer" / "bin" / "python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", BUILD / "peer"], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "promptcachelint==0.1.0"], check=True)
+    return [python, HERE / "peer.py"]
+
+
+def generated(name, write):
+    """Written by a child, because a process's peak memory is inherited by those that it starts."""
+    path = BUILD / name
+    if not path.exists():
+        if (child := os.fork()) == 0:
+            write(path)
+            os._exit(0)
+        os.waitpid(child, 0)
+    return path
+
+
+def pair(name, make):
+    return [
+        generated(f"{name}-a.json", lambda path: path.write_text(json.dumps(make()))),
+        generated(f"{name}-b.json", lambda path: path.write_text(json.dumps(workloads.edited_near_the_end(make())))),
+    ]
+
+
+def conversations(messages):
+    return pair(f"{messages}-messages", lambda: workloads.long_request(messages))
+
+
+def one_line(megabytes):
+    return pair(f"{megabytes}-megabyte-line", lambda: workloads.one_line_request(megabytes * 1_000_000))
+
+
+def traffic():
+    small, large = (generated(f"log-{n}.jsonl", lambda path, n=n: workloads.write_log(path, n)) for n in (1, 10))
+    command = [*WORKBENCH, "traffic", "--json"]
+    ours, theirs, grown = in_turn([*command, small], [*peer(), small], [*command, large], runs=3)
+    report("`traffic`, 1,000 calls, 100 MB: time against the peer", ours.seconds, theirs.seconds, 1 / 5)
+    report("`traffic`: memory against the peer", ours.megabytes, theirs.megabytes, 1 / 3, "MB")
+    report_growth("`traffic`", grown, ours)
+
+
+def diff():
+    """A request may have 64 MB, so growth is measured from 6 MB to 60 MB."""
+    command, files = [*WORKBENCH, "diff", "--json"], conversations(5000)
+    ours, theirs = in_turn([*command, *files], [*peer(), *files])
+    report("`diff`, two 10 MB requests: time against the peer", ours.seconds, theirs.seconds, 1 / 2)
+    report_growth("`diff`", *in_turn([*command, *conversations(30000)], [*command, *conversations(3000)], runs=3))
+
+
+def start():
+    ours, bare = in_turn([*WINDOW, "start"], [*BARE, "start"], runs=9)
+    report("Start to the painted example, against a bare window", ours.seconds, bare.seconds, 4)
+
+
+def window():
+    def measured(task, *files):
+        return json.loads(run([*WINDOW, task, *files]).output)
+
+    row_move = float(run([*BARE, 5000]).output)
+    small, long, line = (measured("edit", each[0]) for each in (conversations(200), conversations(5000), one_line(10)))
+    for act in ("drop", "keystroke"):
+        report(f"A {act}, 5,000 blocks, against a row move", long[act], row_move, 2)
+        report(f"A {act}, 200 blocks, against a 60 Hz frame", small[act], FRAME, 1)
+    report("A keystroke in a 10 MB line, against a row move", line["keystroke"], row_move, 2)
+    report("Longest stall, opening 5,000 blocks, against a row move", long["stall"], row_move, 10)
+    report("Longest stall, opening a 10 MB line", line["stall"], row_move, 10)
+    report("Longest stall, comparing 5,000 blocks", measured("compare", *conversations(5000))["stall"], row_move, 10)
+    report("Longest stall, comparing 10 MB lines", measured("compare", *one_line(10))["stall"], row_move, 10)
+    for task, acts in (("edit", ("drop", "keystroke", "stall")), ("compare", ("stall",))):
+        large, base = (run([*WINDOW, task, *conversations(size)]) for size in (30000, 3000))
+        for act in acts:
+            ours, other = (json.loads(each.output)[act] for each in (large, base))
+            report(f"Window, {task}, ten times the size: {act}", ours, other, 12)
+        report(f"Window, {task}, ten times the size: memory", large.megabytes, base.megabytes, 12, "MB")
+
+
+if __name__ == "__main__":
+    if not vocabulary.available():
+        sys.exit("The benchmarks count with the vocabulary: run `workbench vocabulary`, or set TIKTOKEN_CACHE_DIR.")
+    BUILD.mkdir(parents=True, exist_ok=True)
+    parts = {part.__name__: part for part in (traffic, diff, start, window)}
+    print("| Work | Measured | Against | Ratio | At most | Target |\n|---|--:|--:|--:|--:|---|")
+    for name in sys.argv[1:] or parts:
+        parts[name]()
