@@ -60,6 +60,11 @@ def test_every_change_is_listed_and_none_touches_the_prefix(body, endpoint, chan
     assert quote.outgoing[0].outline.blocks == layout_of(body).outline.blocks
 
 
+def test_an_unknown_server_gets_the_limit_that_every_server_knows():
+    sent = outgoing({**CHAT, "model": "house-model"}, at_base_url("https://gateway.example")).body
+    assert sent["max_tokens"] == 16 and not {"max_completion_tokens", "store"} & sent.keys()
+
+
 def test_full_replies_keep_a_modest_limit_and_cut_a_huge_one():
     limits = [outgoing({**CLAUDE, "max_tokens": own}, full_replies=True).body["max_tokens"] for own in (500, 64000)]
     assert limits == [500, 4097]
@@ -105,6 +110,11 @@ def test_a_run_token_leads_the_prefix_and_is_new_for_each_run(body):
     assert first.outgoing[0].keys == first.outgoing[1].keys
     assert first.outgoing[0].keys[0] != second.outgoing[0].keys[0]
     assert "a run token at the front" in first.run.changes
+
+
+def test_a_run_token_goes_to_the_system_prompt_where_no_tool_can_be_added():
+    request = outgoing({**GEMINI, "tools": [{"googleSearch": {}}]}, start_cold=True)
+    assert request.body["systemInstruction"]["parts"][0]["text"].startswith("Run ")
 
 
 def test_a_run_token_hides_no_break_and_shifts_no_byte():

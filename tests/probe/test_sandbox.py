@@ -6,7 +6,7 @@ import sys
 import pytest
 from botocore.eventstream import EventStreamBuffer
 
-from tests.builders import claude, text
+from tests.builders import claude, layout_of, text
 from tests.probe.provider import BODIES, CLAUDE, probed
 from tests.probe.sdk_types import validate
 from workbench.core.cause import Cause
@@ -86,6 +86,12 @@ def test_an_explicit_cache_is_made_used_and_paid_for():
     assert list(json.loads(run.results[0].sent)) == ["cachedContent", "contents", "generationConfig"]
     assert run.other_cost > 0
     assert run.totals.cost == pytest.approx(run.other_cost + sum(each.cost for each in run.results))
+
+
+def test_an_explicit_cache_that_a_log_describes_is_read():
+    body = {"model": "gemini-3.8-flash", "cachedContent": "cachedContents/a", "contents": [{"parts": [{"text": "Hi"}]}]}
+    layout = layout_of(body, cached_content={"usageMetadata": {"totalTokenCount": 9000}})
+    assert [each.observed.read for each in probed(layout, SANDBOX).results] == [9000, 9000]
 
 
 def test_counting_leaves_the_cache_cold():

@@ -1,12 +1,13 @@
 """The few changes that a probe makes to a request. Each is named, so that it can be shown beforehand."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from workbench.cache.prepare import prepare
 from workbench.cache.prompt import Prompt
 from workbench.core.block import Kind, Role, Section
 from workbench.core.endpoint import Auth, Endpoint
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import Refused, WorkbenchError
 from workbench.core.layout import Layout
 from workbench.core.request import Dialect, Request
 from workbench.core.rules import Matching
@@ -16,7 +17,7 @@ from workbench.dialects.block_edits import add_text, add_tool
 from workbench.dialects.render import with_texts
 from workbench.dialects.splice import Slot
 from workbench.dialects.split import split
-from workbench.probe.output_limit import CHOICE_COUNTS, limit_paths, smallest_limit, stated_limit
+from workbench.probe.output_limit import CHOICE_COUNTS, limit_paths, smallest_limit, speaks_to_openai, stated_limit
 
 _FULL_REPLY_TOKENS = 4096
 _NEW_VERSION, _OLD_VERSION = "2026-10-21", "2023-06-01"
@@ -128,9 +129,11 @@ def with_run_token(request: Request, token: str) -> Request:
     layout = Layout.of(split(request))
     prompt = prepare(layout.outline)
     if any(index not in prompt.unseen for index in layout.outline.section(Section.TOOLS)):
-        layout = add_tool(layout, 0, f"run_{token}", "Never call this.")
+        # Gemini takes no function beside a built-in tool.
+        with suppress(Refused):
+            layout = add_tool(layout, 0, f"run_{token}", "Never call this.")
         # Other servers may put the system prompt first, or drop the tools.
-        if prompt.rules.matching is Matching.BREAKPOINTS and prompt.rules.known_model:
+        if layout.request is not request and prompt.rules.matching is Matching.BREAKPOINTS:
             return layout.request
     outline, line = layout.outline, f"Run {token}.\n"
     system = outline.section(Section.SYSTEM)
@@ -179,7 +182,7 @@ def _prewarm(draft: Draft) -> bool:
 
 def _leave_nothing_behind(draft: Draft) -> None:
     request = draft.request
-    stores_chats = request.dialect is Dialect.OPENAI_CHAT and request.provider in ("openai", "azure")
+    stores_chats = request.dialect is Dialect.OPENAI_CHAT and speaks_to_openai(request)
     if request.dialect is Dialect.OPENAI_RESPONSES or stores_chats or draft.get("store"):
         draft.set(("store",), False)
     draft.remove("background")

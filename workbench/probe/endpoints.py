@@ -14,6 +14,7 @@ from workbench.core.home import config_folder
 from workbench.core.request import Dialect
 from workbench.core.tree import JsonObject
 from workbench.files.atomic import write_atomically
+from workbench.files.json_text import decode, parse_json
 from workbench.files.presets import preset_facts
 from workbench.probe.keys import forget_key
 
@@ -92,8 +93,8 @@ def entries() -> list[Entry]:
     except OSError as error:
         raise WorkbenchError(f"{path}: {error.strerror}") from error
     try:
-        return _read_entries(json.loads(data))
-    except (ValueError, RecursionError, WorkbenchError) as error:
+        return _read_entries(parse_json(decode(data)))
+    except WorkbenchError as error:
         raise WorkbenchError(f"{path}: {error}") from error
 
 
@@ -130,7 +131,7 @@ def _read_entries(document: object) -> list[Entry]:
     if not isinstance(document, dict) or not isinstance(listed := document.get("endpoints"), list):
         raise WorkbenchError('expected an object with "format" and a list of "endpoints"')
     if document.get("format") != FORMAT:
-        raise WorkbenchError(f"this version reads only format {FORMAT}: upgrade Prompt Workbench")
+        raise WorkbenchError(f'"format" should be {FORMAT}: if a newer version wrote this, upgrade Prompt Workbench')
     kinds = {key: type(value) for key, value in asdict(Entry("")).items()}
     read: dict[str, Entry] = {}
     for position, fields in enumerate(listed):

@@ -1,5 +1,7 @@
 """How much output a request allows, in each dialect's spelling."""
 
+from workbench.cache.model_names import suggested_provider
+from workbench.cache.rulebook import provider_at
 from workbench.core.request import Dialect, Request
 from workbench.core.tree import JsonPath, get
 
@@ -31,6 +33,12 @@ _SMALLEST_ON_OPENAI = 16
 _SMALLEST_CLAUDE_BUDGET = 1024
 
 
+def speaks_to_openai(request: Request) -> bool:
+    """Its rules are also the default for an unknown model on an unknown server, which may not know its newer fields."""
+    named = "openai" in (provider_at(request.url), suggested_provider(request.model_id or ""))
+    return request.provider in ("azure", "bedrock") or (request.provider == "openai" and named)
+
+
 def stated_limit(request: Request) -> int | None:
     return _largest(request, _LIMITS[request.dialect])
 
@@ -38,7 +46,7 @@ def stated_limit(request: Request) -> int | None:
 def limit_paths(request: Request) -> list[JsonPath]:
     """Every limit that the body states, and the one that its provider is sure to obey."""
     stated = [path for path in _LIMITS[request.dialect] if get(request.body, path) is not None]
-    if request.dialect is Dialect.OPENAI_CHAT and request.provider not in ("openai", "azure", "bedrock"):
+    if request.dialect is Dialect.OPENAI_CHAT and not speaks_to_openai(request):
         return list(dict.fromkeys([*stated, ("max_tokens",)]))
     if request.dialect is Dialect.GEMINI and "generation_config" in request.body:
         return stated or [("generation_config", "max_output_tokens")]

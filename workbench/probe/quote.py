@@ -82,7 +82,8 @@ class Quote:
         elif self.over_cap:
             lines.append(f"At most {dollars(self.most_cost)}")
         else:
-            lines.append(f"At most {dollars(self.most_cost)}, under a cap of {cap}")
+            basis = " at list prices" if endpoint.remote and endpoint.provider is None else ""
+            lines.append(f"At most {dollars(self.most_cost)}{basis}, under a cap of {cap}")
         if self.run.changes:
             lines.append(f"Changed for the probe: {', '.join(self.run.changes)}")
         return lines
@@ -173,5 +174,7 @@ def _warnings(prompts: Sequence[Prompt], endpoint: Endpoint) -> Iterator[str]:
             yield f"Call {number} is likely to be refused. {prompt.rejections[0].message}."
         if not endpoint.simulated:
             yield from side_effects(prompt)
+            if prompt.rules.provider == "xai":
+                yield "xAI counts reasoning apart from the reply, so the output limit may not bound its cost."
             if reason := why_unknown(prompt, endpoint):
                 yield reason

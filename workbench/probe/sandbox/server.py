@@ -66,7 +66,7 @@ class Sandbox:
                     raise Missing(f"there is nothing to answer {method} {unquote(path)}")
                 request = Request(dialect, _object(body), path, caching_headers((headers or {}).items()))
                 if like:
-                    request = replace(request, url=like.url, provider=like.provider, model=like.model_id)
+                    request = replace(like, body=request.body, headers=request.headers, model=like.model_id)
                 return self._generate(request, path, query)
         except WorkbenchError as error:
             status = 404 if isinstance(error, Missing) else 400
