@@ -20,10 +20,11 @@ def test_every_key_is_optional(tmp_path):
 
 
 def test_a_request_that_cannot_be_read_still_gives_its_usage(tmp_path):
-    lines = [line(request, 0, 5, 9) for request in ({"prompt": "old"}, [1], {"messages": [3]})]
-    assert [problem.line for problem in log_of(tmp_path, lines).problems] == [1, 2]
+    deep = json.loads('{"a":' * 600 + "1" + "}" * 600)
+    lines = [line(request, 0, 5, 9) for request in ({"prompt": "old"}, [1], {"messages": [3]}, {"input": [deep]})]
+    assert [problem.line for problem in log_of(tmp_path, lines).problems] == [1, 2, 4]
     reports = surveyed(tmp_path, lines).reports
-    assert [(report.observed.read, report.predicted) for report in reports] == [(5, None)] * 3
+    assert [(report.observed.read, report.predicted) for report in reports] == [(5, None)] * 4
     assert "messages[0]" in reports[2].sentence
 
 

@@ -58,7 +58,7 @@ def test_the_example_is_labelled_and_has_each_kind_of_miss(qtbot, view):
     assert (names[0], set(names[1:])) == ("volatile-value", {"provider-miss", "expired", "cold-start"})
 
 
-def test_a_log_opens_on_its_dearest_cause_one_click_from_compare(qtbot, load, workspace):
+def test_a_log_opens_where_the_hit_rate_fell_one_click_from_compare(qtbot, load, workspace):
     page = load(LINES)
     assert page.details.title.text() == "Call 13"
     with qtbot.waitSignal(workspace.compare_requested) as asked:

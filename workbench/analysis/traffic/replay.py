@@ -56,8 +56,8 @@ class Replay:
         if call.request and not context.batch and not (context.rebuilt and call.observed):
             try:
                 prompt = prepare(self._outlines.of(call.request))
-            except (WorkbenchError, RecursionError) as error:
-                report = replace(report, fault=_fault(error))
+            except WorkbenchError as error:
+                report = replace(report, fault=str(error))
         report = priced(self._by_request(report, prompt) if prompt else self._by_usage(report))
         self._reports[report.index] = report
         self._hindsight.see(report)
@@ -131,7 +131,3 @@ class Replay:
         self._prompts[index] = prompt
         if len(self._prompts) > _PROMPTS_KEPT:
             self._prompts.popitem(last=False)
-
-
-def _fault(error: Exception) -> str:
-    return "the request is nested too deeply" if isinstance(error, RecursionError) else str(error)

@@ -57,20 +57,23 @@ class Ledger:
     def complain(self, message: str) -> None:
         self.problems.append(Problem(self.file, self.line, message))
 
-    def request(self, body: Json, url: str = "", headers: Iterable[tuple[str, object]] = ()) -> Request | None:
-        """Keeps only what caching depends on: no credential in the URL or the headers gets past here."""
+    def request(
+        self, body: Json, url: str = "", headers: Iterable[tuple[str, object]] = (), cached_content: Json = None
+    ) -> Request | None:
+        """Keeps only what caching depends on: no credential gets past here."""
         if body is None:
             return None
         body, address = parsed(body), public_url(url) if url else None
-        if not isinstance(body, dict):
-            self.complain(f"the request should be a JSON object, but is {describe(body)}")
-            return None
         try:
+            if not isinstance(body, dict):
+                raise WorkbenchError(f"the request should be a JSON object, but is {describe(body)}")
             dialect = detect(body, address, self._defaults.model).dialect
+            held = self.sharing.value(cached_content) if isinstance(cached_content, dict) else None
+            shared = self.sharing.body(without_credentials(body))
         except WorkbenchError as error:
             self.complain(str(error))
             return None
-        return Request(dialect, self.sharing.body(without_credentials(body)), address, caching_headers(headers))
+        return Request(dialect, shared, address, caching_headers(headers), cached_content=held)
 
     def find(self, key: Hashable) -> Entry | None:
         return self._entries.get(key)

@@ -58,9 +58,7 @@ class PlainReader(Reader):
     def _request(self, record: JsonObject) -> Request | None:
         headers, held = record.get("headers"), record.get("cached_content")
         pairs = headers.items() if isinstance(headers, dict) else ()
-        request = self.ledger.request(record.get("request"), text_at(record, "url"), pairs)
-        if request and isinstance(held, dict):
-            request = replace(request, cached_content=self.ledger.sharing.value(held))
+        request = self.ledger.request(record.get("request"), text_at(record, "url"), pairs, held)
         return replace(request, model=model) if request and (model := text_at(record, "model")) else request
 
     def _time(self, record: JsonObject) -> datetime | None:

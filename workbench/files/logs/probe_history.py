@@ -1,6 +1,5 @@
 """The probe history, as a log."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from workbench.analysis.traffic.context import Context
@@ -29,7 +28,6 @@ def read_history(file: Path, ledger: Ledger) -> list[str]:
     ledger.line = 0
     for run in chosen:
         for call in run.calls():
-            request = call.request and replace(call.request, body=ledger.sharing.body(call.request.body))
-            ledger.add(replace(call, request=request), Context(simulated=run.simulated))
+            ledger.add(ledger.sharing.call(call), Context(simulated=run.simulated))
     left_out = len(runs) - len(chosen)
     return [f"Left out: {plural(left_out, 'run')} in the sandbox."] if left_out else []

@@ -5,10 +5,14 @@ import marshal
 import re
 from bisect import bisect_right
 from collections import deque
+from dataclasses import replace
 from typing import NamedTuple
 
+from workbench.core.call import Call
+from workbench.core.errors import WorkbenchError
 from workbench.core.text import common_prefix_length
 from workbench.core.tree import Json, JsonObject
+from workbench.files.json_text import check_depth
 
 _CONVERSATIONS = frozenset({"messages", "input", "contents"})
 # Inside a string these quotes would be escaped, so a match is always a real list.
@@ -34,6 +38,13 @@ class Sharing:
         self._values: dict[int, Json] = {}
         self._recent: deque[_Spelling] = deque(maxlen=_SPELLINGS_KEPT)
 
+    def call(self, call: Call) -> Call:
+        """For calls that come from no file. A request that is nested too deeply to be read is left out."""
+        try:
+            return replace(call, request=call.request and replace(call.request, body=self.body(call.request.body)))
+        except WorkbenchError:
+            return replace(call, request=None)
+
     def body(self, body: JsonObject) -> JsonObject:
         return {
             key: self._messages(value) if key in _CONVERSATIONS and isinstance(value, list) else self.value(value)
@@ -42,8 +53,12 @@ class Sharing:
 
     def value(self, value: Json) -> Json:
         """Unlike `==`, marshal tells key orders apart, and 1 from 1.0. Its bytes would be a second copy to keep."""
-        first = self._values.setdefault(hash(marshal.dumps(value, 2)), value)
-        return first if first is value or first == value else value
+        key = hash(marshal.dumps(value, 2))
+        if key in self._values and self._values[key] == value:
+            return self._values[key]
+        check_depth(value)
+        self._values[key] = value
+        return value
 
     def parse_line(self, line: str) -> tuple[JsonObject, int] | None:
         """The object at the start, and its length, without parsing again the messages that a recent line had.
@@ -63,7 +78,7 @@ class Sharing:
             spelling = self._read_messages(line, found.end())
             rest = line[: found.end() - 1] + _PLACEHOLDER + line[found.end() + len(spelling.text) :]
             value, end = json.JSONDecoder(parse_constant=fill).raw_decode(rest)
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError, WorkbenchError):
             return None
         if placed != [_PLACEHOLDER] or end < found.end():
             return None

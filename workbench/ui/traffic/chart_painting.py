@@ -126,7 +126,7 @@ def _paint_rates(painter: QPainter, plot: Plot) -> None:
 def _paint_misses(painter: QPainter, plot: Plot) -> None:
     y, last = plot.rates.bottom() + _MARK_HEIGHT / 2, -math.inf
     for slot, bucket in enumerate(plot.buckets):
-        if bucket.worst and bucket.worst.miss and plot.middle(slot) - last >= 5:
+        if bucket.worst and bucket.worst.miss and plot.middle(slot) - last >= 8:
             last = plot.middle(slot)
             _paint_mark(painter, QPointF(last, y), bucket.worst.miss.blame is Blame.REQUEST)
 
@@ -148,9 +148,12 @@ def _paint_pauses(painter: QPainter, plot: Plot) -> None:
     usual = (timeline[spans[-1][-1]].seconds - timeline[spans[0].start].seconds) / len(spans)
     free = -math.inf
     for slot, span in enumerate(spans[1:], 1):
-        pause = timeline[span[-1]].seconds - timeline[span.start - 1].seconds
-        x, label = round(AXIS_WIDTH + slot * plot.step) - 1, f"{duration(round(pause / MINUTE) * MINUTE)} later"
-        if pause >= max(_SHORTEST_PAUSE, 4 * usual) and x >= free:
+        least, x = max(_SHORTEST_PAUSE, 4 * usual), round(AXIS_WIDTH + slot * plot.step) - 1
+        if x < free or timeline[span[-1]].seconds - timeline[span.start - 1].seconds < least:
+            continue
+        pause = max(timeline[at].seconds - timeline[at - 1].seconds for at in span)
+        if pause >= least:
+            label = f"{duration(round(pause / MINUTE) * MINUTE)} later"
             free = x + painter.fontMetrics().horizontalAdvance(label) + 8
             painter.setPen(QPen(theme().muted, 1, Qt.PenStyle.DotLine))
             painter.drawLine(QPointF(x, plot.bars.top()), QPointF(x, plot.bars.bottom()))

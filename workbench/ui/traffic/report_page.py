@@ -72,7 +72,7 @@ class ReportPage(ViewFrame):
             self.choose(len(survey.reports) - 1 if following and not self.calls.filtered else before.index)
         else:
             worst = next((loss.reports[0] for loss in survey.losses if loss.tokens), None)
-            self.choose((worst or survey.fall or survey.timeline[0]).index)
+            self.choose((survey.fall or worst or survey.timeline[0]).index)
 
     def choose(self, index: int) -> None:
         assert self.study

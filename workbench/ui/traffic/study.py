@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.analysis.traffic import CallReport, Context, Entry, Replay, Survey, replay_log, survey_of, tables
@@ -50,9 +50,8 @@ class Recording:
 
     def study(self) -> Study:
         while self.arrived:
-            call = self.arrived.popleft()
-            request = call.request and replace(call.request, body=self._sharing.body(call.request.body))
-            self._entries.append(Entry(replace(call, request=request), Context(simulated=self._simulated)))
+            call = self._sharing.call(self.arrived.popleft())
+            self._entries.append(Entry(call, Context(simulated=self._simulated)))
             self._replay.add(*self._entries[-1])
         return _study(self.path.name, Log(list(self._entries), formats=("Capture",)), self._replay)
 
