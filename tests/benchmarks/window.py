@@ -36,8 +36,8 @@ class Bench:
         self.app = QApplication([])
         vocabulary.load()
         self.window = open_window()
-        self.session = self.window.view("design").session
-        self.wait_for(lambda: self.session.is_inspected, linger=0.5)
+        self.state = self.window.view("design").state
+        self.wait_for(lambda: self.state.is_inspected, linger=0.5)
 
     def wait_for(self, condition, linger=0.0):
         """The longest time for which the event loop did not turn."""
@@ -53,7 +53,7 @@ class Bench:
 
     def open(self, path):
         self.window.workspace.open_paths([path])
-        return self.wait_for(lambda: self.session.document.path == path and self.session.is_inspected, linger=1)
+        return self.wait_for(lambda: self.state.document.path == path and self.state.is_inspected, linger=1)
 
     def compare(self, paths):
         view = self.window.view("compare")
@@ -64,10 +64,10 @@ class Bench:
         """From the act to the painted new boundary and cost."""
         times = []
         for _ in range(15):
-            before, start = self.session.layout, time.perf_counter()
+            before, start = self.state.layout, time.perf_counter()
             act()
-            assert self.session.layout is not before
-            while not self.session.is_inspected:
+            assert self.state.layout is not before
+            while not self.state.is_inspected:
                 time.sleep(0.0005)
                 self.app.processEvents()
             self.app.processEvents()
@@ -78,7 +78,7 @@ class Bench:
     def keystroke(self):
         from PySide6.QtTest import QTest
 
-        self.session.select(0)
+        self.state.select(0)
         self.window.view("design").block.start_editing()
         self.wait_for(lambda: True, linger=0.2)
         return self.median(lambda: QTest.keyClicks(self.window.focusWidget(), "x"))
@@ -88,7 +88,7 @@ class Bench:
         from workbench.dialects.block_edits import move
         from workbench.dialects.splice import Slot
 
-        return self.median(lambda: self.session.edit("Move", lambda layout: move(layout, 1, Slot(Section.MESSAGES, 6))))
+        return self.median(lambda: self.state.edit("Move", lambda layout: move(layout, 1, Slot(Section.MESSAGES, 6))))
 
 
 def main(task, *names):
@@ -101,7 +101,7 @@ def main(task, *names):
         figures = {"stall": bench.compare(paths)}
     else:
         figures = {"stall": bench.open(paths[0]), "keystroke": bench.keystroke()}
-        if len(bench.session.layout.ids) > 6:
+        if len(bench.state.layout.ids) > 6:
             figures["drop"] = bench.drop()
     print(json.dumps(figures), flush=True)
     os._exit(0)
