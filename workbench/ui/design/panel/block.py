@@ -51,7 +51,9 @@ class BlockPanel(QWidget):
         self.changes.activated.connect(lambda position: commands.set_changes(list(CHANGE_CHOICES)[position]))
         self.role = ComboBox("Role", [(role.capitalize(), None) for role in Role])
         self.role.activated.connect(self._set_role)
-        self.more = Button("⋯", lambda: menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft())), tip="More")
+        self.more = Button(
+            "⋯", lambda: menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft())), tip="Block menu"
+        )
         self._arrange()
         state.changed.connect(self._refresh)
         state.selection_changed.connect(self._refresh)
@@ -100,10 +102,12 @@ class BlockPanel(QWidget):
             self._subject = self._shown_text = None
             return
         subject = (state.document, state.selected_id)
-        if subject != self._subject or not has_text:
+        if subject != self._subject:
+            self._subject, self._run = subject, (next(self._runs), -1)
             prefers_text = has_text and block and block.kind is not Kind.TOOL and subject not in self.json.drafts
-            self._subject, self._run = subject, (next(self._runs), -1) if subject != self._subject else self._run
             self.mode.set_index(_TEXT if prefers_text else _JSON)
+        elif not has_text:
+            self.mode.set_index(_JSON)
         self.mode.setVisible(has_text)
         self.heading.setText("Block" if block else "Request settings")
         self._above.setVisible(block is not None)

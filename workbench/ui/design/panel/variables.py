@@ -7,7 +7,6 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QMenu, QTableWidget, QTableWidgetItem, QWidget
 
-from workbench.analysis import variables
 from workbench.core.layout import Layout, Rate, Variable
 from workbench.dialects.render import sample_values
 from workbench.ui.design.menus import add_choice, live_menu
@@ -95,6 +94,8 @@ class VariablesPanel(QWidget):
         return lambda: self._state.edit(label, lambda layout: change(layout, *arguments))
 
     def _fill_menu(self, menu: QMenu) -> None:
+        from workbench.analysis import variables
+
         position = self.table.currentRow()
         variable = self._state.layout.variables[position]
         menu.addAction("Edit its name, generator and values…", partial(self._open, position))
@@ -106,6 +107,8 @@ class VariablesPanel(QWidget):
         menu.addAction("Turn back into text", self._doing("Remove variable", variables.remove_variable, variable.name))
 
     def _fill_samples(self, menu: QMenu) -> None:
+        from workbench.analysis import variables
+
         menu.addAction("Add a sample", self._doing("Add sample", variables.add_sample))
         for sample in self._state.layout.samples:
             menu.addSeparator()
@@ -113,6 +116,8 @@ class VariablesPanel(QWidget):
             menu.addAction(f"Remove {menu_text(sample)}", self._doing("Remove sample", variables.remove_sample, sample))
 
     def _rename_sample(self, sample: str) -> None:
+        from workbench.analysis import variables
+
         if name := ask_text(self, "Rename a sample", "Its new name", sample, "Rename"):
             self._state.edit("Rename sample", lambda layout: variables.rename_sample(layout, sample, name.strip()))
 
