@@ -1,3 +1,3 @@
-from tests.probe.fixtures import forgetful, provider, wire
+from tests.probe.fixtures import forgetful, provider, standing_in, wire
 
-__all__ = ["forgetful", "provider", "wire"]
+__all__ = ["forgetful", "provider", "standing_in", "wire"]

@@ -3,8 +3,9 @@
 import httpx2
 import pytest
 
-from tests.probe.provider import serving
+from tests.probe.provider import KEY, serving
 from workbench.probe import guard, keys
+from workbench.probe.endpoints import Entry, save_entry
 from workbench.probe.sandbox import Sandbox
 
 
@@ -12,6 +13,13 @@ from workbench.probe.sandbox import Sandbox
 def provider():
     with serving() as server:
         yield server
+
+
+@pytest.fixture
+def standing_in(provider, monkeypatch):
+    """Makes an endpoint at which the loopback server plays the provider of this name."""
+    monkeypatch.setenv("STAND_IN_KEY", KEY)
+    return lambda name: save_entry(Entry(f"my-{name}", name, provider.url, "STAND_IN_KEY", region="us-east-1"))
 
 
 @pytest.fixture

@@ -6,14 +6,15 @@ from anthropic.types import MessageCountTokensParams
 from openai.types.responses import InputTokenCountParams
 
 from tests.builders import outline_of, prompt_of
-from tests.probe.provider import BODIES, CLAUDE, KEY, fixed
+from tests.probe.provider import BODIES, CLAUDE, fixed
 from tests.probe.sdk_types import bedrock_errors
+from workbench.cache.rulebook import rules_for
 from workbench.core.errors import WorkbenchError
 from workbench.core.request import Dialect
 from workbench.probe.connection import Connection
 from workbench.probe.count import ask, question_for
 from workbench.probe.credentials import find_credentials
-from workbench.probe.endpoints import SANDBOX, Entry, at_base_url, resolve
+from workbench.probe.endpoints import SANDBOX, at_base_url
 
 
 def counted(body, endpoint):
@@ -29,18 +30,22 @@ def counted(body, endpoint):
         (Dialect.BEDROCK_CONVERSE, "/model/us.anthropic.claude-sonnet-4-6/count-tokens", "inputTokens", ["input"]),
     ],
 )
-def test_the_providers_count_corrects_the_estimate(provider, dialect, path, answer, accepted):
+def test_the_providers_count_corrects_the_estimate(provider, standing_in, dialect, path, answer, accepted):
     provider.script = [fixed(200, {answer: 6543})]
-    assert counted({**BODIES[dialect], "store": True}, at_base_url(provider.url)) == 6543
+    assert (
+        counted(
+            {**BODIES[dialect], "store": True}, standing_in(rules_for(outline_of(BODIES[dialect]).request).provider)
+        )
+        == 6543
+    )
     (seen,) = provider.seen
     assert seen.path == path and set(seen.body) <= set(accepted)
     assert prompt_of(BODIES[dialect]).tokens == 6543
 
 
-def test_on_bedrock(provider, monkeypatch):
-    monkeypatch.setenv("MINE", KEY)
+def test_on_bedrock(provider, standing_in):
     provider.otherwise = fixed(200, {"inputTokens": 6543})
-    endpoint = resolve(Entry("aws", "bedrock", provider.url, "MINE", region="us-east-1"))
+    endpoint = standing_in("bedrock")
     assert counted(CLAUDE, endpoint) == counted(BODIES[Dialect.BEDROCK_CONVERSE], endpoint) == 6543
     invoke, converse = (seen.body["input"] for seen in provider.seen)
     assert json.loads(base64.b64decode(invoke["invokeModel"]["body"]))["system"] == CLAUDE["system"]

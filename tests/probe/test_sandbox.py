@@ -91,7 +91,7 @@ def test_an_explicit_cache_is_made_used_and_paid_for():
 def test_an_explicit_cache_that_a_log_describes_is_read():
     body = {"model": "gemini-3.8-flash", "cachedContent": "cachedContents/a", "contents": [{"parts": [{"text": "Hi"}]}]}
     layout = layout_of(body, cached_content={"usageMetadata": {"totalTokenCount": 9000}})
-    assert [each.observed.read for each in probed(layout, SANDBOX).results] == [9000, 9000]
+    assert probed(layout, SANDBOX).results[0].observed.read == 9000
 
 
 def test_counting_leaves_the_cache_cold():

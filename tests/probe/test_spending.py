@@ -107,11 +107,11 @@ def test_cancel_ends_a_wait(provider):
     assert (run.stopped, len(run.results), len(provider.seen)) == ("Cancelled.", 1, 1)
 
 
-def test_a_measured_count_corrects_the_estimate_and_a_simulated_one_does_not(provider):
-    before = prompt_of(CLAUDE)
-    simulated = quoted(CLAUDE, SANDBOX)
-    correct_estimates(simulated, send(simulated, Credentials()))
-    assert prompt_of(CLAUDE).counts == before.counts
-    measured = quoted(CLAUDE, at_base_url(provider.url))
-    correct_estimates(measured, send(measured, Credentials()))
-    assert prompt_of(CLAUDE).tokens == 7777 != before.tokens
+def test_only_the_providers_own_count_corrects_the_estimate_and_none_lowers_the_size_quoted(provider, standing_in):
+    provider.otherwise, before, quote_before = reply(whole=2000), prompt_of(CLAUDE), most(CLAUDE)
+    for endpoint in (SANDBOX, at_base_url(provider.url), standing_in("local"), standing_in("anthropic")):
+        assert prompt_of(CLAUDE).counts == before.counts
+        quote = quoted(CLAUDE, endpoint)
+        correct_estimates(quote, send(quote, Credentials()))
+    assert prompt_of(CLAUDE).tokens == 2000
+    assert 2 * before.tokens * 3.75 / 1e6 < most(CLAUDE) <= quote_before

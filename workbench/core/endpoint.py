@@ -49,6 +49,11 @@ class Endpoint:
     def remote(self) -> bool:
         return not self.simulated and not is_loopback(self.base_url)
 
+    @property
+    def counts_as_provider(self) -> bool:
+        """Whether its token counts may correct estimates. Any other server could be counting for another model."""
+        return self.provider not in (None, "local")
+
     def url_for(self, dialect: Dialect) -> str:
         """The base URL as that dialect's SDK takes it."""
         if self.missing:

@@ -37,7 +37,8 @@ def ceiling(prompt: Prompt, endpoint: Endpoint, time: datetime | None = None, sc
         return 0
     if why_unknown(prompt, endpoint):
         return None
-    tokens = round(prompt.tokens * max(1, scale) * (1 + _ERRORS_ALLOWED * prompt.counts.error)) + _UNSEEN_TOKENS
+    size = max(prompt.tokens * max(1, scale), prompt.counts.uncorrected or 0)
+    tokens = round(size * (1 + _ERRORS_ALLOWED * prompt.counts.error)) + _UNSEEN_TOKENS
     lifetimes = [prompt.lifetime, *[point.lifetime for point in prompt.breakpoints]]
     long_lived = any(lifetime != prompt.rules.lifetimes[0] for lifetime in lifetimes)
     costs = [

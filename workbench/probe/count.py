@@ -62,14 +62,14 @@ def question_for(outline: Outline, endpoint: Endpoint) -> Question:
 
 
 def ask(question: Question, connection: Connection) -> int:
-    """The answer also corrects the estimates of this prompt."""
+    """A provider's own answer also corrects the estimates of this prompt."""
     prompt = question.prompt
     with connection.post(prompt.request, question.path, question.body) as response:
         answer = read_json(connection, response)
     counted = next((value for key in _ANSWERS if type(value := get(answer, (key,))) is int and value > 0), None)
     if counted is None:
         raise WorkbenchError(f"{question.endpoint.host} answered without a count of tokens")
-    if not (prompt.held or prompt.unknown_state):
+    if question.endpoint.counts_as_provider and not (prompt.held or prompt.unknown_state):
         correct(prompt.outline, prompt.rules, counted, prompt.unseen)
     return int(counted)
 

@@ -55,9 +55,11 @@ def send(
 
 
 def correct_estimates(quote: Quote, run: Run) -> None:
-    """Lets the counts that a real endpoint measured correct the estimates."""
+    """Lets the counts that a provider measured correct the estimates."""
+    if not quote.endpoint.counts_as_provider:
+        return
     for prompt, outgoing, result in zip(quote.prompts, quote.outgoing, run.results, strict=False):
-        measured = result.observed.input if result.observed and not (run.simulated or result.error) else None
+        measured = result.observed.input if result.observed and not result.error else None
         foreign = prompt.held or prompt.unknown_state or any(side_effects(prompt))
         if measured and not foreign:
             correct(prompt.outline, prompt.rules, round(measured * prompt.tokens / outgoing.tokens), prompt.unseen)

@@ -1,6 +1,6 @@
 from tests.builders import layout_of, prompt_of
 from tests.probe.provider import CLAUDE, fixed
-from workbench.probe.endpoints import Entry, entries, find_endpoint, presets, save_entry
+from workbench.probe.endpoints import Entry, entries, presets
 from workbench.ui.probe.count import CountDialog
 from workbench.ui.probe.endpoints import EndpointsDialog
 
@@ -26,11 +26,10 @@ def test_an_endpoint_is_added_corrected_and_removed(qtbot, workspace, dialogs):
     assert entries() == []
 
 
-def test_count_exactly_sends_only_on_request(qtbot, workspace, provider):
+def test_count_exactly_sends_only_on_request(qtbot, workspace, provider, standing_in):
     provider.otherwise = fixed(200, {"input_tokens": 6543})
-    save_entry(Entry("mine", base_url=provider.url))
     document = workspace.add(layout_of(CLAUDE), "shop")
-    qtbot.addWidget(dialog := CountDialog(None, workspace, document, [find_endpoint("mine")]))
+    qtbot.addWidget(dialog := CountDialog(None, workspace, document, [standing_in("anthropic")]))
     qtbot.waitUntil(dialog.count_button.isEnabled)
     assert "goes to 127.0.0.1" in dialog.answer.text() and provider.seen == []
     with qtbot.waitSignal(workspace.estimates_changed, timeout=20000):

@@ -14,7 +14,8 @@ CLOCKED = claude([text("Now: 2027-01-04T09:30:00Z"), text(MANUAL, marked=True)])
 
 
 @pytest.fixture
-def view(qtbot, workspace, dialogs, provider):
+def view(qtbot, workspace, dialogs, provider, standing_in):
+    standing_in("anthropic")
     save_entry(Entry("mine", base_url=provider.url))
     save_entry(Entry("gateway", base_url="https://gateway.example"))
     workspace.add(layout_of(CLAUDE), "shop")
@@ -77,7 +78,8 @@ def test_the_probe_button_asks_before_a_real_endpoint(qtbot, view, provider, dia
 
 def test_measured_figures_are_shown_and_correct_the_estimates(qtbot, view, provider, workspace):
     provider.script = [reply(write=7770), reply(read=7770)]
-    aim(qtbot, view, "mine")
+    view.panel.plan_box.setCurrentText("Cold, then the same bytes")
+    aim(qtbot, view, "my-anthropic")
     with qtbot.waitSignal(workspace.estimates_changed):
         send(qtbot, view)
     assert view.results.source.text().startswith("measured at 127.0.0.1")

@@ -104,17 +104,22 @@ class Panel(QWidget):
     def show_quote(self, quote: Quote | None, problem: str = "") -> None:
         clear(self._lines)
         for position, line in enumerate(quote.lines() if quote else ()):
-            self._lines.addWidget(Label(line, tone="text" if position < 2 else "muted", wrap=True, selectable=True))
+            self._add_line(Label(line, tone="text" if position < 2 else "muted", wrap=True, selectable=True))
         for warning in quote.warnings if quote else ():
-            self._lines.addWidget(Callout(Label(warning, wrap=True), tone="written"))
+            self._add_line(Callout(Label(warning, wrap=True), tone="written"))
         if problem:
-            self._lines.addWidget(Callout(Label(f"{problem[0].upper()}{problem[1:].rstrip('.')}.", wrap=True)))
+            self._add_line(Callout(Label(f"{problem[0].upper()}{problem[1:].rstrip('.')}.", wrap=True)))
         self.send_button.setText(f"Send {plural(len(quote.prompts), 'call')}" if quote else "Send")
 
     def set_sending(self, sending: bool) -> None:
         self._choices.setEnabled(not sending)
         self.send_button.setVisible(not sending)
         self.cancel_button.setVisible(sending)
+
+    def _add_line(self, line: QWidget) -> None:
+        """Shown at once, so that Send is never enabled ahead of its quote."""
+        self._lines.addWidget(line)
+        line.show()
 
     def _arrange(self) -> None:
         self._form, numbers = _form(), _form()
