@@ -104,3 +104,10 @@ def test_the_panel_fits_the_smallest_window(bench, qtbot):
     qtbot.wait(1)
     assert bench.window.size().toTuple() == (1100, 700)
     assert bench.view.frame.panel_area.horizontalScrollBar().maximum() == 0
+
+
+def test_count_exactly_asks_before_anything_is_sent(bench, qtbot, dialogs):
+    bench.open()
+    bench.view.commands.count.trigger()
+    qtbot.waitUntil(lambda: bool(dialogs.seen), timeout=30_000)
+    assert dialogs.seen[0].startswith("Count exactly")
