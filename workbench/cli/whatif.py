@@ -47,7 +47,7 @@ def command(
     with progress_bar("Simulating") as progress:
         found = study(workload, interval, models, progress)
     if as_json:
-        common.print_json(_as_json(found, workload))
+        common.print_json(_as_json(found, workload.count))
     else:
         _print(found)
 
@@ -94,12 +94,12 @@ def _print(found: Study) -> None:
         common.say(note)
 
 
-def _as_json(found: Study, workload: Workload) -> JsonObject:
+def _as_json(found: Study, calls: int) -> JsonObject:
     curves, bands = (found.chart.curves, found.chart.bands) if found.chart else ((), ())
     return {
         "simulated": True,
-        "calls": workload.count,
-        "billed": workload.billed,
+        "calls": calls,
+        "billed": found.billed,
         "scenarios": [asdict(each) for each in found.results],
         "recommended": found.recommended and found.recommended.key,
         "advice": f"{found.headline} {found.advice}".strip(),

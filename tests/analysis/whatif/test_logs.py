@@ -26,9 +26,10 @@ def question(number, system=MANUAL, **extra):
 def agent(steps, task="Tidy the shop.", result=lambda step: words(3000, step)):
     messages = [user(task)]
     for step in range(steps):
+        call_id = f"{task[:4]}{step}"
         messages += [
-            assistant({"type": "tool_use", "id": f"t{step}", "name": "look", "input": {}}),
-            user({"type": "tool_result", "tool_use_id": f"t{step}", "content": result(step)}),
+            assistant({"type": "tool_use", "id": call_id, "name": "look", "input": {}}),
+            user({"type": "tool_result", "tool_use_id": call_id, "content": result(step)}),
         ]
     return claude(words(1500), messages, cache_control=MARK)
 
@@ -55,7 +56,13 @@ def test_measured_sizes_and_replies_give_the_logs_own_bill():
     found, results = run([call(0, question(0), observed=cold), call(1, question(1), observed=warm)])
     bill = (20_000 * (3.75 + 0.30) + 20 * 3 + 200 * 15) / 1e6
     assert results[Key.AS_IS].cost == pytest.approx(bill, rel=0.005)
-    assert "By the log's own usage these calls cost $0.0841." in found.notes
+    assert found.billed == pytest.approx(bill)
+    assert "real usage" not in found.advice
+
+
+def test_a_bill_that_the_replay_does_not_match_is_in_the_advice():
+    found, _ = run([call(number, question(number), observed=Usage(20_010, 0, 20_000, 100)) for number in range(2)])
+    assert "real usage cost $0.153" in found.advice
 
 
 def test_a_heartbeat_in_a_log_gives_up_after_the_cost_of_one_write():
@@ -67,7 +74,10 @@ def test_a_heartbeat_in_a_log_gives_up_after_the_cost_of_one_write():
 
 def test_each_interleaved_conversation_has_its_own_heartbeat():
     def conversation(lane):
-        bodies = [agent(steps, f"Task {lane}", lambda step: words(3000, 10 * lane + step)) for steps in (1, 2, 3)]
+        bodies = [
+            agent(steps, ("Tidy the shop.", "Order more flour.")[lane], lambda step: words(3000, 10 * lane + step))
+            for steps in (1, 2, 3)
+        ]
         return [call(20 * position + lane, body) for position, body in enumerate(bodies)]
 
     calls = conversation(0) + conversation(1)

@@ -102,7 +102,7 @@ def test_what_a_provider_does_not_offer_is_neither_priced_nor_advised():
     found, results = run(Pattern(400 * DAY, repeats=2), body, heartbeat=MINUTE * 600)
     assert (results[Key.LONG].available, results[Key.LONG].cost) == (False, None)
     assert not results[Key.NONE].advisable
-    assert any("best-effort" in note for note in found.notes)
+    assert "best-effort" in found.advice
 
 
 def test_an_unknown_price_gives_hit_rates_and_no_advice():

@@ -5,6 +5,7 @@ import stat
 import anthropic
 import openai
 import pytest
+from google import genai
 
 from tests.builders import claude, text, words
 from workbench.core.errors import WorkbenchError
@@ -35,6 +36,15 @@ def test_the_openai_sdk_is_answered_in_both_dialects(start):
     assert "simulated" in chat.choices[0].message.content
     assert "simulated" in response.output_text
     assert [capture.next_call().request.dialect for _ in range(2)] == ["openai-chat", "openai-responses"]
+
+
+def test_googles_sdk_is_answered_and_its_url_names_the_model(start):
+    capture = start(SANDBOX)
+    options = {"base_url": capture.variables["GOOGLE_GEMINI_BASE_URL"]}
+    with genai.Client(api_key="fake", vertexai=False, http_options=options) as client:
+        chunks = list(client.models.generate_content_stream(model="gemini-3.8-flash", contents="Hi"))
+    assert "simulated" in chunks[0].text
+    assert capture.next_call().request.model_id == "gemini-3.8-flash"
 
 
 @pytest.mark.skipif(os.name != "posix", reason="File modes")

@@ -11,9 +11,10 @@ from workbench.core.figures import UNKNOWN, dollars, percent, plural
 if TYPE_CHECKING:
     from workbench.analysis.whatif.curve import GapChart
 
-HEADINGS = ("Scenario", "Cost", "Against now", "Against no caching", "Hit rate")
+HEADINGS = ("Scenario", "Cost", "vs now", "vs no cache", "Hit rate")
 # Less than this is inside the error of the token estimates, and not worth a change.
 _LEAST_SAVING = 0.01
+_NOTABLE_GAP = 0.05
 _ADVICE = {
     Key.SHORT: "Use the short retention",
     Key.LONG: "Use the long retention",
@@ -53,6 +54,8 @@ class Study:
     results: tuple[Result, ...]
     """The calls as they are come first."""
     period: float | None = None
+    billed: float | None = None
+    best_effort: bool = False
     chart: "GapChart | None" = None
     notes: tuple[str, ...] = ()
 
@@ -102,6 +105,10 @@ class Study:
             monthly = f", or {_about((now - best.cost) * 30 * DAY / self.period)} in 30 days" if self.period else ""
             saving = percent(1 - best.cost / now)
             yield f"These calls would cost {_about(best.cost)} instead of {_about(now)}: {saving} less{monthly}."
+        if self.billed is not None and abs(self.billed - now) > _NOTABLE_GAP * now:
+            yield f"Their real usage cost {dollars(self.billed)}: a replay starts cold, and meets no provider miss."
+        if self.best_effort:
+            yield "The provider caches on a best-effort basis, so real hits may be fewer."
         cheaper = [
             f"{'pruning' if each.key is Key.PRUNED else each.title} ({_about(each.cost)})"
             for each in self.results

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache, partial
+from typing import TypeAlias
 
 from workbench.analysis.convert import convert
 from workbench.analysis.optimise import optimise
@@ -16,6 +17,8 @@ from workbench.cache.rulebook import providers, rules_for
 from workbench.core.durations import duration
 from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Layout, Retention
+
+Retain: TypeAlias = Callable[[Layout, Retention], Layout]
 
 _SHORTEST_INTERVAL = 10
 # A lifetime runs from the start of a request, so a beat has to be sent in good time.
@@ -57,10 +60,12 @@ def heartbeat_interval(layout: Layout, chosen: float | None) -> float:
     return chosen or rules_for(layout.request).lifetimes[0].seconds * _USUAL_SHARE_OF_LIFETIME
 
 
-def retention_scenarios(layout: Layout, interval: float, gives_up: bool, first: Rewrite = unchanged) -> list[Scenario]:
+def retention_scenarios(
+    layout: Layout, interval: float, gives_up: bool, first: Rewrite = unchanged, retain: Retain = set_retention
+) -> list[Scenario]:
     """Those whose cost turns on the gap between calls. `first` is applied ahead of each."""
     offered, lifetimes = choices(layout), rules_for(layout.request).lifetimes
-    short, long = (_retained(first, each) for each in (Retention.SHORT, Retention.LONG))
+    short, long = (partial(_retained, first, retain, each) for each in (Retention.SHORT, Retention.LONG))
     needs_long = interval > lifetimes[0].seconds and Retention.LONG in offered
     kept = lifetimes[-1 if needs_long else 0]
     beats = f"The last request is sent again after each {duration(interval)} of silence"
@@ -70,14 +75,14 @@ def retention_scenarios(layout: Layout, interval: float, gives_up: bool, first: 
         beats += f", to renew an entry that lasts {kept.label}."
     if gives_up:
         beats += " It stops when that has cost as much as writing the entry again."
-    same_places = "Breakpoints stay where they are. A request with none gets them where they pay."
+    switch = "The retention switch is moved. A request with no breakpoints gets them where they pay."
     none = "Every token at the plain input price."
     if Retention.NONE not in offered:
         none += " This provider's cache cannot be switched off."
     return [
         Scenario(Key.NONE, "No caching", none, first, Uncached, advisable=Retention.NONE in offered),
-        Scenario(Key.SHORT, _titled("Short retention", offered.get(Retention.SHORT)), same_places, short),
-        Scenario(Key.LONG, _titled("Long retention", offered.get(Retention.LONG)), same_places, long),
+        Scenario(Key.SHORT, _titled("Short retention", offered.get(Retention.SHORT)), switch, short),
+        Scenario(Key.LONG, _titled("Long retention", offered.get(Retention.LONG)), switch, long),
         Scenario(
             Key.HEARTBEAT,
             f"Heartbeat every {duration(interval)}",
@@ -91,14 +96,15 @@ def retention_scenarios(layout: Layout, interval: float, gives_up: bool, first: 
 def all_scenarios(workload: Workload, interval: float, models: Sequence[tuple[str, str]]) -> Iterator[Scenario]:
     layout, gives_up = workload.typical, workload.period is None
     yield Scenario(Key.AS_IS, "As it is", "The calls unchanged, from a cold cache.")
-    yield from retention_scenarios(layout, interval, gives_up)
-    optimised = lru_cache(maxsize=1)(optimised_layout)
+    # Several scenarios ask the same of a call, all the more where the optimiser leaves it as it is.
+    optimised, retain = lru_cache(maxsize=1)(optimised_layout), lru_cache(maxsize=4)(set_retention)
+    yield from retention_scenarios(layout, interval, gives_up, unchanged, retain)
     moved = "Changing text moves behind stable text, and breakpoints go where they pay."
     yield Scenario(Key.OPTIMISED, "Optimised layout", moved, optimised)
-    for each in retention_scenarios(layout, interval, gives_up, optimised):
+    for each in retention_scenarios(layout, interval, gives_up, optimised, retain):
         if each.key in WHEN_OPTIMISED:
             title = f"Optimised, {each.title[0].lower()}{each.title[1:]}"
-            yield replace(each, key=WHEN_OPTIMISED[each.key], title=title)
+            yield replace(each, key=WHEN_OPTIMISED[each.key], title=title, detail=f"{moved} {each.detail}")
     cut = (
         f"Once the cache expires, tool results over {pruning.LONGEST_RESULT:,} characters keep their first and last "
         f"{pruning.KEPT_AT_EACH_END:,}, and images go. The last {pruning.RECENT_REPLIES} exchanges stay whole."
@@ -110,15 +116,16 @@ def all_scenarios(workload: Workload, interval: float, models: Sequence[tuple[st
 
 
 def optimised_layout(layout: Layout) -> Layout:
-    return optimise(layout).layout
+    found = optimise(layout)
+    return found.layout if found.changes else layout
 
 
 def _converted(provider: str, model: str, layout: Layout) -> Layout:
     return convert(layout, provider, model).layout
 
 
-def _retained(first: Rewrite, retention: Retention) -> Rewrite:
-    return lambda layout: set_retention(first(layout), retention)
+def _retained(first: Rewrite, retain: Retain, retention: Retention, layout: Layout) -> Layout:
+    return retain(first(layout), retention)
 
 
 def _titled(title: str, lifetime: str | None) -> str:

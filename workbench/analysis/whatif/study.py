@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from workbench.analysis.whatif.curve import gap_chart
+from workbench.analysis.whatif.curve import GapChart, gap_chart
 from workbench.analysis.whatif.report import Result, Study
 from workbench.analysis.whatif.scenarios import (
     WHEN_OPTIMISED,
@@ -16,7 +16,7 @@ from workbench.analysis.whatif.scenarios import (
 from workbench.analysis.whatif.trial import Trial
 from workbench.analysis.whatif.workload import Workload, unchanged
 from workbench.cache.prompt import Prompt
-from workbench.core.figures import dollars, estimate
+from workbench.core.figures import estimate
 
 
 def study(
@@ -29,25 +29,30 @@ def study(
     tell = progress or (lambda share: None)
     interval = heartbeat_interval(workload.typical, heartbeat)
     trials = [Trial(scenario) for scenario in all_scenarios(workload, interval, models)]
-    notes = dict.fromkeys(workload.notes)
+    notes, best_effort = dict.fromkeys(workload.notes), False
     # Call by call, so that the scenarios share what they have in common and no request is kept.
     for done, turn in enumerate(workload.turns()):
-        notes.update(dict.fromkeys(_caveats(turn.under(unchanged))))
+        prompt = turn.under(unchanged)
+        notes.update(dict.fromkeys(_caveats(prompt)))
+        best_effort |= prompt.rules.best_effort
         for trial in trials:
             tell(done / workload.count)
             trial.send(turn)
-    if workload.billed is not None:
-        notes[f"By the log's own usage these calls cost {dollars(workload.billed)}."] = None
+    results = _telling([trial.result() for trial in trials])
     found = Study(
-        workload.description, tuple(_telling([trial.result() for trial in trials])), workload.period, notes=tuple(notes)
+        workload.description, tuple(results), workload.period, workload.billed, best_effort, notes=tuple(notes)
     )
+    return replace(found, chart=_chart(workload, found.recommended, interval, lambda: tell(1)))
 
-    # A layout that breaks its own cache costs the same at any gap, so the chart shows it mended.
-    mended = found.recommended is not None and found.recommended.key in (Key.OPTIMISED, *WHEN_OPTIMISED.values())
-    scenarios = retention_scenarios(workload.typical, interval, False, optimised_layout if mended else unchanged)
+
+def _chart(workload: Workload, best: Result | None, interval: float, tick: Callable[[], None]) -> GapChart | None:
+    """A layout that breaks its own cache costs the same at any gap, so the chart shows it mended."""
+    mended = best is not None and best.key in (Key.OPTIMISED, *WHEN_OPTIMISED.values())
+    first = optimised_layout if mended else unchanged
+    scenarios = retention_scenarios(workload.typical, interval, gives_up=False, first=first)
     pair = list(workload.pair())
     subject = f"one {'optimised ' if mended else ''}call of {estimate(pair[0].under(unchanged).tokens)} tokens"
-    return replace(found, chart=gap_chart(subject, pair, scenarios, interval, lambda: tell(1)))
+    return gap_chart(subject, pair, scenarios, interval, tick)
 
 
 def _telling(results: Sequence[Result]) -> list[Result]:
@@ -59,8 +64,6 @@ def _telling(results: Sequence[Result]) -> list[Result]:
 
 def _caveats(prompt: Prompt) -> Iterator[str]:
     rules = prompt.rules
-    if rules.best_effort:
-        yield f"{rules.model or 'This model'} is cached on a best-effort basis, so real hits may be fewer."
     if not rules.known_model:
         yield f"{rules.model or 'A call with no model'} is simulated by the rules of its family."
     yield from prompt.unknown_state

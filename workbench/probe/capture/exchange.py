@@ -13,6 +13,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.request import Request, caching_headers
 from workbench.dialects.detect import detect
 from workbench.dialects.reply import read_reply_text
+from workbench.files.credentials import without_credentials
 from workbench.files.json_text import decode, parse_json
 from workbench.files.requests import public_url
 from workbench.probe.credentials import REDACTED
@@ -60,6 +61,7 @@ class Exchange:
         if not isinstance(body, dict):
             raise WorkbenchError("the body is not a JSON object")
         url = public_url(self._without_keys(str(self.url)))
+        body = without_credentials(body)
         request = Request(detect(body, url).dialect, body, url, caching_headers(self.headers.items()), provider)
         pieces = list(self._decoded_chunks())
         reply = read_reply_text(self._without_keys(b"".join(piece for _, piece in pieces).decode(errors="replace")))

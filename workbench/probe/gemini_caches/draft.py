@@ -49,8 +49,7 @@ class Draft:
 
     @property
     def summary(self) -> str:
-        blocks, tokens = figures.plural(self.blocks, "block"), figures.estimate(self.tokens)
-        return f"an explicit cache holds the first {blocks} ({tokens} tokens)"
+        return f"an explicit cache holds the stable prefix of {figures.estimate(self.tokens)} tokens"
 
     @property
     def economics(self) -> str:

@@ -54,9 +54,15 @@ class WhatIfPanel(ViewFrame):
 
     def set_reports(self, reports: Sequence[CallReport]) -> None:
         """None of them for no log."""
+        grew = bool(reports and self._reports) and reports[0].call is self._reports[0].call
         self._reports = reports
         self.controls.offer_log(bool(reports))
-        if self.controls.replays_log:
+        if not self.controls.replays_log:
+            return
+        if grew and (self._runner.busy or self._pause.isActive()):
+            # Starting again for each call of a busy capture would never get to a result.
+            self._stale = True
+        else:
             self._outdate()
 
     def shut_down(self) -> None:
@@ -162,6 +168,8 @@ class WhatIfPanel(ViewFrame):
         self._plot_card.setVisible(found.chart is not None)
         self._details.show()
         self._pages.setCurrentWidget(self._results)
+        if self._stale:
+            self._outdate()
 
     def _explain(self) -> None:
         if result := self.table.chosen:
@@ -171,7 +179,6 @@ class WhatIfPanel(ViewFrame):
     def _show_busy(self, busy: bool) -> None:
         self.progress.setVisible(busy)
         self.cancel_button.setVisible(busy)
-        self._results.setEnabled(not busy)
 
     def _cancel(self) -> None:
         self._runner.cancel()

@@ -16,6 +16,7 @@ _GAP_MARKS = (10, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 4 * HOUR, 12 * HOUR, 2 
 _LEFT, _RIGHT, _LINE, _BANDS = 68, 8, 20, 24
 _SWATCH = 24
 _KEY_STEP = 1.15
+_NAMES = {Key.NONE: "No caching", Key.SHORT: "Short retention", Key.LONG: "Long retention", Key.HEARTBEAT: "Heartbeat"}
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
 
@@ -95,9 +96,9 @@ class GapPlot(QWidget):
 
     def _caption(self, curve: Curve) -> str:
         if self.gap is None:
-            return curve.title
+            return _NAMES[curve.key]
         cost = curve.cost_at(self.gap)
-        return f"{curve.title}: {'off the chart' if cost is None else f'≈{dollars(cost)}'}"
+        return f"{_NAMES[curve.key]}: {'off the chart' if cost is None else f'≈{dollars(cost)}'}"
 
     def _area(self) -> QRectF:
         top = 3 * _LINE + 4
@@ -135,8 +136,14 @@ class GapPlot(QWidget):
             painter.setPen(theme().muted)
             to_the_right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
             painter.drawText(QRectF(0, y - 10, _LEFT - 8, 20), to_the_right, dollars(cost) if cost else "$0")
+        taken = [self._gap_box(chart, self.gap)] if self.gap else []
         for gap in [gap for gap in _GAP_MARKS if gap <= chart.longest]:
-            painter.drawText(self._label_box(chart, gap, area.bottom() + 2, duration(gap)), _CENTRED, duration(gap))
+            if not any(map((box := self._gap_box(chart, gap)).intersects, taken)):
+                painter.drawText(box, _CENTRED, duration(gap))
+                taken.append(box)
+
+    def _gap_box(self, chart: GapChart, gap: float) -> QRectF:
+        return self._label_box(chart, gap, self._area().bottom() + 2, duration(gap))
 
     def _label_box(self, chart: GapChart, gap: float, top: float, text: str) -> QRectF:
         width = self.fontMetrics().horizontalAdvance(text) + 10
@@ -161,8 +168,7 @@ class GapPlot(QWidget):
         area, x, text = self._area(), self._x(chart, self.gap), duration(self.gap)
         painter.setPen(QPen(theme().accent if self.hasFocus() else theme().text, 2 if self.hasFocus() else 1))
         painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom() + 2))
-        box = self._label_box(chart, self.gap, area.bottom() + 2, text)
-        painter.fillRect(box.adjusted(-14, 1, 14, 0), theme().surface)
+        box = self._gap_box(chart, self.gap)
         painter.fillRect(box, theme().text)
         painter.setPen(theme().surface)
         painter.drawText(box, _CENTRED, text)
@@ -179,7 +185,7 @@ class GapPlot(QWidget):
             colour.setAlphaF(0.2)
             painter.fillRect(box, colour)
             painter.setPen(theme().text)
-            text = self.fontMetrics().elidedText(band.title, Qt.TextElideMode.ElideRight, round(box.width()) - 6)
+            text = self.fontMetrics().elidedText(_NAMES[band.key], Qt.TextElideMode.ElideRight, round(box.width()) - 6)
             painter.drawText(box, _CENTRED, text)
 
     def _path(self, chart: GapChart, curve: Curve) -> QPainterPath:
@@ -190,7 +196,7 @@ class GapPlot(QWidget):
         return path
 
     def _paint_legend(self, painter: QPainter, chart: GapChart) -> None:
-        width = min(340, (self.width() - _LEFT) / 2)
+        width = min(240, (self.width() - _LEFT) / 2)
         for position, curve in enumerate(chart.curves):
             left, top = _LEFT + width * (position // 2), _LINE * (position % 2)
             painter.setPen(_pen(curve.key))

@@ -1,7 +1,7 @@
 """The scenarios and their costs."""
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableWidget, QTableWidgetItem
 
 from workbench.analysis.whatif import Result, Study
@@ -11,6 +11,7 @@ from workbench.ui.widgets import style_table, tooltip
 
 _ROW_HEIGHT = 26
 _BAR_COLUMN = 1
+_WIDTH_FOR_BARS = 660
 _BAR = Qt.ItemDataRole.UserRole
 _FIGURES = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -27,7 +28,13 @@ class ScenarioTable(QTableWidget):
             self.setHorizontalHeaderItem(position, _item(heading, position))
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.horizontalHeader().setSectionResizeMode(_BAR_COLUMN, QHeaderView.ResizeMode.Stretch)
-        self.horizontalHeader().setMinimumSectionSize(1)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow window the bars give way first, and then the titles."""
+        super().resizeEvent(event)
+        narrow, modes = self.width() < _WIDTH_FOR_BARS, QHeaderView.ResizeMode
+        self.setColumnHidden(_BAR_COLUMN, narrow)
+        self.horizontalHeader().setSectionResizeMode(0, modes.Stretch if narrow else modes.ResizeToContents)
 
     @property
     def chosen(self) -> Result | None:
@@ -67,7 +74,7 @@ class _BarDelegate(QStyledItemDelegate):
         super().paint(painter, option, index)
         share, recommended = index.data(_BAR)
         area = QRectF(option.rect).adjusted(6, 8, -6, -8)
-        if not share or area.width() < 20:
+        if not share:
             return
         area.setWidth(max(3, share * area.width()))
         painter.save()

@@ -1,0 +1,57 @@
+import socket
+
+import httpx2
+import pytest
+
+from tests.builders import claude
+from workbench.probe.endpoints import SANDBOX, endpoints
+from workbench.ui.traffic.capture import CaptureButton, CaptureDialog
+
+PATIENCE = 30_000
+
+
+@pytest.fixture
+def button(qtbot, workspace):
+    made = CaptureButton(workspace)
+    qtbot.addWidget(made)
+    yield made
+    made.shut_down()
+
+
+def test_a_call_appears_while_it_runs_and_stop_closes_the_port(qtbot, button):
+    with qtbot.waitSignal(button.started, timeout=PATIENCE) as started:
+        button.start(SANDBOX, port=0)
+    address = button.capture.address
+    assert f"ANTHROPIC_BASE_URL={address}" in button.instructions
+
+    with qtbot.waitSignal(button.captured, timeout=PATIENCE) as captured:
+        httpx2.post(f"{address}/v1/messages", json=claude(), trust_env=False)
+    assert (captured.args[0].request.body, button.simulated) == (claude(), True)
+
+    with qtbot.waitSignal(button.stopped, timeout=PATIENCE):
+        button.button.click()
+    assert len(started.args[0].read_text().splitlines()) == 1
+    with pytest.raises(httpx2.ConnectError):
+        httpx2.get(address, trust_env=False)
+
+
+def test_a_port_in_use_is_reported(qtbot, button, dialogs):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        button.start(SANDBOX, other.getsockname()[1])
+        qtbot.waitUntil(lambda: bool(dialogs.seen), timeout=PATIENCE)
+    assert "cannot listen" in dialogs.seen[0]
+    assert (button.running, button.button.text()) == (False, "Capture…")
+
+
+def test_the_user_must_choose_who_answers_and_allow_plain_http_for_each_host(button):
+    dialog = CaptureDialog(button, list(endpoints().values()))
+    assert not dialog.accept_button.isEnabled()
+
+    dialog.choice.setCurrentText("Another base URL")
+    dialog.url.setText("http://gateway.example/v1")
+    assert dialog.accept_button.isEnabled()
+    assert not dialog.endpoint().allow_plain_http
+    dialog.plain_http.click()
+    assert dialog.endpoint().allow_plain_http
+    dialog.url.setText("http://other.example/v1")
+    assert not dialog.endpoint().allow_plain_http
