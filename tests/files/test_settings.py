@@ -45,7 +45,12 @@ def test_it_is_read_as_editors_save_it(home, encoding):
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(b'{"theme": "dark",}', "line 1"), (b"[]", "JSON object"), (b'{"format": 2}', "another version")],
+    [
+        (b'{"theme": "dark",}', "line 1"),
+        (b"[]", "JSON object"),
+        (b'{"theme": "Dark"}', "one of system, light, dark"),
+        (b'{"format": 2}', "another version"),
+    ],
 )
 def test_a_damaged_or_newer_file_is_never_overwritten(home, data, cause):
     settings = stored(home, data)

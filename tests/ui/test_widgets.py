@@ -5,7 +5,18 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 
 from workbench.core.usage import Usage
 from workbench.ui.theme import theme
-from workbench.ui.widgets import ElidedLabel, Label, TokenBar, ask_text, choose, confirm, menu_text, show_text, tooltip
+from workbench.ui.widgets import (
+    Dialog,
+    ElidedLabel,
+    Label,
+    TokenBar,
+    ask_text,
+    choose,
+    confirm,
+    menu_text,
+    show_text,
+    tooltip,
+)
 
 pytestmark = pytest.mark.usefixtures("workspace")
 MARKUP = '<b>bold</b> & <img src="x">'
@@ -66,3 +77,11 @@ def test_enter_presses_the_button_that_has_the_focus(dialogs, qtbot, tabs, confi
 
     dialogs.answers = [by_keyboard]
     assert confirm(None, "Send?", "It costs money.", "Send") is confirmed
+
+
+@pytest.mark.parametrize("words", [12, 150])
+def test_a_dialog_is_as_tall_as_its_text(qtbot, words):
+    dialog = Dialog(None, "Title", "word " * words)
+    qtbot.addWidget(dialog)
+    dialog.show()
+    assert dialog.height() == dialog.layout().totalHeightForWidth(dialog.width())

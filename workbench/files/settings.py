@@ -53,13 +53,12 @@ class Settings:
 
     @property
     def theme(self) -> str:
-        choice = self.get("theme", "system")
-        return choice if choice in THEMES else "system"
+        return self.get("theme", "system")
 
     @property
     def retention(self) -> Retention:
         """For new layouts, where their model has no default of its own."""
-        return _retention(self._values.get("retention")) or Retention.SHORT
+        return Retention(self.get("retention", Retention.SHORT.value))
 
     @property
     def model_retentions(self) -> Mapping[str, Retention]:
@@ -94,7 +93,10 @@ class Settings:
         if not isinstance(values, dict):
             raise WorkbenchError(f"{self.path}: this should be a JSON object")
         if values.get("format", FORMAT) != FORMAT:
-            raise WorkbenchError(f"{self.path}: another version of Prompt Workbench wrote this")
+            raise WorkbenchError(f"{self.path}: its format is not {FORMAT}, so another version wrote it")
+        for key, choices in (("theme", THEMES), ("retention", tuple(Retention))):
+            if key in values and values[key] not in choices:
+                raise WorkbenchError(f"{self.path}: {key} should be one of {', '.join(choices)}")
         return values
 
 

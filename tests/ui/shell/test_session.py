@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.builders import claude
-from tests.ui.shell.driving import edit, finish_reading, first_text, press, titles
+from tests.ui.shell.driving import edit, finish_reading, first_text, paste, press, titles
 from workbench.files.examples import examples
 from workbench.files.recovery import draft_folders, read_drafts
 from workbench.files.settings import Settings
@@ -111,3 +111,10 @@ def test_any_stored_session_still_gives_a_window(start, home):
         assert titles(window) == [examples()[0].title]
         window.close()
     assert json.loads((home / "settings.json").read_bytes())["session"]["view"] == "design"
+
+
+def test_a_pasted_key_reaches_no_file(window, home, qtbot):
+    body = json.dumps(claude("Hello"))
+    paste(qtbot, window, f"curl https://api.anthropic.com/v1/messages?key=sk-hush -H 'x-api-key: sk-hush' -d '{body}'")
+    qtbot.waitUntil(lambda: bool(drafts()))
+    assert not [path for path in home.rglob("*.*") if b"sk-hush" in path.read_bytes()]

@@ -14,9 +14,9 @@ from workbench.dialects import block_edits
 from workbench.dialects.splice import Slot
 from workbench.files.followed import follow
 from workbench.ui.design.cards.moves import step_block
-from workbench.ui.design.menus import add_choice, filled, live_menu
+from workbench.ui.design.menus import add_choice, live_menu
 from workbench.ui.design.state import DesignState
-from workbench.ui.widgets import action, choose_files
+from workbench.ui.widgets import action, choose_files, fill_menu
 
 CHANGE_CHOICES: dict[Rate | None, str] = {
     None: "Changes as detected",
@@ -43,7 +43,7 @@ class BlockCommands(QObject):
         self.file = action(self, "", self._toggle_file)
         self.changes = live_menu("C&hanges", view, self._fill_changes)
         self.roles = live_menu("&Role", view, self._fill_roles)
-        self.new_menu = filled(QMenu("&New block", view), self._new_actions())
+        self.new_menu = fill_menu(QMenu("&New block", view), self._new_actions())
         self.list_keys = (self.add, self.delete, self.up, self.down)
         """Their keys mean something else in a text field, so they work only in the list."""
         for each in self.list_keys:

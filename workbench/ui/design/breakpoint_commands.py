@@ -12,9 +12,9 @@ from workbench.core.layout import Layout
 from workbench.core.rules import Lifetime, Rules
 from workbench.dialects.markers import clear_marker, move_marker, set_automatic, set_marker
 from workbench.ui.design.cards.moves import next_marker_place
-from workbench.ui.design.menus import add_choice, filled, live_menu
+from workbench.ui.design.menus import add_choice, live_menu
 from workbench.ui.design.state import DesignState
-from workbench.ui.widgets import action
+from workbench.ui.widgets import action, fill_menu
 from workbench.ui.workspace import Workspace
 
 
@@ -108,7 +108,7 @@ class BreakpointCommands(QObject):
     def _fill_menu(self, menu: QMenu) -> None:
         self._fill_lifetimes(menu)
         commands = (self.toggle, self.up, self.down, self.automatic)
-        filled(menu, [None, *(each for each in commands if each.isEnabled())])
+        fill_menu(menu, [None, *(each for each in commands if each.isEnabled())])
 
     def _enable(self) -> None:
         state, index = self._state, self._state.index

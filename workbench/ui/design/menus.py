@@ -1,8 +1,7 @@
 """Menus whose entries depend on the layout."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.ui.widgets import Button, action, menu_text
@@ -17,16 +16,6 @@ def live_menu(title: str, parent: QWidget, fill: Callable[[QMenu], object]) -> Q
         fill(menu)
 
     menu.aboutToShow.connect(refill)
-    return menu
-
-
-def filled(menu: QMenu, actions: Iterable[QAction | None]) -> QMenu:
-    """None is a separator."""
-    for each in actions:
-        if each:
-            menu.addAction(each)
-        else:
-            menu.addSeparator()
     return menu
 
 

@@ -12,7 +12,7 @@ from workbench.ui.design.block_commands import BlockCommands
 from workbench.ui.design.breakpoint_commands import BreakpointCommands
 from workbench.ui.design.cards.card_list import CardList
 from workbench.ui.design.layout_commands import LayoutCommands
-from workbench.ui.design.menus import filled, menu_button
+from workbench.ui.design.menus import menu_button
 from workbench.ui.design.panel.block import BlockPanel
 from workbench.ui.design.panel.findings import FindingsPanel
 from workbench.ui.design.panel.variables import VariablesPanel
@@ -21,7 +21,19 @@ from workbench.ui.design.state import DesignState
 from workbench.ui.design.summary import Summary
 from workbench.ui.document import Document
 from workbench.ui.view import View
-from workbench.ui.widgets import Button, Callout, EmptyState, Label, ViewFrame, action, column, confirm, row, tooltip
+from workbench.ui.widgets import (
+    Button,
+    Callout,
+    EmptyState,
+    Label,
+    ViewFrame,
+    action,
+    column,
+    confirm,
+    fill_menu,
+    row,
+    tooltip,
+)
 from workbench.ui.workspace import Workspace
 
 _PANEL_WIDTH = 348
@@ -47,7 +59,7 @@ class DesignView(View):
         self.settings = action(self, "Re&quest settings", self._edit_settings)
         self._refusal_box = Callout(self.refusal)
         self.frame = ViewFrame(_PANEL_WIDTH)
-        filled(self.block_menu, self._block_actions())
+        fill_menu(self.block_menu, self._block_actions())
         self._arrange()
         self._connect()
         state.show(None)
@@ -84,7 +96,7 @@ class DesignView(View):
         frame.panel.addWidget(self.variables)
         frame.panel.setContentsMargins(16, 8, 16, 0)
         optimise = Button("Optimise layout…", self.commands.optimise.trigger)
-        more = menu_button("More", filled(QMenu(self), self.commands.reports()))
+        more = menu_button("More", fill_menu(QMenu(self), self.commands.reports()))
         buttons = row(optimise, menu_button("Copy as", self.commands.export_menu), more, None, spacing=6)
         buttons.setContentsMargins(16, 10, 16, 14)
         frame.panel_area.setMinimumWidth(_PANEL_WIDTH)
@@ -111,7 +123,7 @@ class DesignView(View):
         self.workspace.estimates_changed.connect(self.state.inspect_again)
 
     def menu_actions(self) -> Sequence[QAction | None]:
-        block = filled(QMenu("&Block", self), [*self._block_actions(), self.block.search])
+        block = fill_menu(QMenu("&Block", self), [*self._block_actions(), self.block.search])
         editing = (self.blocks.new_menu.menuAction(), block.menuAction(), self.variables.samples.menuAction())
         return [*editing, self.settings, None, self.findings.fix_first, *self.commands.actions()]
 

@@ -1,6 +1,6 @@
 """The menu bar, and the menu of a document in the sidebar."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from workbench.ui.shell.commands import Commands
 from workbench.ui.shell.top_bar import PROBE_KEYS
 from workbench.ui.shell.views import VIEW_NAMES
 from workbench.ui.view import View
-from workbench.ui.widgets import action, menu_text
+from workbench.ui.widgets import action, fill_menu, menu_text
 
 if TYPE_CHECKING:
     from workbench.ui.shell.window import MainWindow
@@ -44,7 +44,7 @@ class Menus:
 
     def add_view(self, name: str, view: View) -> None:
         if actions := view.menu_actions():
-            menu = self._view_menus[name] = _filled(QMenu(_VIEW_MENUS[name], self._window), actions)
+            menu = self._view_menus[name] = fill_menu(QMenu(_VIEW_MENUS[name], self._window), actions)
             menu.setToolTipsVisible(True)
 
     def show_for_document(self, document: Document, point: QPoint) -> None:
@@ -114,7 +114,7 @@ class Menus:
         for choice in THEMES:
             each = action(self._themes, f"&{choice.capitalize()}", partial(self._commands.set_theme, choice))
             each.setCheckable(True)
-        themes = _filled(QMenu("&Theme", window), self._themes.actions())
+        themes = fill_menu(QMenu("&Theme", window), self._themes.actions())
         themes.aboutToShow.connect(self._tick_theme)
         self._add(
             "&View",
@@ -143,7 +143,7 @@ class Menus:
         self._add("&Help", action(self._window, "&Keyboard shortcuts", self._commands.list_shortcuts, "F1"), about)
 
     def _add(self, title: str, *actions: QAction | None) -> QMenu:
-        menu = _filled(QMenu(title, self._window), actions)
+        menu = fill_menu(QMenu(title, self._window), actions)
         self._window.menuBar().addMenu(menu)
         return menu
 
@@ -188,12 +188,3 @@ class Menus:
 
     def _tick_theme(self) -> None:
         self._themes.actions()[THEMES.index(self._workspace.settings.theme)].setChecked(True)
-
-
-def _filled(menu: QMenu, actions: Iterable[QAction | None]) -> QMenu:
-    for each in actions:
-        if each:
-            menu.addAction(each)
-        else:
-            menu.addSeparator()
-    return menu

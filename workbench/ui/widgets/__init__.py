@@ -1,7 +1,7 @@
 """The parts that every view is built from. Text given to any of them stays plain text."""
 
 from workbench.ui.widgets.containers import Callout, Card, EmptyState, StatTile, ViewFrame, clear, column, row
-from workbench.ui.widgets.controls import Button, ComboBox, Segmented, action, style_table
+from workbench.ui.widgets.controls import Button, ComboBox, Segmented, action, fill_menu, style_table
 from workbench.ui.widgets.dialogs import (
     Dialog,
     ask_text,
@@ -40,6 +40,7 @@ __all__ = [
     "clear",
     "column",
     "confirm",
+    "fill_menu",
     "menu_text",
     "paint_token_bar",
     "row",

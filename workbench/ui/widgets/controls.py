@@ -8,6 +8,7 @@ from PySide6.QtWidgets import (
     QAbstractItemView,
     QButtonGroup,
     QComboBox,
+    QMenu,
     QPushButton,
     QStyledItemDelegate,
     QTableView,
@@ -107,6 +108,16 @@ def action(
     elif shortcut is not None:
         made.setShortcuts(shortcut)
     return made
+
+
+def fill_menu(menu: QMenu, actions: Iterable[QAction | None]) -> QMenu:
+    """None is a separator."""
+    for each in actions:
+        if each:
+            menu.addAction(each)
+        else:
+            menu.addSeparator()
+    return menu
 
 
 def style_table(table: QTableView, accessible_name: str, row_height: int = 30) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QSize
 from PySide6.QtWidgets import (
     QApplication,
     QDialog,
@@ -62,6 +62,10 @@ class Dialog(QDialog):
     def add_button(self, button: Button) -> None:
         """For one that neither accepts nor cancels."""
         self.buttons.addButton(button, QDialogButtonBox.ButtonRole.ActionRole)
+
+    def sizeHint(self) -> QSize:
+        """Qt would take the height that the text needs at a narrower width than the dialog can have."""
+        return super().sizeHint().expandedTo(QSize(self.minimumWidth(), 0))
 
     def event(self, event: QEvent) -> bool:
         """A window ignores how much height its wrapped labels need, and would clip them."""
