@@ -22,7 +22,8 @@ _CONVERSATIONS = 16
 _QUIET_BEFORE, _QUIET = 5, timedelta(minutes=22)
 _RELEASE = timedelta(minutes=46)
 _PROVIDER_MISSES = 13
-_ANSWER = "I have looked that up. Order LK-{} left the warehouse on Monday, and the manual's usual terms apply to it. "
+_ANSWER = "I have found order LK-{}. This is what our terms say:\n\n{}"
+_PARAGRAPHS_QUOTED = 3
 _FOLLOW_UPS = ("Thanks. And who pays the postage?", "How long will that take?", "Could you email me that?")
 
 
@@ -60,8 +61,11 @@ def _request(layout: Layout, turn: _Turn) -> Request:
     question = f"{values['question']} My order is LK-{order}."
     request = render_with(layout, {**values, "now": turn.time.isoformat(), "question": question}).request
     messages = list(request.body["messages"])
+    manual = request.body["system"][-1]["text"].split("\n\n")
     for number in range(turn.number):
-        messages.append({"role": "assistant", "content": _ANSWER.format(order) * 12})
+        start = (turn.conversation + number * _PARAGRAPHS_QUOTED) % len(manual)
+        quoted = "\n\n".join(manual[start : start + _PARAGRAPHS_QUOTED])
+        messages.append({"role": "assistant", "content": _ANSWER.format(order, quoted)})
         messages.append({"role": "user", "content": _FOLLOW_UPS[number % len(_FOLLOW_UPS)]})
     # The example's first system block is its clock.
     system = request.body["system"][0 if turn.time >= _START + _RELEASE else 1 :]

@@ -24,13 +24,14 @@ _DECODER = json.JSONDecoder()
 
 
 class _Spelling(NamedTuple):
-    """A conversation as one line wrote it."""
+    """A conversation as one line wrote it, from its second message: the first is often a system prompt with a clock."""
 
     text: str
     first_half: str
     starts: list[int]
     """Of each message in `text`."""
     messages: list[Json]
+    """With the first."""
 
 
 class Sharing:
@@ -75,8 +76,11 @@ class Sharing:
             return spelling.messages
 
         try:
-            spelling = self._read_messages(line, found.end())
-            rest = line[: found.end() - 1] + _PLACEHOLDER + line[found.end() + len(spelling.text) :]
+            first, second_start, more = self._read_message(line, found.end())
+            if not more:
+                return None
+            spelling = self._read_rest(line, second_start, first)
+            rest = line[: found.end() - 1] + _PLACEHOLDER + line[second_start + len(spelling.text) :]
             value, end = json.JSONDecoder(parse_constant=fill).raw_decode(rest)
         except (ValueError, RecursionError, WorkbenchError):
             return None
@@ -88,17 +92,22 @@ class Sharing:
     def _messages(self, messages: list[Json]) -> list[Json]:
         return messages if self._recent and messages is self._recent[-1].messages else list(map(self.value, messages))
 
-    def _read_messages(self, line: str, opening: int) -> _Spelling:
+    def _read_message(self, line: str, start: int) -> tuple[Json, int, bool]:
+        """With where the next thing starts, and whether that is another message."""
+        message, end = _DECODER.raw_decode(line, start)
+        if not (after := _AFTER_ELEMENT.match(line, end)):
+            raise ValueError("the list is not closed")
+        return self.value(message), after.end(), after[1] == ","
+
+    def _read_rest(self, line: str, opening: int, first: Json) -> _Spelling:
         starts, messages = self._repeated(line, opening)
         while True:
-            message, end = _DECODER.raw_decode(line, opening + starts[-1])
-            messages.append(self.value(message))
-            if not (after := _AFTER_ELEMENT.match(line, end)):
-                raise ValueError("the list is not closed")
-            if after[1] == "]":
-                text = line[opening : after.end()]
-                return _Spelling(text, text[: len(text) // 2], starts, messages)
-            starts.append(after.end() - opening)
+            message, end, more = self._read_message(line, opening + starts[-1])
+            messages.append(message)
+            if not more:
+                text = line[opening:end]
+                return _Spelling(text, text[: len(text) // 2], starts, [first, *messages])
+            starts.append(end - opening)
 
     def _repeated(self, line: str, opening: int) -> tuple[list[int], list[Json]]:
         """The messages with which this conversation's last line also began, and the starts of those and the next."""
@@ -108,4 +117,4 @@ class Sharing:
         last = max(alike, key=lambda each: len(each.text))
         self._recent.remove(last)
         same = bisect_right(last.starts, common_prefix_length(line[opening:], last.text)) - 1
-        return last.starts[: same + 1], last.messages[:same]
+        return last.starts[: same + 1], last.messages[1 : same + 1]

@@ -50,6 +50,7 @@ class CallTable(Card):
         header.setSortIndicatorShown(True)
         header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(self._arrange)
+        header.sortIndicatorChanged.connect(table.scrollToTop)
 
     def set_study(self, study: Study, keep_filter: bool) -> None:
         kept, self._study = self.kind.currentText() if keep_filter else _ALL, study

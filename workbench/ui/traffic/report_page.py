@@ -48,10 +48,7 @@ class ReportPage(ViewFrame):
         chart.setMaximumHeight(340)
         self.below.addWidget(self.calls)
         self.below.addWidget(self.breakdown)
-        tiles = row(spacing=10)
-        for tile in self.tiles.values():
-            tiles.addWidget(tile, 1)
-        self.main.addLayout(tiles)
+        self.main.addLayout(row(*self.tiles.values(), spacing=10))
         self.main.addWidget(chart, 4)
         self.main.addWidget(self.below, 5)
         for widget in (Heading("Chosen call"), self.details, self.findings):

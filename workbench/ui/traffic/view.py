@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFileDialog, QMenu, QProgressBar, QStackedWidget, QWidget
 
@@ -62,6 +63,7 @@ class TrafficView(View):
             Button("Try an example log", self.show_example),
         )
         self.listening = EmptyState("Waiting for the first call", "")
+        self.listening.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.progress = QProgressBar(maximum=STEPS, textVisible=False)
         self.progress.setAccessibleName("Loading")
         self.progress.setMinimumWidth(260)
