@@ -72,7 +72,8 @@ class Bench:
                 self.app.processEvents()
             self.app.processEvents()
             times.append(time.perf_counter() - start)
-            self.wait_for(lambda: True, linger=0.1)
+            self.state.document.undo_stack.undo()
+            self.wait_for(lambda: self.state.is_inspected, linger=0.1)
         return statistics.median(times)
 
     def keystroke(self):

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit
@@ -8,6 +10,7 @@ from workbench.core.cause import Cause
 from workbench.core.request import Dialect
 from workbench.files.history import History
 from workbench.probe.endpoints import Entry, save_entry
+from workbench.ui.document import Document
 from workbench.ui.probe.view import ProbeView
 
 CLOCKED = claude([text("Now: 2027-01-04T09:30:00Z"), text(MANUAL, marked=True)])
@@ -199,3 +202,10 @@ def test_earlier_runs(qtbot, view, provider, dialogs, tmp_path):
     act("Delete", None)
     qtbot.waitUntil(lambda: table.rowCount() == 0)
     assert History().summaries() == []
+
+
+def test_documents_that_only_the_view_holds_stay_alive(qtbot, view):
+    view.show_documents(Document(layout_of(CLAUDE), "A"), Document(layout_of(CLOCKED), "B"))
+    gc.collect()
+    ready(qtbot, view)
+    assert view.panel.b.title == "B"

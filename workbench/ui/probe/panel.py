@@ -24,6 +24,8 @@ class Panel(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        # Item data would not keep a document alive, and Compare hands over some that nothing else holds.
+        self._b_choices: list[Document | None] = [None]
         self.endpoint_box = _narrow(ComboBox("Endpoint"))
         self.endpoints_button = Button("Edit…", tip="Add endpoints and enter keys")
         self.plan_box = _narrow(ComboBox("Plan"))
@@ -60,8 +62,7 @@ class Panel(QWidget):
 
     @property
     def b(self) -> Document | None:
-        chosen: Document | None = self.b_box.currentData()
-        return chosen
+        return self._b_choices[self.b_box.currentIndex()]
 
     @property
     def wait_seconds(self) -> float | None:
@@ -92,10 +93,9 @@ class Panel(QWidget):
     def set_documents(self, a: Document | None, b: Document | None, others: Sequence[Document]) -> None:
         with QSignalBlocker(self.b_box):
             self.b_box.clear()
-            self.b_box.addItem("None", None)
             choices = [each for each in dict.fromkeys([*others, b]) if each and (each is not a or each is b)]
-            for document in choices:
-                self.b_box.addItem(document.title, document)
+            self._b_choices = [None, *choices]
+            self.b_box.addItems(["None", *[document.title for document in choices]])
             self.b_box.setCurrentIndex(choices.index(b) + 1 if b in choices else 0)
         self.explicit_cache.setVisible(a is not None and a.layout.request.dialect is Dialect.GEMINI)
         self._form.setRowVisible(self.b_box, bool(choices))
