@@ -28,6 +28,11 @@ def test_a_request_that_cannot_be_read_still_gives_its_usage(tmp_path):
     assert "messages[0]" in reports[2].sentence
 
 
+def test_keys_of_the_users_own_do_not_change_the_format(tmp_path):
+    log = log_of(tmp_path, [line(claude(), 0, 5, 9, type="chat", sessionId="s", stage="prod", ts=1, stats={})])
+    assert (log.formats, counts(log)) == (("Plain log",), [(12, 5, 4, 20)])
+
+
 def test_usage_that_cannot_be_read_is_reported(tmp_path):
     log = log_of(tmp_path, [{"response": {"usage": {"input_tokens": "many"}}}, {"response": {"usage": None}}])
     assert (counts(log), [problem.line for problem in log.problems]) == ([None, None], [1])

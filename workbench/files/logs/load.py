@@ -13,7 +13,7 @@ from workbench.core.call import Call
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import plural
 from workbench.files.logs import probe_history
-from workbench.files.logs.formats import READERS
+from workbench.files.logs.formats import Readers
 from workbench.files.logs.ledger import Defaults, Ledger, Problem
 from workbench.files.logs.reader import Reader
 from workbench.files.logs.records import Scanner
@@ -80,7 +80,7 @@ def _size(file: Path) -> int:
 class _Loading:
     def __init__(self, defaults: Defaults) -> None:
         self.ledger = Ledger(defaults)
-        self._readers = [reader(self.ledger) for reader in READERS]
+        self._readers = Readers(self.ledger)
         self._formats: list[str] = []
         self._notes: list[str] = []
 
@@ -125,7 +125,7 @@ class _Loading:
 
         for line, record in Scanner(stream, stream.peek(4), ledger.sharing, complain):
             ledger.line = line
-            if reader := next((reader for reader in self._readers if reader.claims(record)), None):
+            if reader := self._readers.of(record):
                 used[reader] = None
                 reader.read(record)
             else:
