@@ -199,6 +199,13 @@ def test_a_change_after_the_entry_ran_out_is_an_expiry_that_names_the_change(tmp
     assert "system[0]" in report.sentence
 
 
+def test_a_new_conversation_under_a_clock_is_compared_with_a_call_that_is_still_cached(tmp_path):
+    calls = [("a", 0), ("a", 1), ("a", 2), ("b", 0)]
+    lines = [line(body(*call, opening=f"{at(200 * n)}\n"), 200 * n) for n, call in enumerate(calls)]
+    report = surveyed(tmp_path, lines).reports[-1]
+    assert (report.cause, report.earlier) == ("volatile-value", 2)
+
+
 def test_the_search_for_the_earlier_call_does_not_grow_with_the_log(tmp_path, monkeypatch):
     weighed, overlap = [], lineage.overlap
     monkeypatch.setattr(lineage, "overlap", lambda *pair: weighed.append(1) or overlap(*pair))

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from workbench.analysis.traffic.likeness import overlap, signatures, template_of
+from workbench.cache.outcome import Outcome
 from workbench.cache.prompt import Prompt
 from workbench.core.block import Outline, Role, Section
 from workbench.core.request import Request
@@ -20,6 +21,8 @@ class Visit:
     index: int
     order: int
     request: Request
+    seconds: float
+    expires: float | None
     head: int
     """Identifies its model, settings, tools and system prompt."""
     template: int
@@ -48,13 +51,15 @@ class Lineage:
         self._templates: dict[int, int] = {}
         self._count = 0
 
-    def place(self, prompt: Prompt, index: int) -> tuple[Visit, Kin | None]:
+    def place(self, outcome: Outcome, index: int, seconds: float) -> tuple[Visit, Kin | None]:
         """Remembers this call, and gives the one that it has most to gain from."""
+        prompt = outcome.prompt
         outline, head, turn = prompt.outline, _head_key(prompt), _before_last_answer(prompt.outline)
         if head not in self._templates:
             self._templates[head] = template_of(outline)
         self._count += 1
-        visit = Visit(index, self._count, outline.request, head, self._templates[head], opens=turn is None)
+        template, opens = self._templates[head], turn is None
+        visit = Visit(index, self._count, outline.request, seconds, outcome.expires, head, template, opens)
         traits = list(_traits(prompt, visit))
         kin: Kin | None
         if prompt.keys and (twin := self._by_end.get(prompt.keys[-1])):
@@ -87,7 +92,9 @@ class Lineage:
         # To two figures, so that a digit more or less of a clock does not outweigh being the latest.
         weight = round(100 * common.tokens / max(1, prompt.tokens))
         same_template, same_head = other.template == visit.template, other.head == visit.head
-        rank = (continues, one_turn_back, same_template, weight, same_head, other.opens == visit.opens, other.order)
+        usable = continues or (other.expires or 0) >= visit.seconds
+        same_kind = other.opens == visit.opens
+        rank = (continues, one_turn_back, same_template, usable, weight, same_head, same_kind, other.order)
         return rank, Kin(other, continues, common.tokens, common.alike)
 
 

@@ -78,7 +78,7 @@ class Replay:
         outcome = self._simulator.send(prompt, report.seconds, call.scope, call.observed)
         if call.scope not in self._lineages:
             self._lineages[call.scope] = Lineage(self._outlines.of)
-        visit, kin = self._lineages[call.scope].place(prompt, report.index)
+        visit, kin = self._lineages[call.scope].place(outcome, report.index, report.seconds)
         earlier = self._earlier(kin) if kin else None
         diagnosis = Diagnosis(call, report.seconds, outcome, earlier)
         miss = diagnosis.miss()
