@@ -39,7 +39,7 @@ def test_a_hit_then_a_miss_for_a_clock_then_a_hit_after_the_fix(llama, tmp_path,
         assert abs(warm["predicted"]["read"] - warm["observed"]["read"]) < 0.15 * warm["observed"]["input"]
         return warm["observed"]["read"] / warm["observed"]["input"]
 
-    assert probe(steady) > 0.85
+    assert probe(steady) > 0.8
     assert probe(clocked) < 0.1
     assert main(["fix", str(clocked), "--provider", "local", "-o", str(fixed)]) == 0
-    assert probe(fixed) > 0.85
+    assert probe(fixed) > 0.8

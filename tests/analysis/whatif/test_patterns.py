@@ -130,6 +130,14 @@ def test_a_request_that_would_be_rejected_is_not_priced():
         from_pattern(layout_of(claude([text(MANUAL, marked=True)] * 5)), PATTERNS["steady"])
 
 
+def test_a_long_run_gives_figures_on_the_way_but_no_advice():
+    early = []
+    found, _ = run(Pattern(MINUTE, repeats=101), interim=early.append)
+    assert [each.description for each in early] == ["the first 100 of 101 calls, one every 1 min"]
+    assert early[0].results[0].cost_ratio == about((1.25 + 99 * 0.1) / 100)
+    assert (early[0].recommended, found.recommended.key) == (None, Key.AS_IS)
+
+
 def test_progress_can_cancel():
     shares = []
 

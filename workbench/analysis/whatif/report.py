@@ -58,10 +58,13 @@ class Study:
     best_effort: bool = False
     chart: "GapChart | None" = None
     notes: tuple[str, ...] = ()
+    finished: bool = True
 
     @property
     def recommended(self) -> Result | None:
         """Of those that send the same text to the same model, the least work among the cheapest."""
+        if not self.finished:
+            return None
         priced = [(each.cost, each) for each in self.results if each.advisable and each.cost is not None]
         least = min([cost for cost, _ in priced], default=0)
         close = [each for cost, each in priced if cost * (1 - _LEAST_SAVING) <= least]
@@ -69,6 +72,8 @@ class Study:
 
     @property
     def headline(self) -> str:
+        if not self.finished:
+            return "Still simulating. These are the figures so far."
         if (best := self.recommended) is None:
             return "No price is known for this model, so only hit rates can be compared."
         return "Keep it as it is." if best.key is Key.AS_IS else f"{_ADVICE[best.key]}."

@@ -18,26 +18,37 @@ from workbench.analysis.whatif.workload import Workload, unchanged
 from workbench.cache.prompt import Prompt
 from workbench.core.figures import estimate
 
+_CALLS_BETWEEN_INTERIMS = 100
+
 
 def study(
     workload: Workload,
     heartbeat: float | None = None,
     models: Sequence[tuple[str, str]] = (),
     progress: Callable[[float], None] | None = None,
+    interim: Callable[[Study], None] | None = None,
 ) -> Study:
-    """`models` are providers and models. `progress` is told the share that is done, and cancels by raising."""
+    """`models` are providers and models. `progress` is told the share that is done, and cancels by raising.
+
+    `interim` is given the figures so far, now and then: a long log takes a while.
+    """
     tell = progress or (lambda share: None)
     interval = heartbeat_interval(workload.typical, heartbeat)
     trials = [Trial(scenario) for scenario in all_scenarios(workload, interval, models)]
     notes, best_effort = dict.fromkeys(workload.notes), False
     # Call by call, so that the scenarios share what they have in common and no request is kept.
     for done, turn in enumerate(workload.turns()):
+        if interim and done and not done % _CALLS_BETWEEN_INTERIMS:
+            so_far = _telling([trial.result() for trial in trials])
+            interim(Study(f"the first {done:,} of {workload.description}", tuple(so_far), finished=False))
         prompt = turn.under(unchanged)
         notes.update(dict.fromkeys(_caveats(prompt)))
         best_effort |= prompt.rules.best_effort
         for trial in trials:
             tell(done / workload.count)
             trial.send(turn)
+    for trial in trials:
+        trial.finish()
     results = _telling([trial.result() for trial in trials])
     found = Study(
         workload.description, tuple(results), workload.period, workload.billed, best_effort, notes=tuple(notes)

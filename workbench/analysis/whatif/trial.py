@@ -27,12 +27,15 @@ class Trial:
         except Refused as refusal:
             self._abandoned = str(refusal)
 
-    def result(self) -> Result:
-        scenario, meter = self.scenario, self.meter
+    def finish(self) -> None:
         try:
-            meter.finish()
+            self.meter.finish()
         except Refused as refusal:
             self._abandoned = str(refusal)
+
+    def result(self) -> Result:
+        """Of the calls so far."""
+        scenario, meter = self.scenario, self.meter
         if reason := self._unavailable():
             return Result(scenario.key, scenario.title, f"{reason}.", available=False)
         kept = f" {plural(self._kept, 'call')} stayed unchanged: {self._refusal}." if self._kept else ""

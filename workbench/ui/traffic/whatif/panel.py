@@ -37,7 +37,7 @@ class WhatIfPanel(ViewFrame):
         super().__init__(panel_width=300)
         self._workspace, self._runner = workspace, Runner(self)
         self._reports: Sequence[CallReport] = ()
-        self._stale = True
+        self._stale, self._growing = True, False
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._start)
         self.study: Study | None = None
@@ -54,12 +54,12 @@ class WhatIfPanel(ViewFrame):
 
     def set_reports(self, reports: Sequence[CallReport]) -> None:
         """None of them for no log."""
-        grew = bool(reports and self._reports) and reports[0].call is self._reports[0].call
+        self._growing = 0 < len(self._reports) < len(reports) and reports[0].call is self._reports[0].call
         self._reports = reports
         self.controls.offer_log(bool(reports))
         if not self.controls.replays_log:
             return
-        if grew and (self._runner.busy or self._pause.isActive()):
+        if self._growing and (self._runner.busy or self._pause.isActive()):
             # Starting again for each call of a busy capture would never get to a result.
             self._stale = True
         else:
@@ -149,18 +149,25 @@ class WhatIfPanel(ViewFrame):
                 if int(100 * share) > shown:
                     job.report(shown := int(100 * share))
 
-            return study(workload(), interval, models, progress)
+            return study(workload(), interval, models, progress, job.report)
 
         if self.study is None:
             self._say("Simulating…", "Every call is sent through the simulator once for each scenario.")
         self.progress.setValue(0)
-        self._runner.start(work, partial(self._show, prefix, gap), self._fail, self.progress.setValue)
+        self._runner.start(work, partial(self._show, prefix, gap), self._fail, partial(self._advance, prefix))
+
+    def _advance(self, prefix: str, news: int | Study) -> None:
+        if isinstance(news, int):
+            self.progress.setValue(news)
+        elif not self._growing:  # A capture keeps its last whole result on show.
+            self._show(prefix, None, news)
 
     def _show(self, prefix: str, gap: float | None, found: Study) -> None:
         self.study = found
         self.subject.setText(prefix + found.description)
         self.headline.setText(found.headline)
         self.advice.setText(found.advice)
+        self.advice.setVisible(bool(found.advice))
         self.notes.setText("\n\n".join(found.notes))
         self.table.show_study(found)
         self.plot.set_chart(found.chart, gap)
