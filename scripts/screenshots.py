@@ -51,7 +51,7 @@ def tour(window: MainWindow, folder: Path) -> None:
     workspace.show_design(clock)
     settle(window)
     QTest.keySequence(window, QKeySequence("F8"))
-    shoot(window, folder / "design-fixed.png")
+    settle(window)
     window.probe()
     shoot(window, folder / "probe.png")
 

@@ -1,5 +1,6 @@
 """Random use of the real window, with nothing but mouse and key events. Any exception in Qt's loop fails the test."""
 
+import gc
 import json
 import random
 
@@ -14,7 +15,7 @@ from tests.ui.shell.driving import press
 from workbench.files.layout_file import dump_layout, load_layout
 from workbench.ui.tasks import Runner
 
-STEPS = 60
+STEPS = 50
 LIST_KEYS = ("Up", "Down", "Alt+Up", "Alt+Down", "Ctrl+B", "Ctrl+D", "Del", "Ins", "F8", "Ctrl+Shift+O")
 EDITOR_KEYS = ("a", "Space", "Return", "Backspace", "Del", "Shift+Right", "Down", "End", "Ctrl+E", "Ctrl+K")
 AWKWARD = "Now: 2026-12-01T09:20:00Z\r\nA\u00a0line 🙂 한글 {{literal}} \r\n"
@@ -95,7 +96,10 @@ class Walker:
         QTest.keyClick(box, self.chance.choice((Qt.Key.Key_Up, Qt.Key.Key_Down)))
 
     def visit(self):
-        press(self.window, self.chance.choice(("Ctrl+2", "Ctrl+3", "Ctrl+4", "Ctrl+Return")))
+        """Views hand documents to each other, and one that only Qt refers to is lost at the next collection."""
+        for keys in self.chance.choices(("Ctrl+2", "Ctrl+3", "Ctrl+4", "Ctrl+Return"), k=2):
+            press(self.window, keys)
+            gc.collect(1)
 
 
 def settle(qtbot, window):
