@@ -138,6 +138,29 @@ def test_the_price_of_a_clock_is_what_fixing_it_saves():
     assert finding.dollars == pytest.approx(1000 * saved, rel=0.02)
 
 
+def test_a_fix_leaves_what_changes_less_often_and_the_tools():
+    tools = [("admin", "Deletes."), ("search", words(1500))]
+    layout = conversation(CLAUDE, f"Today is 2027-03-09.\n{CLOCK}\n{MANUAL}", tools=tools, marks=[2])
+    fix = failing(layout.with_note(0, Note(changes=Rate.USER)))[0].fix
+    assert fix.label == "Move it below the breakpoint"
+    assert texts(fix.layout)[:4] == [*texts(layout)[:2], f"Today is 2027-03-09.\n{MANUAL}", f"{CLOCK}\n"]
+
+
+@pytest.mark.parametrize(
+    ("layout", "label"),
+    [
+        (conversation(CLAUDE, f"{CLOCK}\n{MANUAL}"), "Move it below a new breakpoint"),
+        (ahead(f"{CLOCK}\nUser ID: 48213")[0], "Move both below the breakpoint"),
+        (conversation(CLAUDE, f"{CLOCK}\n{MANUAL}", LOOP, marks=(0, -1)), "Move it into the user's turn"),
+        (conversation(GPT, f"{CLOCK}\n{MANUAL}", prompt_cache_key=f"shop-{UUID}"), "Optimise the whole layout"),
+    ],
+)
+def test_a_fix_says_what_it_does(layout, label):
+    finding = next(each for each in failing(layout) if "clock" in each.title)
+    assert finding.fix.label == label
+    assert ("turns system text into user text" in finding.detail) == ("user's turn" in label)
+
+
 def test_findings_are_ranked_by_dollars():
     layout = conversation(CLAUDE, f"Today is 2027-03-09.\n{MANUAL}\n{CLOCK}\n{words(400)}", marks=[0])
     assert [each.title.split()[1] for each in failing(layout)] == ["clock", "date"]
@@ -199,13 +222,6 @@ def test_keeping_only_the_date():
         tidied = tidy_up(start, "date-only").layout
         assert render(tidied).blocks[0].text == f"Current time: 2027-03-09\n{MANUAL}"
         assert inspect(tidied).usage.hit_rate > 0.9
-
-
-def test_a_clock_in_one_long_line_can_be_given_its_own():
-    line = MANUAL.replace("\n", " ")
-    tidied = tidy_up(conversation(CLAUDE, f"Be brief. {CLOCK}. {line}"), "own-lines").layout
-    assert texts(tidied)[0] == f"Be brief. \n{CLOCK}. \n{line}"
-    assert failing(tidied)[0].fix
 
 
 @pytest.mark.parametrize("route", ROUTES)

@@ -49,6 +49,22 @@ def test_a_boundary_for_each_rate():
     assert [(each.rate, each.index) for each in inspect(layout).boundaries] == [("day", 1), ("user", 2), ("call", 3)]
 
 
+@pytest.mark.parametrize("route", ROUTES)
+def test_the_headline_warns_of_a_slower_change_that_loses_the_prefix(route):
+    today = "Today is 2027-03-09."
+    early = conversation(route, f"{today}\n{MANUAL}", marks=[0])
+    assert "until the date changes" in inspect(early).headline
+    named = set_rate(make_variable(early, 0, 0, len(today), "name"), "name", Rate.USER)
+    assert "until the variable “name” changes" in inspect(named).headline
+    assert "until" not in inspect(conversation(route, [MANUAL, today], marks=[0, 1])).headline
+
+
+def test_what_changes_most_often_is_named_first():
+    inspection = inspect(conversation(CLAUDE, f"Today is 2027-03-09.\n{CLOCK}\n{MANUAL}"))
+    assert [each.text for each in inspection.card(0).tags[1:]] == ["clock · every call", "date · every day"]
+    assert "clock" in inspection.assumptions[0].sentence
+
+
 def test_doubts_are_in_the_headline():
     assert "best-effort" in inspect(conversation(("chat", "gpt-4o"), MANUAL)).headline
     sizes = [inspect(conversation(CLAUDE, words(size), marks=[0])) for size in range(700, 1100, 20)]

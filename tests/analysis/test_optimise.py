@@ -20,6 +20,7 @@ from workbench.dialects.render import render
 CLAUDE, GPT = ROUTES[0], ("responses", "gpt-5.6")
 CHAT = (words(200, 1), words(200, 2), "And the other order?")
 LOOP = ("Refund the order.", call("c1"), call("c2", "c3"))
+PROSE = MANUAL.replace("\n", ". ")
 
 
 def with_variable(layout, index, value, name, rate=Rate.CALL):
@@ -80,11 +81,39 @@ def test_a_clock_that_ends_one_long_line_is_split_off_where_it_stands():
     assert texts(optimise(conversation(CLAUDE, line + CLOCK, marks=[0])).layout)[:2] == [line, CLOCK]
 
 
-def test_a_clock_that_opens_one_long_line_is_left_with_the_reason():
-    layout = conversation(CLAUDE, f"{CLOCK}. " + MANUAL.replace("\n", " "))
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize(
+    ("ahead", "moved", "behind"),
+    [
+        ("", f"{CLOCK}. ", PROSE),
+        ("", f"{CLOCK} ", MANUAL.replace("\n", " ")),
+        ("", "[2027-03-09 14:03:22] ", MANUAL.replace("\n", " ")),
+        ("You answer for a shop. ", "The time is 2:03 p.m. ", PROSE),
+        ("", "현재 시각은 2027. 3. 9. 오후 2:03입니다. ", PROSE),
+        ("<rules>", f"{CLOCK}. ", f"{PROSE}</rules>"),
+        ("<role>Clerk</role>", "<now>2027-03-09T14:03:22Z</now>", f"<rules>{PROSE}</rules>"),
+        (PROSE[:1500] + ". ", f"{CLOCK}.", f"\n{MANUAL}"),
+    ],
+    ids=["sentence", "no stop", "bracket", "second", "korean", "in a tag", "own tag", "line end"],
+)
+def test_a_long_line_is_split_at_the_sentence_with_the_clock(route, ahead, moved, behind):
+    result = optimise(conversation(route, ahead + moved + behind))
+    assert sorted(texts(result.layout)) == sorted([ahead + behind, moved, "Where is my order?"])
+    assert result.changes[0].sentence.startswith("Split")
+    assert result.after.usage.hit_rate > 0.85
+    assert optimise(result.layout).changes == ()
+
+
+def test_sentences_from_two_lines_do_not_run_together():
+    result = optimise(conversation(CLAUDE, f"{PROSE}. {CLOCK}\n{PROSE}. User ID: 48213\n{MANUAL}"))
+    assert texts(result.layout)[1] == f"{CLOCK}\nUser ID: 48213"
+
+
+def test_one_line_of_json_is_left_with_the_reason():
+    layout = conversation(CLAUDE, json.dumps({"now": "2027-03-09T14:03:22Z", "note": "Hi. ", "rules": PROSE}))
     result = optimise(layout)
     assert result.layout is layout
-    assert "very long line" in result.notes[0]
+    assert "cannot be split" in result.notes[0]
 
 
 def test_rates_are_layered_slowest_first_with_a_breakpoint_each():

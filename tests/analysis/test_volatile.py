@@ -55,6 +55,17 @@ ANYWHERE = {
         "Last refreshed: «2027-03-09T14:03:22Z»",
         "[현재 일시] «2027-03-09 14:03»",
         "Il est «14h03».",
+        "«2027-03-09T14:03:22Z»",
+        "[«2027-03-09 14:03:22»]",
+        "<!-- «Tue Mar  9 14:03:22 UTC 2027» -->",
+        "Request received at «2027-03-09T14:03:22.120+09:00».",
+        "This conversation began on «Tuesday, March 9, 2027 at 2:03 PM».",
+        "Stock as of «2027-03-09 14:03»",
+        "ts=«1804601002»",
+        "Keep in mind that it's currently «2:03 PM».",
+        "Current time in the user's timezone: «2027-03-09 14:03»",
+        "Current time (ISO 8601 format): «2027-03-09T14:03:22Z»",
+        "«2027년 3월 9일 14시 03분 22초» 기준",
     ],
     "date": [
         "Today's date is «2027-03-09».",
@@ -75,7 +86,10 @@ ANYWHERE = {
         "Heute ist «Dienstag, 9. März 2027».",
         "Nous sommes le «9 mars 2027».",
         "Hoy es «9 de marzo de 2027».",
+        "The date is «March 9, 2027».",
+        "Your knowledge cutoff is June 2025 and today is «March 9, 2027».",
     ],
+    "UUID": [f"«{ID}»", f"Ref «{ID}»", f"uuid: «{ID}»", f"Log everything under «{ID}»."],
     "request id": [
         f"Request ID: «{ID}»",
         "request_id=«req_8fK2mQ9xLw4T»",
@@ -97,6 +111,7 @@ ANYWHERE = {
     "user id": [
         "User ID: «48213»",
         "User ID: «mina_kim»",
+        "The user's ID is «48213».",
         "You are talking to user «8841203».",
         "userId=«u_77120»",
         "The customer id is «C-99812».",
@@ -110,7 +125,6 @@ ANYWHERE = {
 }
 AT_AN_EDGE = {
     "clock": [
-        "«2027-03-09T14:03:22Z»",
         "[«2027-03-09 14:03»] You answer for a shop.",
         "You answer for a shop. («2027-03-09 14:03:22»)",
         "Time: «14:03»",
@@ -124,7 +138,6 @@ AT_AN_EDGE = {
         "날짜: «2027년 3월 9일»",
         "«2027-03-09»",
     ],
-    "UUID": [f"«{ID}»", f"Ref «{ID}»", f"uuid: «{ID}»"],
     "hash": ["«9b74c9897bac770ffc029102a200c5de»"],
     "long number": ["«883120947710023»"],
     "request id": ["You answer for a shop («req_8fK2mQ9xLw4T»)."],
@@ -174,6 +187,18 @@ FIXED = [
     "Today is: 2003-10-11",
     "User: 2 adults",
     "The update 2024-03-01 fixed this, and we know 10:30 was the peak.",
+    "The outage began at 2026-03-01T09:41:07Z and lasted an hour.",
+    "The promotion ends 2027-01-31T23:59:59Z.",
+    "Maintenance window: 2027-01-15T02:00:00Z",
+    "Return dates as ISO 8601 (2024-01-15T09:30:12Z).",
+    "Order 1182 shipped 2026-05-02 11:20:33 from Leeds.",
+    "[2026-05-02 11:20:33] WARN disk almost full",
+    "Kick-off is now 3 March 2027.",
+    "A valid id: 123e4567-e89b-12d3-a456-426614174000",
+    f"Search the knowledge base {ID} first.",
+    f"![diagram](images/{ID}.png)",
+    f"- Returns: {ID}\n- Refunds: 1{ID[1:]}\n- Repairs: 2{ID[1:]}",
+    "장애는 2026-03-01 09:41:07에 발생했습니다.",
     "ISBN 9780306406157, version 10.2.2024, port 127.0.0.1:8080",
     "timestamp=2024-01-15T09:30:00Z a\ntimestamp=2024-01-15T09:30:07Z b\ntimestamp=2024-01-15T09:31:12Z c",
     "2024-01-15 09:30:00 started\n2024-01-15 09:30:07 stopped",
@@ -204,11 +229,8 @@ def value_of(line):
 
 
 @pytest.mark.parametrize(("kind", "line"), cases(ANYWHERE))
-def test_a_cued_value_is_found_wherever_it_stands(kind, line):
-    places = [line, f"{line}\n{BODY}", f"{BODY}\n\n{line}", f"{line}\r\n{BODY}"]
-    if not line.startswith("The time is"):
-        places.append(f"{BODY}\n{line}\n{BODY}")
-    for text in places:
+def test_a_value_is_found_wherever_it_stands(kind, line):
+    for text in (line, f"{line}\n{BODY}", f"{BODY}\n\n{line}", f"{line}\r\n{BODY}", f"{BODY}\n{line}\n{BODY}"):
         assert found_in(text) == [(kind, value_of(line))]
 
 

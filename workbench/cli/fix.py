@@ -141,7 +141,7 @@ def _print_report(result: Optimisation, out: str | None) -> None:
     for name, each in (
         (("Before", result.before), ("After", result.after)) if result.changes else (("Now", result.after),)
     ):
-        price = "" if _cost(each) is None else f" · {figures.dollars(_cost(each))} a call"
+        price = "" if _cost(each) is None else f" · ≈{figures.dollars(_cost(each))} a call"
         say(f"{name:<7}{one_line(each.headline)}{price}")
     if result.changes and result.saving is not None:
         say(f"Saves about {figures.dollars(result.saving)} per 1,000 calls.", "green")

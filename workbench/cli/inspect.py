@@ -56,6 +56,8 @@ def command(
         _print_summary(inspection)
         _print_blocks(inspection, every_block)
         print_findings([each for each in findings if not each.dismissed])
+        if any(each.fix and each.fails for each in findings):
+            say("\n`workbench fix` writes the optimised version, and lists each change.")
         _print_small_print(inspection)
     return common.CACHE_PROBLEM if any(each.fails for each in findings) else common.OK
 
@@ -73,7 +75,9 @@ def print_findings(findings: Sequence[Finding]) -> None:
         say(f"{number:>3}. {advice}{one_line(each.title)}", _COLOURS[each.severity])
         say(f"     {one_line(each.detail)}")
         where = f"at {place(each.path)} · " if each.path else ""
-        say(one_line(f"     {each.cause} {where}key: {each.key}{f' · fix: {each.fix.label}' if each.fix else ''}"))
+        say(one_line(f"     {each.cause} {where}key: {each.key}"))
+        if each.fix:
+            say(f"     Fix: {one_line(each.fix.label)}")
 
 
 def finding_as_json(finding: Finding) -> JsonObject:
@@ -137,8 +141,11 @@ def _print_summary(inspection: Inspection) -> None:
     if not inspection.rejected:
         counts = (("Read", usage.read), ("written", usage.write), ("uncached", usage.uncached))
         say(" · ".join(f"{name} {figures.estimate(tokens)}" for name, tokens in counts))
-        with_cache, without = (figures.dollars(cost.input), figures.dollars(cost.without_cache)) if cost else ("", "")
-        say(f"Input costs {with_cache} a call, against {without} with no cache" if cost else "The price is unknown")
+        if cost:
+            with_cache, without = figures.dollars(cost.input), figures.dollars(cost.without_cache)
+            say(f"Input costs ≈{with_cache} a call, against ≈{without} with no cache")
+        else:
+            say("The price is unknown")
     say(one_line(f"{rules.model or 'No model named'} on {rules.provider} · {inspection.summary}") + "\n")
 
 

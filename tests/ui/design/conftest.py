@@ -92,7 +92,7 @@ class Bench:
 
     @property
     def refusal(self):
-        return self.view.refusal.text() if self.view.refusal.isVisible() else None
+        return self.view.notice.text() if self.view.notice.isVisible() else None
 
 
 @pytest.fixture

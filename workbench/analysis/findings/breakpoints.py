@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from workbench.analysis.expense import dollars, usage_after, weight
 from workbench.analysis.findings.finding import Finding, Fix, Severity
-from workbench.analysis.findings.stakes import NOTABLE, Stakes, priced
+from workbench.analysis.findings.stakes import NOTABLE, WHEN, Stakes, priced
 from workbench.analysis.inspection import BreakpointReport, Standing
 from workbench.analysis.next_call import Basis, Source
 from workbench.analysis.next_call.turns import has_history
@@ -160,11 +160,11 @@ def slower_boundaries(stakes: Stakes) -> Iterator[Finding]:
             cause=Cause.BREAKPOINT_ON_CHANGING_BLOCK,
             severity=Severity.ADVICE if boundary.rate is Rate.DAY else Severity.COSTS,
             title=f"No breakpoint stands just ahead of {_named(source)}",
-            detail=f"{estimate(unread)} stable tokens are written again {boundary.rate.label}{priced(amount)}",
+            detail=f"{estimate(unread)} stable tokens are written again {WHEN[boundary.rate]}{priced(amount)}",
             index=source.index,
             path=stakes.layout.outline.path(source.index),
             dollars=amount,
-            fix=Fix("Add one", stakes.optimised.layout) if stakes.optimised.changes else None,
+            fix=stakes.placing_fix("Add one", boundary.rate),
         )
 
 
@@ -188,6 +188,4 @@ def long_question(stakes: Stakes) -> Iterator[Finding]:
 
 
 def _named(source: Source | None) -> str:
-    if source is None:
-        return "text that changes"
-    return f"the variable {source.name}" if source.basis is Basis.VARIABLE else source.name
+    return source.phrase if source else "text that changes"

@@ -5,12 +5,15 @@ from dataclasses import replace
 
 from workbench.analysis.expense import CALLS, CHANGES
 from workbench.analysis.findings.finding import Finding, Fix, Severity
-from workbench.analysis.findings.stakes import NOTABLE, Stakes, priced
+from workbench.analysis.findings.stakes import NOTABLE, WHEN, Stakes, fix_from, priced
 from workbench.analysis.inspection import block_title
 from workbench.analysis.next_call import Basis, Source
 from workbench.analysis.next_call.turns import last_turn
+from workbench.analysis.optimise import Optimisation
+from workbench.analysis.optimise.draft import is_faster
 from workbench.analysis.optimise.repairs import steady_cache_key
 from workbench.analysis.volatile import kind_of_value
+from workbench.cache.prompt import Origin
 from workbench.core import figures
 from workbench.core.block import Section
 from workbench.core.cause import Cause
@@ -68,7 +71,7 @@ def _finding(stakes: Stakes, key: str, source: Source, behind: int) -> Finding:
     written = bool(cold.usage.write) and cold.stored_blocks > source.index
     amount, fix = stakes.loss(lost, source.rate, lost if written else 0), _fix(stakes, source)
     often = "" if source.rate is Rate.CALL else f" (taken as {CHANGES[source.rate]} in {CALLS:,} calls)"
-    detail = f"They are {'written' if written else 'paid for'} again {source.rate.label}{often}{priced(amount)}"
+    detail = f"They are {'written' if written else 'paid for'} again {WHEN[source.rate]}{often}{priced(amount)}"
     return replace(
         advice, severity=Severity.COSTS, detail=detail + _advice(stakes, source, fix), dollars=amount, fix=fix
     )
@@ -84,7 +87,7 @@ def _subject(stakes: Stakes, source: Source) -> str:
     if source.basis is Basis.CACHE_KEY:
         return "A cache key that is new on every call hides"
     if source.basis is Basis.VARIABLE:
-        return f"The variable {source.name} stands ahead of"
+        return f"The variable “{source.name}” stands ahead of"
     if source.basis is Basis.DETECTED:
         return f"A {source.kind} stands ahead of"
     if stakes.layout.outline.blocks[source.index].section is Section.TOOLS:
@@ -108,13 +111,32 @@ def _cause(stakes: Stakes, source: Source) -> Cause:
 def _fix(stakes: Stakes, source: Source) -> Fix | None:
     if source.basis is Basis.CACHE_KEY:
         steady_cache_key(draft := stakes.draft())
-        return Fix("Keep the key the same", draft.layout)
-    if stakes.layout.ids[source.index] not in stakes.optimised.moved:
-        return None
-    if stakes.layout.outline.blocks[source.index].section is Section.TOOLS:
-        return Fix("Move it behind the other tools", stakes.optimised.layout)
-    below_point = stakes.rules.matching is Matching.BREAKPOINTS and source.rate is Rate.CALL
-    return Fix(f"Move it below the {'breakpoint' if below_point else 'stable text'}", stakes.optimised.layout)
+        return Fix("Keep the key the same", draft.layout, tuple(draft.changes))
+    block_id = stakes.layout.ids[source.index]
+    is_tool = stakes.layout.outline.blocks[source.index].section is Section.TOOLS
+    result = stakes.tools_moved if is_tool else stakes.text_moved(source.rate)
+    if block_id in result.moved:
+        count = _count_moved(stakes, source, result)
+        what = "it" if count == 1 else "both" if count == 2 else f"all {count}"
+        where = "behind the other tools" if is_tool else _destination(stakes, source, result)
+        return fix_from(f"Move {what} {where}", result)
+    return fix_from("Optimise the whole layout", stakes.optimised) if block_id in stakes.optimised.moved else None
+
+
+def _count_moved(stakes: Stakes, source: Source, result: Optimisation) -> int:
+    """The values and changing blocks that the fix moves."""
+    as_often = [each for each in stakes.inspection.call.sources if not is_faster(source.rate, each.rate)]
+    moved = [each for each in as_often if stakes.layout.ids[each.index] in result.moved]
+    return len({(each.key, each.name) if each.span else each.index for each in moved})
+
+
+def _destination(stakes: Stakes, source: Source, result: Optimisation) -> str:
+    if source.rate is Rate.CALL and any(change.role_change for change in result.changes):
+        return "into the user's turn"
+    if stakes.rules.matching is not Matching.BREAKPOINTS or source.rate is not Rate.CALL:
+        return "below the stable text"
+    is_marked = any(point.origin is Origin.EXPLICIT for point in stakes.prompt.breakpoints)
+    return "below the breakpoint" if is_marked else "below a new breakpoint"
 
 
 def _advice(stakes: Stakes, source: Source, fix: Fix | None) -> str:

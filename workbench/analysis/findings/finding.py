@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from workbench.analysis.optimise import Change
 from workbench.core.cause import Cause
 from workbench.core.layout import Layout
 from workbench.core.tree import JsonPath, pointer
@@ -20,6 +21,12 @@ class Severity(StrEnum):
 class Fix(NamedTuple):
     label: str
     layout: Layout
+    changes: tuple[Change, ...] = ()
+    """Every step, where the label does not say it all."""
+
+    @property
+    def changes_role(self) -> bool:
+        return any(change.role_change for change in self.changes)
 
 
 @dataclass(frozen=True, eq=False)

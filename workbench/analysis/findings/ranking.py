@@ -15,9 +15,15 @@ from workbench.core.rules import Matching
 def find(inspection: Inspection) -> tuple[Finding, ...]:
     """Rejections first, then by dollars; dismissed ones last. Works out each fix, so keep it off the UI thread."""
     dismissed = inspection.layout.dismissed
-    found = [replace(each, dismissed=each.key in dismissed) for each in _gather(Stakes(inspection))]
+    found = [replace(_with_warning(each), dismissed=each.key in dismissed) for each in _gather(Stakes(inspection))]
     found.sort(key=lambda each: (each.dismissed, list(Severity).index(each.severity), -(each.dollars or 0)))
     return tuple(found)
+
+
+def _with_warning(finding: Finding) -> Finding:
+    if finding.fix and finding.fix.changes_role:
+        return replace(finding, detail=f"{finding.detail} The fix turns system text into user text.")
+    return finding
 
 
 def _gather(stakes: Stakes) -> Iterator[Finding]:

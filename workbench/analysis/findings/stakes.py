@@ -1,12 +1,13 @@
 """How many tokens a problem puts at stake, what they cost, and the edits that would win them back."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
-from workbench.analysis.expense import CALLS, CHANGES, dollars, ratios
+from workbench.analysis.expense import CALLS, CHANGES, dollars, ratios, usage_after
 from workbench.analysis.findings.finding import Fix
 from workbench.analysis.inspection import Inspection
 from workbench.analysis.next_call import Basis, Source
 from workbench.analysis.optimise import Optimisation, optimise
+from workbench.analysis.optimise.arrange import arrange_text, arrange_tools
 from workbench.analysis.optimise.draft import Draft, is_faster
 from workbench.core import figures
 from workbench.core.block import Section
@@ -15,6 +16,12 @@ from workbench.dialects.render import sample_values
 
 NOTABLE = 128
 """Fewer tokens than this are not worth anyone's attention."""
+WHEN = {
+    Rate.CALL: "on every call",
+    Rate.CONVERSATION: "in every conversation",
+    Rate.USER: "for every user",
+    Rate.DAY: "every day",
+}
 
 
 class Stakes:
@@ -23,6 +30,7 @@ class Stakes:
         self.layout, self.prompt, self.rules = inspection.layout, inspection.prompt, inspection.rules
         self.ratio = ratios(inspection)
         self._stable: dict[Rate, list[float]] = {}
+        self._text_moved: dict[Rate, Optimisation] = {}
 
     def ahead(self, source: Source | None) -> int:
         """The size of the prefix before a source; of the whole prompt for None."""
@@ -61,12 +69,23 @@ class Stakes:
         """With only the breakpoints changed."""
         return optimise(self.layout, self.inspection.sample, steps=())
 
-    def placing_fix(self, label: str) -> Fix | None:
+    @cached_property
+    def tools_moved(self) -> Optimisation:
+        return optimise(self.layout, self.inspection.sample, [arrange_tools])
+
+    def text_moved(self, rate: Rate) -> Optimisation:
+        """Moving one value gains nothing while another that changes as often stays, so those move with it."""
+        if rate not in self._text_moved:
+            steps = [partial(arrange_text, slowest=rate)]
+            self._text_moved[rate] = optimise(self.layout, self.inspection.sample, steps)
+        return self._text_moved[rate]
+
+    def placing_fix(self, label: str, rate: Rate = Rate.CALL) -> Fix | None:
         """Moves no text unless that is what it takes."""
-        gain = (self.optimised.after.usage.read or 0) - (self.placed.after.usage.read or 0)
-        if self.optimised.moved and gain >= NOTABLE:
-            return Fix("Split off what changes and cache the rest", self.optimised.layout)
-        return Fix(label, self.placed.layout) if self.placed.changes else None
+        moved = self.text_moved(rate)
+        if moved.moved and _read(moved, rate) - _read(self.placed, rate) >= NOTABLE:
+            return fix_from("Split off what changes and cache the rest", moved)
+        return fix_from(label, self.placed) if self.placed.changes else None
 
     def draft(self) -> Draft:
         return Draft.of(self.inspection)
@@ -106,6 +125,14 @@ class Stakes:
         return sample_values(self.layout, self.inspection.sample)
 
 
+def fix_from(label: str, result: Optimisation) -> Fix:
+    return Fix(label, result.layout, result.changes)
+
+
+def _read(result: Optimisation, rate: Rate) -> int:
+    return usage_after(result.after, rate).read or 0
+
+
 def priced(amount: float | None) -> str:
     """The end of a sentence."""
-    return "." if amount is None else f": {figures.dollars(amount)} per {CALLS:,} calls."
+    return "." if amount is None else f": ≈{figures.dollars(amount)} per {CALLS:,} calls."

@@ -9,7 +9,6 @@ from functools import partial
 from workbench.analysis.findings.finding import Fix
 from workbench.analysis.next_call import Basis, next_call
 from workbench.analysis.next_call.sources import source_text
-from workbench.analysis.optimise.passages import LONG_LINE, line_around, sentence_around
 from workbench.analysis.volatile import VolatileKind, date_part
 from workbench.cache.prepare import prepare
 from workbench.core.block import Kind, Section
@@ -55,18 +54,6 @@ def _dates_only(layout: Layout, editable: _Editable) -> Layout:
         if variable.generator is Generator.CLOCK and variable.name not in locked and all(dates.values()):
             daily = replace(variable, rate=Rate.DAY, values=dates, generator=Generator.DATE)
             layout = replace(layout, variables=tuple(daily if each is variable else each for each in layout.variables))
-    return layout
-
-
-def _own_lines(layout: Layout, editable: _Editable) -> Layout:
-    for source in reversed(next_call(layout).sources):
-        text = layout.outline.blocks[source.index].text or ""
-        if not source.span or source.path or not editable(source.index):
-            continue
-        (first, last), (start, end) = line_around(text, *source.span), sentence_around(text, *source.span)
-        for cut in (end, start) if last - first > LONG_LINE else ():
-            if first < cut < last - 1:
-                layout = replace_text(layout, source.index, cut, cut, "\n")
     return layout
 
 
@@ -133,7 +120,6 @@ def _composed(text: str, _last: bool) -> str:
 
 TIDY_UPS: Mapping[str, tuple[str, Callable[[Layout, _Editable], Layout]]] = {
     "date-only": ("Keep only the date of each clock", _dates_only),
-    "own-lines": ("Give changing values in very long lines a line of their own", _own_lines),
     "sort-tools": ("Sort the tools by name", _sorted_tools),
     "line-ends": ("Turn line ends into LF", partial(_rewritten, _line_feeds)),
     "trailing-spaces": ("Remove trailing spaces", partial(_rewritten, _trimmed)),

@@ -22,7 +22,7 @@ _REMOVABLE = ("temperature", "top_p", "top_k", "stream", "prompt_cache_options")
 def rejections(stakes: Stakes) -> Iterator[Finding]:
     repair_breakpoints(repaired := stakes.draft())
     for each in stakes.prompt.rejections:
-        fix = Fix("Repair the breakpoints", repaired.layout) if repaired.changes else None
+        fix = Fix("Repair the breakpoints", repaired.layout, tuple(repaired.changes)) if repaired.changes else None
         yield Finding(
             key=f"rejected:{each.cause}:{each.path[-1] if each.path else ''}",
             cause=each.cause,
@@ -78,7 +78,7 @@ def _short_breakpoint(stakes: Stakes, last: BreakpointReport) -> Finding:
         index=last.point.index,
         path=last.point.path,
         dollars=amount,
-        fix=Fix("Cache a longer prefix", stakes.optimised.layout) if reachable else None,
+        fix=stakes.placing_fix("Cache a longer prefix") if reachable else None,
     )
 
 

@@ -31,8 +31,11 @@ def card(layout: Layout, index: int, sources: Sequence[Source] = ()) -> Card:
     block, note = layout.outline.blocks[index], layout.note(index)
     tags = [Tag(block.role if block.kind is Kind.TEXT and block.section is Section.MESSAGES else block.kind)]
     variables = filter(None, [layout.variable(span.variable) for span in note.spans])
-    tags += [Tag(f"{each.name} · {each.rate.label}", each.rate is not Rate.NEVER) for each in variables]
-    tags += [Tag(f"{each.kind} · {each.rate.label}", True) for each in sources if each.basis is Basis.DETECTED]
+    values = [(each.name, each.rate) for each in variables]
+    values += [(str(each.kind), each.rate) for each in sources if each.basis is Basis.DETECTED]
+    # A narrow card shows only its first tags, so what changes most often leads.
+    values.sort(key=lambda value: list(Rate).index(value[1]))
+    tags += [Tag(f"{name} · {rate.label}", rate is not Rate.NEVER) for name, rate in values]
     if any(each.basis is Basis.QUESTION for each in sources):
         tags.append(Tag("new on every call", True))
     if note.changes:

@@ -89,7 +89,7 @@ def find_boundaries(call: NextCall) -> Iterator[Boundary]:
 
 def _label(source: Source) -> str:
     if source.rate is not Rate.CALL:
-        return f"Boundary for {source.rate.label} · below, the prefix changes with {source.name}"
+        return f"Boundary for each {source.rate} · everything below changes with {source.phrase}"
     if source.basis is Basis.QUESTION:
         return "Cache boundary · the question is new on every call"
-    return f"Cache boundary · everything below changes with {source.name}"
+    return f"Cache boundary · everything below changes with {source.phrase}"

@@ -1,11 +1,17 @@
 """A layout's render and its next call, run through the simulator."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from workbench.analysis.inspection.cards import Card, card
-from workbench.analysis.inspection.lines import Boundary, BreakpointReport, find_boundaries, report_breakpoints
+from workbench.analysis.inspection.lines import (
+    Boundary,
+    BreakpointReport,
+    Standing,
+    find_boundaries,
+    report_breakpoints,
+)
 from workbench.analysis.next_call import Assumption, NextCall, Source, call_series, next_call
 from workbench.cache.outcome import Fate, Outcome
 from workbench.cache.prepare import prepare
@@ -13,9 +19,12 @@ from workbench.cache.prices import Cost, cost_of
 from workbench.cache.prompt import Prompt
 from workbench.cache.simulator import Simulator
 from workbench.core import figures
+from workbench.core.block import Section
 from workbench.core.layout import Layout, Rate
 from workbench.core.rules import Matching, Rules
 from workbench.core.usage import Usage
+
+_MOSTLY = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,11 +105,28 @@ class Inspection:
             return f"{self.rules.model or 'This model'} has no prompt cache"
         share = figures.percent(self.usage.hit_rate) if self.usage.read else "nothing"
         hedges = [
+            *[f"until {source.phrase} changes" for source in self._slower_breaks()][:1],
             *(["if the provider's best-effort cache hits"] if self.rules.best_effort and self.usage.read else []),
             *(["not counting what the server holds"] if self.prompt.unknown_state else []),
             *(["but it is too close to call"] if set(self.warm.doubts) - set(self.prompt.unknown_state) else []),
         ]
         return ", ".join([f"The next call reads {share} from the cache", *hedges])
+
+    def _slower_breaks(self) -> Iterator[Source]:
+        """What stays the same in the next call, but loses much of the prefix for a new day, user or conversation."""
+        read, messages = self.usage.read or 0, self.prompt.outline.section(Section.MESSAGES)
+        for boundary in self.boundaries[: self.boundaries.index(self.boundary)]:
+            # A conversation is new for each user and day anyway.
+            shared = read if boundary.index in messages else min(read, self.prompt.tokens_before(messages.start))
+            if boundary.source and self._readable_ahead_of(boundary) < _MOSTLY * shared:
+                yield boundary.source
+
+    def _readable_ahead_of(self, boundary: Boundary) -> float:
+        if self.rules.matching is Matching.BREAKPOINTS:
+            hits = [each for each in self.breakpoints if each.standing is Standing.HITS]
+            return max((each.tokens for each in hits if each.point.index < boundary.index), default=0)
+        share = boundary.offset / len(self.layout.outline.blocks[boundary.index].text or " ")
+        return self.prompt.tokens_before(boundary.index) + share * self.tokens[boundary.index]
 
     @property
     def doubts(self) -> tuple[str, ...]:

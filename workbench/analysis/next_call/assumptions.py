@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from workbench.analysis.next_call.sources import QUESTION_KEY, Basis, Source, source_text
 from workbench.analysis.next_call.turns import CONTEXT_KEY, assumed_context
 from workbench.analysis.volatile import VolatileKind
-from workbench.core.layout import Layout
+from workbench.core.layout import Layout, Rate
 
 GROWS_KEY = "grows"
 _SOMEONE_ELSE = {VolatileKind.SESSION_ID: "session", VolatileKind.USER_ID: "user"}
@@ -33,8 +33,9 @@ def restore(layout: Layout, key: str) -> Layout:
 
 
 def list_assumptions(layout: Layout, sources: Sequence[Source], growth_inferred: bool) -> Iterator[Assumption]:
+    """What changes most often comes first."""
     by_key: dict[str, list[Source]] = {}
-    for source in sources:
+    for source in sorted(sources, key=lambda each: list(Rate).index(each.rate)):
         if source.key:
             by_key.setdefault(source.key, []).append(source)
     for key, group in by_key.items():

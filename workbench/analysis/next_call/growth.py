@@ -22,18 +22,22 @@ def grown(outline: Outline, turns: int, texts: Callable[[int], Mapping[int, str]
     copies = [_copy(outline, exchange, number, texts(number)) for number in range(1, turns + 1)] if turn else []
     if not copies or not all(copies):
         return _with_plain_turns(outline, turns)
-    messages = [message for copy in copies if copy for message in get(copy.request.body, copy.messages_path)]
-    body = outline.request.body
-    longer = with_body(outline, put(body, outline.messages_path, [*get(body, outline.messages_path), *messages]))
-    last_start = len(longer.blocks) - len(copies[-1].blocks if copies[-1] else ())
-    stale = [index for index in range(exchange.start, last_start) if longer.blocks[index].markers]
+    # Only the end is edited and read again, as every pass over a long conversation costs time on each keystroke.
+    path, before = outline.messages_path, previous_turn(outline)
+    added = [message for copy in copies if copy for message in get(copy.request.body, copy.messages_path)]
+    first = outline.siblings(before.start).start
+    position = outline.group_path(first)[-1]
+    messages = get(outline.request.body, path)
+    end = with_body(outline, put({}, path, [*messages[position:], *added]))
+    last_start = first + len(end.blocks) - len(copies[-1].blocks if copies[-1] else ())
+    stale = [index for index in range(exchange.start, last_start) if end.blocks[index - first].markers]
     # Many loops mark their last two turns, and then the marker of the turn before is the one that goes.
-    earlier = [index for index in previous_turn(outline) if outline.blocks[index].markers]
+    earlier = [index for index in before if outline.blocks[index].markers]
     if earlier and any(outline.blocks[index].markers for index in turn):
         stale = [earlier[-1], *stale[:-1]]
     for index in stale:
-        longer = unmarked(longer, index)
-    return longer
+        end = unmarked(end, index - first)
+    return with_body(outline, put(outline.request.body, path, [*messages[:position], *get(end.request.body, path)]))
 
 
 def _copy(outline: Outline, exchange: range, number: int, texts: Mapping[int, str]) -> Outline | None:

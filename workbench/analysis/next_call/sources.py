@@ -42,7 +42,7 @@ class Source:
     """Its block; 0 for the cache key, which stands ahead of them all."""
     rate: Rate
     name: str
-    """As a sentence names it: `now`, `the clock`."""
+    """A variable's name, or words such as `the clock`."""
     span: tuple[int, int] | None = None
     """In the stored string; None for a whole block."""
     path: JsonPath | None = None
@@ -50,6 +50,11 @@ class Source:
     kind: VolatileKind | None = None
     key: str = ""
     """Of the assumption that it rests on."""
+
+    @property
+    def phrase(self) -> str:
+        """As a sentence names it."""
+        return f"the variable “{self.name}”" if self.basis is Basis.VARIABLE else self.name
 
 
 class _Sighting(NamedTuple):
@@ -79,7 +84,8 @@ def _declared(layout: Layout) -> Iterator[Source]:
     noted = [(index, layout.notes[each]) for index, each in enumerate(layout.ids) if each in layout.notes]
     for index, note in noted:
         if note.changes not in (None, Rate.NEVER):
-            yield Source(Basis.MARKED, index, note.changes or Rate.CALL, note.name or "the block marked as changing")
+            name = f"“{note.name}”" if note.name else "the block marked as changing"
+            yield Source(Basis.MARKED, index, note.changes or Rate.CALL, name)
         for span in note.spans:
             variable = layout.variable(span.variable)
             if variable and variable.rate is not Rate.NEVER:

@@ -1,4 +1,4 @@
-"""Moves what changes behind what does not. Text moves as whole lines or blocks, and never towards the system."""
+"""Moves what changes behind what does not. Text never moves towards the system prompt."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,7 +23,8 @@ def arrange_tools(draft: Draft) -> None:
     _sort(draft, draft.layout.outline.section(Section.TOOLS))
 
 
-def arrange_text(draft: Draft) -> None:
+def arrange_text(draft: Draft, slowest: Rate = Rate.DAY) -> None:
+    """What changes less often than `slowest` stays where it is."""
     start, to_turn = draft.start, _belongs_in_last_turn(draft)
     for original, sources in start.sources_in.items():
         own = [each for each in sources if each.basis not in (Basis.CACHE_KEY, Basis.QUESTION)]
@@ -32,10 +33,10 @@ def arrange_text(draft: Draft) -> None:
             continue
         if _may_edit(draft, index := draft.layout.ids.index(start.layout.ids[original])):
             with suppress(Refused):
-                _Separation(draft, index, own, to_turn).run()
-    _sort(draft, draft.layout.outline.section(Section.SYSTEM))
+                _Separation(draft, index, own, to_turn).run(slowest)
+    _sort(draft, draft.layout.outline.section(Section.SYSTEM), slowest)
     if not start.call.grows:
-        _sort(draft, last_turn(draft.layout.outline))
+        _sort(draft, last_turn(draft.layout.outline), slowest)
         _keep_question_changing(draft)
 
 
@@ -74,7 +75,7 @@ class _Separation:
         self.travels = self.in_history or (to_turn and self.block.section is Section.SYSTEM)
         self.later = range(index + 1, outline.section(self.block.section).stop)
 
-    def run(self) -> None:
+    def run(self, slowest: Rate) -> None:
         if self.in_history and self.block.role is not Role.USER:
             return
         found = self._passages()
@@ -83,7 +84,7 @@ class _Separation:
         if covered:
             staying = fastest([staying, max((each.rate for each in found), key=FASTEST_FIRST.index)])
         leaving = [each for each in found if is_faster(each.rate, staying) and self._may_leave(each)]
-        for rate in FASTEST_FIRST:
+        for rate in _down_to(slowest):
             if chosen := [each for each in leaving if each.rate is rate]:
                 extract(self.draft, self.index, chosen, to_turn=self.travels and rate is Rate.CALL)
                 leaving, self.values = without(leaving, chosen), without(self.values, chosen)
@@ -95,11 +96,11 @@ class _Separation:
     def _passages(self) -> list[Passage]:
         if self.draft.layout.note(self.index).file:
             return []
-        found = passages(self.text, self.values, cut_tail=not self.travels and not self.later)
+        found = passages(self.text, self.values)
         carried = [each for each in found if self._longest_line(each) <= LONG_LINE]
         if carried != found:
             title = self.draft.title(self.index)
-            self.draft.notes.append(f"A value that changes is inside a very long line of {title}: give it its own.")
+            self.draft.notes.append(f"A long line of {title} cannot be split safely: give what changes its own line.")
         elif carried and not (self.travels and carried[-1].rate is Rate.CALL):
             last = carried[-1]
             if len(self.text) - last.end + _stable_size(self.draft, self.later, last.rate) < WORTH_MOVING:
@@ -133,9 +134,13 @@ def _is_clock(layout: Layout, source: Source) -> bool:
     return source.kind is VolatileKind.CLOCK or (variable is not None and variable.generator is Generator.CLOCK)
 
 
-def _sort(draft: Draft, span: range) -> None:
+def _down_to(slowest: Rate) -> Sequence[Rate]:
+    return FASTEST_FIRST[: FASTEST_FIRST.index(slowest) + 1]
+
+
+def _sort(draft: Draft, span: range, slowest: Rate = Rate.DAY) -> None:
     """Slowest first, keeping the order within each rate."""
-    for rate in FASTEST_FIRST:
+    for rate in _down_to(slowest):
         last_slower = max((index for index in span if is_faster(rate, draft.rate(index))), default=span.start)
         early = [draft.layout.ids[index] for index in range(span.start, last_slower) if draft.rate(index) is rate]
         for block_id in reversed(early):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from workbench.analysis.next_call.turns import last_turn
 from workbench.analysis.optimise.draft import Draft
-from workbench.analysis.optimise.passages import Passage
+from workbench.analysis.optimise.passages import Passage, is_whole_lines
 from workbench.core.block import Block, Kind, Role, Section
 from workbench.core.figures import plural
 from workbench.core.layout import Layout, Note, Span
@@ -22,6 +22,8 @@ def extract(draft: Draft, index: int, chosen: Sequence[Passage], to_turn: bool) 
     layout, block = draft.layout, draft.layout.outline.blocks[index]
     lines, spans = "", []
     for passage in chosen:
+        if lines and not lines[-1].isspace():
+            lines += "\n"
         shift = len(lines) - passage.start
         inside = [span for span in layout.note(index).spans if passage.start <= span.start < passage.end]
         spans += [Span(span.start + shift, span.end + shift, span.variable) for span in inside]
@@ -34,6 +36,8 @@ def extract(draft: Draft, index: int, chosen: Sequence[Passage], to_turn: bool) 
     count = plural(len([line for line in lines.split("\n") if line.strip()]), "line")
     where = _arrival(block, role) if to_turn else "into a new block just after it"
     sentence = f"Moved {count} ({_quoted(lines)}) from {draft.title(index)} {where}."
+    if not all(is_whole_lines(block.text or "", passage) for passage in chosen):
+        sentence = f"Split {_quoted(lines)} off a long line of {draft.title(index)}, and moved it {where}."
     draft.moved.add(layout.ids[index])
     draft.rates[layout.ids[slot.index]] = chosen[0].rate
     draft.record(layout, sentence, role is not block.role)

@@ -1,4 +1,4 @@
-"""The whole lines that have to go along with a changing value for it to keep its meaning."""
+"""What has to go along with a changing value for it to keep its meaning: its lines, or a long line's sentence."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,13 +10,17 @@ from workbench.core.layout import Rate
 WORTH_MOVING = 200
 """Characters of stable text. For fewer, nothing is reordered."""
 LONG_LINE = 1000
-"""A line with more stable text than this is too much to carry along."""
+"""A line with more stable text than this is too much to carry along, so it is split at a sentence."""
 _FRAME_LINES = 12
 _OPENING = re.compile(r"<([\w-]+)(?: [^<>]*)?>|(```)\w+|(\{)")
 _INTRODUCTION = re.compile(r"#{1,6} .{1,80}|.{1,200}[:：]\**|\[.{1,40}\]")
 _SECTION_END = re.compile(r"[ \t\r]*(?:\n|#|\Z)")
 _BLANK_LINES = re.compile(r"\s*+\Z|\s*\n")
-_SENTENCE_END = re.compile(r"[.!?] +|[。！？]")
+_SENTENCE_END = re.compile(r"[.!?][\"'”’)]? +|[。！？] *|</[\w-]+> *| \| ")
+_AFTER_A_LABELLED_VALUE = re.compile(r"[\]),;]? +")
+_TAG = re.compile(r"<(/?)([\w-]+)[^<>]*> *")
+_JSON = re.compile(r'\s*[\[{]+\s*"')
+_LONGEST_LABEL = 60
 
 
 class Passage(NamedTuple):
@@ -25,10 +29,10 @@ class Passage(NamedTuple):
     rate: Rate
 
 
-def passages(text: str, values: Iterable[Passage], cut_tail: bool) -> list[Passage]:
-    """In order and apart. With `cut_tail`, a long last line is cut at the sentence that holds the value."""
+def passages(text: str, values: Iterable[Passage]) -> list[Passage]:
+    """In order and apart."""
     found: list[Passage] = []
-    for passage in sorted(_widened(text, value, cut_tail) for value in values):
+    for passage in sorted(_widened(text, value) for value in values):
         while found and (found[-1].end > passage.start or found[-1][1:] == (passage.start, passage.rate)):
             last = found.pop()
             passage = Passage(last.start, max(last.end, passage.end), fastest([last.rate, passage.rate]))
@@ -48,26 +52,45 @@ def without(found: Sequence[Passage], removed: Sequence[Passage]) -> list[Passag
     return left
 
 
-def line_around(text: str, start: int, end: int) -> tuple[int, int]:
+def is_whole_lines(text: str, passage: Passage) -> bool:
+    return _line_around(text, passage.start, passage.end - 1) == (passage.start, passage.end)
+
+
+def _line_around(text: str, start: int, end: int) -> tuple[int, int]:
     """With its line end."""
     return text.rfind("\n", 0, start) + 1, text.find("\n", end) + 1 or len(text)
 
 
-def sentence_around(text: str, start: int, end: int) -> tuple[int, int]:
-    first, last = line_around(text, start, end)
-    ends_before = [found.end() for found in _SENTENCE_END.finditer(text, max(first, start - LONG_LINE), start)]
-    end_after = _SENTENCE_END.search(text, end, last)
-    return max([first, *ends_before]), end_after.end() if end_after else last
+def _sentence(text: str, value: Passage, first: int, last: int) -> Passage | None:
+    """Within the line from `first` to `last`, whose line end stays. None where a cut would break up JSON."""
+    if _JSON.match(text, first):
+        return None
+    last = first + len(text[first:last].rstrip("\r\n"))
+    earlier = _SENTENCE_END.finditer(text, max(first, value.start - LONG_LINE), value.start)
+    start = max((each.end() for each in earlier), default=first)
+    later = _SENTENCE_END.search(text, value.end, min(last, value.end + LONG_LINE))
+    if not later and last - value.end > LONG_LINE and value.start - start <= _LONGEST_LABEL:
+        later = _AFTER_A_LABELLED_VALUE.match(text, value.end)
+    return _without_stray_tags(text, value, start, later.end() if later else last)
 
 
-def _widened(text: str, value: Passage, cut_tail: bool) -> Passage:
-    start, end = line_around(text, value.start, value.end)
-    near_end = cut_tail and len(text) - value.end < WORTH_MOVING
-    if near_end and value.start - start > LONG_LINE:
-        return Passage(sentence_around(text, value.start, value.end)[0], len(text), value.rate)
+def _without_stray_tags(text: str, value: Passage, start: int, end: int) -> Passage:
+    """A tag stays behind unless its partner goes along too."""
+    tags = list(_TAG.finditer(text, start, end))
+    paired = {(tag[1], tag[2]) for tag in tags}
+    stray = [tag for tag in tags if ("" if tag[1] else "/", tag[2]) not in paired]
+    start = max((tag.end() for tag in stray if tag.end() <= value.start), default=start)
+    end = min((tag.start() for tag in stray if tag.start() >= value.end), default=end)
+    return Passage(start, end, value.rate)
+
+
+def _widened(text: str, value: Passage) -> Passage:
+    start, end = _line_around(text, value.start, value.end)
+    if (end - start) - (value.end - value.start) > LONG_LINE:
+        return _sentence(text, value, start, end) or Passage(start, end, value.rate)
     bare = not re.search(r"\w", text[start : value.start] + text[value.end : end])
     start, end = _framed(text, start, end)
-    above = line_around(text, start - 1, start - 1)[0] if start else 0
+    above = _line_around(text, start - 1, start - 1)[0] if start else 0
     closes_section = _SECTION_END.match(text, end)
     if (bare or closes_section) and _INTRODUCTION.fullmatch(text[above:start].strip()):
         start = above
@@ -86,5 +109,5 @@ def _framed(text: str, start: int, end: int) -> tuple[int, int]:
         down = next((down for down, each in enumerate(below, 1) if each.strip() == closing), None)
         if down and closing not in map(str.strip, above[len(above) - up + 1 :]):
             first, last = start - sum(len(each) + 1 for each in above[-up:]), end + len("\n".join(below[:down]))
-            return _framed(text, *line_around(text, first, last)) if opening[3] else line_around(text, first, last)
+            return _framed(text, *_line_around(text, first, last)) if opening[3] else _line_around(text, first, last)
     return start, end

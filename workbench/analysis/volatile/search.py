@@ -57,7 +57,7 @@ def _without_series(text: str, found: Iterable[Volatile]) -> tuple[Volatile, ...
 
 
 class _Piece:
-    """Templates put their values behind a telling word, or at the very start or end of the text."""
+    """Templates put their values behind a telling word, or bare: mostly at the very start or end of the text."""
 
     def __init__(self, text: str, first: bool, last: bool) -> None:
         self.text = text
@@ -67,8 +67,8 @@ class _Piece:
 
     def values(self) -> tuple[Volatile, ...]:
         kept: list[Volatile] = []
-        found = [*self._cued_moments(), *self._named_ids(), *self._at_the_edges(), *self._scratch_folders()]
-        for each in sorted(found, key=lambda each: each.start):
+        found = [*self._cued_moments(), *self._named_ids(), *self._bare_values(), *self._scratch_folders()]
+        for each in sorted(found, key=lambda each: (each.start, -each.end)):
             if (not kept or kept[-1].end <= each.start) and not self._is_example(each.start):
                 kept.append(each)
         return _without_series(self.text, kept)
@@ -98,7 +98,10 @@ class _Piece:
         if cues.RANGE.match(self.text, moment.end()):
             return False
         if word.startswith("it"):
-            return bool(cues.PRESENT.search(ahead) or not re.search(r"\w", ahead))
+            stressed = re.search("now|currently", cue[0])
+            return bool(stressed or cues.PRESENT.search(ahead) or not re.search(r"\w", ahead))
+        if word == "now" and re.search(r"(?<!time)(?<!date) (?:is|are) $", ahead):
+            return False
         if word in cues.NOW_WORDS or cues.PRESENT.search(" ".join([*ahead.split()[-3:], cue[0]])):
             return True
         precise, at_edge = bool(cues.HAS_SECONDS.search(moment[0])), self._at_edge(cue.start())
@@ -108,7 +111,8 @@ class _Piece:
         if re.search(r"\w", re.sub(r"\b(?:the|date|and|la|die|das)\b", "", ahead.rpartition(",")[2])):
             return False
         nearby = self.text[max(0, cue.start() - 200) : moment.end() + 120]
-        stands_out = precise or at_edge or "date" in ahead or cues.SURROUNDINGS.search(nearby)
+        stated = ahead.strip() == "the" and " is" in cue[0]
+        stands_out = precise or at_edge or stated or "date" in ahead or cues.SURROUNDINGS.search(nearby)
         return bool(stands_out) and not cues.RECORD.search(nearby)
 
     def _named_ids(self) -> Iterator[Volatile]:
@@ -137,13 +141,19 @@ class _Piece:
             return kind
         return kind if random and (not value.isdigit() or word in ("user", "session", "request")) else None
 
-    def _at_the_edges(self) -> Iterator[Volatile]:
-        for start, end in {(0, self.head), (max(self.head, self.tail), len(self.text))}:
+    def _places_for_bare_values(self) -> set[tuple[int, int]]:
+        """The edges; and the middle too, unless it has so many values that it is a timetable, a log or a list."""
+        hints = list(islice(cues.BARE_HINT.finditer(self.text, self.head, self.tail), _COLUMN + 1))
+        around = [(max(self.head, each.start() - 60), each.end()) for each in hints if len(hints) <= _COLUMN]
+        return {(0, self.head), *around, (max(self.head, self.tail), len(self.text))}
+
+    def _bare_values(self) -> Iterator[Volatile]:
+        for start, end in self._places_for_bare_values():
             checks = [(cues.BARE_ID, self._bare_id)] if re.search(r"\d", self.text[start : end + 80]) else []
             if cues.MAY_BE_MOMENT.search(self.text, start, end + 80):
                 checks.append((MOMENT, self._bare_moment))
             for pattern, kind_of in checks:
-                # Far enough past the edge to finish a value that starts inside it.
+                # Far enough past the end to finish a value that starts inside it.
                 for match in compiled(pattern).finditer(self.text, start, end + 80):
                     if match.start() < end and (kind := kind_of(match)):
                         yield self._value(*match.span(), kind)
@@ -157,13 +167,21 @@ class _Piece:
             return None
         if value.isdigit() and re.search(r"(?:\bts|_at)\W+$", before):
             return kind
-        opens = not re.search(r"\w", before)
-        dated = kind is VolatileKind.CLOCK and re.search(r"\d{4}", value) and not value.isdigit()
-        if dated and (opens or cues.HAS_SECONDS.search(value)):
-            # Prose tells of past events in this way, and changelogs are signed so.
-            return None if re.search(r"(?:\bon|\bof|@\S+>)\s+$", before) else kind
-        alone = not re.search(r"[\w#]", self._rest_of_line(match))
-        return kind if alone and (opens or kind is VolatileKind.CLOCK) else None
+        opens, alone = not re.search(r"\w", before), not re.search(r"[\w#]", self._rest_of_line(match))
+        if kind is VolatileKind.CLOCK and re.search(r"\d{4}", value) and not value.isdigit():
+            return kind if self._is_stamp(match, opens, alone) else None
+        return kind if alone and self._at_edge(match.start()) and (opens or kind is VolatileKind.CLOCK) else None
+
+    def _is_stamp(self, match: re.Match[str], opens: bool, alone: bool) -> bool:
+        """Whether a date with a time of day is the call's own."""
+        ahead = self._sentence_before(match.start())
+        sentence = ahead + " " + _SENTENCE_END.split(self.text[match.end() : match.end() + 60])[0]
+        if alone or cues.THIS_CALL.search(sentence):
+            return self._at_edge(match.start()) or not cues.ON_THE_HOUR.search(match[0])
+        # Prose tells of past events with "on", and changelogs are signed with an address.
+        if cues.EVENT.search(sentence) or cues.LASTING.search(ahead) or re.search(r"(?:\bon|\bof|@\S+>)\s+$", ahead):
+            return False
+        return opens or bool(cues.HAS_SECONDS.search(match[0]) and not cues.ON_THE_HOUR.search(match[0]))
 
     def _bare_id(self, match: re.Match[str]) -> VolatileKind | None:
         ahead = self._sentence_before(match.start())
@@ -171,7 +189,11 @@ class _Piece:
             return None
         if match["owner"]:
             return cues.OWNER_KINDS[match["owner"]]
-        return kind_of_value(match[0]) if match["uuid"] or not re.search(r"\w", self._rest_of_line(match)) else None
+        if match["uuid"]:
+            listed = len(re.findall(UUID, self.text[max(0, match.start() - 150) : match.end() + 150])) >= SERIES
+            return None if listed or cues.PLACEHOLDER.match(match[0]) else VolatileKind.UUID
+        alone = not re.search(r"\w", self._rest_of_line(match))
+        return kind_of_value(match[0]) if alone and self._at_edge(match.start()) else None
 
     def _scratch_folders(self) -> Iterator[Volatile]:
         for match in islice(re.finditer(r"-[0-9a-f]{4}-[0-9a-f]{12}", self.text), _MOST_JUDGED):
@@ -195,7 +217,7 @@ class _Piece:
         return _SENTENCE_END.split(self.text[max(0, position - 100) : position])[-1]
 
     def _is_example(self, position: int) -> bool:
-        if cues.FIXED.search(self._sentence_before(position)):
+        if cues.FIXED.search(cues.OWN_FORMAT.sub(r"\1", self._sentence_before(position))):
             return True
         before = self.text[max(0, position - 2000) : position]
         if before.rfind("<example") > before.rfind("</example"):

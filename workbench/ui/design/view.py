@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from textwrap import shorten
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QPalette, QShowEvent
@@ -26,6 +27,7 @@ from workbench.ui.widgets import (
     Callout,
     EmptyState,
     Label,
+    Tone,
     ViewFrame,
     action,
     column,
@@ -37,6 +39,7 @@ from workbench.ui.widgets import (
 from workbench.ui.workspace import Workspace
 
 _PANEL_WIDTH = 348
+_LONGEST_NOTICE = 500
 
 
 class DesignView(View):
@@ -53,11 +56,12 @@ class DesignView(View):
         self.findings = FindingsPanel(state, self.review, Button("Tidy up…", self.commands.tidy.trigger, flat=True))
         self.block = BlockPanel(state, self.blocks, self.block_menu)
         self.variables = VariablesPanel(state, self.block.make_variable)
-        self.refusal = Label(tone="danger", wrap=True)
+        self.notice = Label(wrap=True)
+        """Why the last edit was refused, or what the last fix did."""
         self.grows = QCheckBox("The conversation grows")
         self.grows.setToolTip(tooltip("The next call keeps all of this and adds a turn, as a chat or an agent does."))
         self.settings = action(self, "Re&quest settings", self._edit_settings)
-        self._refusal_box = Callout(self.refusal)
+        self._notice_box = Callout(self.notice)
         self.frame = ViewFrame(_PANEL_WIDTH)
         fill_menu(self.block_menu, self._block_actions())
         self._arrange()
@@ -84,7 +88,7 @@ class DesignView(View):
         main.setSpacing(4)
         main.addWidget(self.summary)
         main.addWidget(self.cards, 1)
-        main.addWidget(self._refusal_box)
+        main.addWidget(self._notice_box)
         main.addLayout(row(add, settings, None, self.grows, spacing=0))
         main.addStretch()
 
@@ -115,10 +119,11 @@ class DesignView(View):
         cards.activated.connect(self.block.start_editing)
         self.blocks.added.connect(lambda: self.block.start_editing(select_all=True))
         self.state.changed.connect(self._refresh)
-        self.state.selection_changed.connect(self._refusal_box.hide)
+        self.state.selection_changed.connect(self._notice_box.hide)
         self.findings.revealed.connect(self.block.show_what_changes)
         self.grows.clicked.connect(self._set_grows)
-        self.state.refused.connect(self._refuse)
+        self.state.refused.connect(lambda reason: self._tell(reason, "danger"))
+        self.findings.fixed.connect(lambda changes: self._tell(changes, "muted"))
         self.workspace.current_changed.connect(self._follow_current)
         self.workspace.estimates_changed.connect(self.state.inspect_again)
 
@@ -176,14 +181,16 @@ class DesignView(View):
     def _set_grows(self, grows: bool) -> None:
         self.state.edit("Switch the growing conversation", lambda layout: replace(layout, grows=grows))
 
-    def _refuse(self, reason: str) -> None:
-        self.refusal.setText(reason)
-        self._refusal_box.show()
+    def _tell(self, text: str, tone: Tone) -> None:
+        self.notice.setText(shorten(text, _LONGEST_NOTICE, placeholder="…"))
+        self.notice.set_tone(tone)
+        self._notice_box.set_tone(tone)
+        self._notice_box.setVisible(bool(text))
 
     def _refresh(self) -> None:
         document, inspection = self.state.document, self.state.inspection
         self._pages.setCurrentWidget(self.frame if document else self.empty)
-        self._refusal_box.hide()
+        self._notice_box.hide()
         self.grows.setChecked(bool(inspection and inspection.call.grows))
         self.settings.setEnabled(document is not None)
         self.set_status(f"{inspection.summary} · {inspection.layout.request.dialect.label}" if inspection else "")

@@ -172,3 +172,23 @@ def test_a_long_list_words_only_what_is_in_view_and_scrolls_under_a_drag(bench, 
     qtbot.waitUntil(lambda: bench.cards.top > 1000, timeout=30_000)
     bench.release(below)
     assert bench.order.split().index("Block0") == bench.state.index > 20
+
+
+def test_after_each_edit_the_screen_shows_what_a_full_repaint_would(bench, qtbot):
+    bench.open()
+    viewport = bench.cards.viewport()
+    bench.state.select(3)
+    for act in (
+        lambda: qtbot.keyClicks(bench.area, "New words "),
+        lambda: bench.press("Ctrl+B"),
+        lambda: bench.press("Alt+Up"),
+        lambda: bench.press("Delete"),
+        bench.document.undo_stack.undo,
+    ):
+        act()
+        bench.reviewed()
+        qtbot.wait(1)
+        shown = bench.window.screen().grabWindow(bench.window.winId()).toImage()
+        viewport.repaint()
+        assert not shown.isNull()
+        assert shown == bench.window.screen().grabWindow(bench.window.winId()).toImage()

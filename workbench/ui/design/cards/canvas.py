@@ -1,6 +1,8 @@
 """The scrolling surface of the list. Only the rows in view are ever worded or drawn."""
 
-from PySide6.QtCore import QRectF, QSize, Qt
+from collections.abc import Iterable
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
@@ -32,6 +34,8 @@ class Canvas(QAbstractScrollArea):
         self.rows: Geometry | None = None
         self.row_painter = RowPainter()
         self._faces: dict[int, Face] = {}
+        self._painted: set[tuple[Placed, Face | None]] = set()
+        """The rows in view as they were last painted."""
         self._shown: tuple[Document | None, int | None] = (None, None)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -65,12 +69,12 @@ class Canvas(QAbstractScrollArea):
             self._show_selection()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self.rows:
-            return
+        self._painted = self._looks()
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for placed in self.rows.rows_in(self.top, self.top + self.viewport().height()):
-                self.paint_row(painter, placed)
+            for placed in self._rows_in_view():
+                if event.region().intersects(self._bounds(placed)):
+                    self.paint_row(painter, placed)
             self.paint_overlay(painter)
 
     def paint_row(self, painter: QPainter, placed: Placed, hovered: bool = False) -> None:
@@ -105,7 +109,19 @@ class Canvas(QAbstractScrollArea):
         if (state.document, state.index) != self._shown:
             self._show_selection()
         self._describe()
-        self.viewport().update()
+        # Typing changes a row or two, and drawing them all takes a large part of a frame.
+        for placed, _ in self._painted ^ self._looks():
+            self.viewport().update(self._bounds(placed))
+
+    def _rows_in_view(self) -> Iterable[Placed]:
+        return self.rows.rows_in(self.top, self.top + self.viewport().height()) if self.rows else ()
+
+    def _looks(self) -> set[tuple[Placed, Face | None]]:
+        rows = self._rows_in_view()
+        return {(each, self.face(each.row.block) if isinstance(each.row, CardRow) else None) for each in rows}
+
+    def _bounds(self, placed: Placed) -> QRect:
+        return QRect(0, placed.top - self.top, self.viewport().width(), placed.height)
 
     def _fit_scroll_bar(self) -> None:
         bar, height = self.verticalScrollBar(), self.viewport().height()

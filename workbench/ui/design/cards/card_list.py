@@ -190,6 +190,8 @@ class CardList(Canvas):
         self.viewport().update()
 
     def _end_drag(self) -> None:
+        if self.drag:
+            self.viewport().update()
         self.drag = self._pressed = None
         self._scroller.stop()
         self._aim()

@@ -11,7 +11,7 @@ from workbench.ui.design.dialogs.preview import PreviewDialog
 from workbench.ui.document import Document
 from workbench.ui.widgets import StatTile, TokenBar, row
 
-_PROMISE = "Whole lines and blocks move, and no text is dropped or reworded. Pinned blocks stay where they are."
+_PROMISE = "Blocks are split and moved, and no text is dropped or reworded. Pinned blocks stay where they are."
 
 
 class OptimiseDialog(PreviewDialog):

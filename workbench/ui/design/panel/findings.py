@@ -12,7 +12,7 @@ from workbench.analysis.next_call import dismiss, restore
 from workbench.ui.design.panel.heading import heading_row
 from workbench.ui.design.review import Review
 from workbench.ui.design.state import DesignState
-from workbench.ui.widgets import Button, Callout, Label, Tone, action, clear, column, menu_text, row
+from workbench.ui.widgets import Button, Callout, Label, Tone, action, clear, column, menu_text, row, tooltip
 
 if TYPE_CHECKING:
     from workbench.analysis.findings import Finding
@@ -24,6 +24,8 @@ _WIDEST_BESIDE = 215
 
 class FindingsPanel(QWidget):
     revealed = Signal()
+    fixed = Signal(str)
+    """What a fix has just done, in sentences."""
 
     def __init__(self, state: DesignState, review: Review, tidy: Button) -> None:
         super().__init__()
@@ -46,6 +48,7 @@ class FindingsPanel(QWidget):
             self._awaited = key
         elif (finding := self._find(key)) and (fix := finding.fix):
             self._state.edit(fix.label, lambda _: fix.layout)
+            self.fixed.emit(" ".join(change.sentence for change in fix.changes))
 
     def toggle(self, finding: "Finding") -> None:
         label, change = ("Restore finding", restore) if finding.dismissed else ("Dismiss finding", dismiss)
@@ -132,6 +135,9 @@ class Entry(Callout):
         self.detail.setText(finding.detail)
         self.detail.setVisible(not finding.dismissed)
         self.fix.setText(menu_text(finding.fix.label) if finding.fix else "")
+        steps = "\n".join(change.sentence for change in finding.fix.changes) if finding.fix else ""
+        self.fix.setToolTip(tooltip(steps))
+        self.fix.setAccessibleDescription(steps)
         self.fix.setVisible(finding.fix is not None and not finding.dismissed)
         self.dismiss.setText("Restore" if finding.dismissed else "Dismiss")
         long = self.fix.sizeHint().width() > _WIDEST_BESIDE

@@ -1,6 +1,7 @@
 """The variables, with their rates and their values in each sample."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
@@ -8,6 +9,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QMenu, QTableWidget, QTableWidgetItem, QWidget
 
 from workbench.core.layout import Layout, Rate, Variable
+from workbench.core.text import common_prefix_length
 from workbench.dialects.render import sample_values
 from workbench.ui.design.menus import add_choice, live_menu
 from workbench.ui.design.panel.heading import heading_row
@@ -19,6 +21,7 @@ _ROW_HEIGHT = 30
 _MOST_ROWS = 6
 _FIRST_SAMPLE = 2
 _LONGEST_CELL = 80
+_SHORT_OPENING = 5
 
 
 class VariablesPanel(QWidget):
@@ -64,9 +67,9 @@ class VariablesPanel(QWidget):
         table.setRowCount(len(layout.variables))
         table.setColumnCount(_FIRST_SAMPLE + len(layout.samples))
         table.setHorizontalHeaderLabels(["Name", "Changes", *layout.samples])
-        values = [sample_values(layout, sample) for sample in layout.samples]
+        values = {sample: sample_values(layout, sample) for sample in layout.samples}
         for position, variable in enumerate(layout.variables):
-            samples = [_value_cell(variable, *each) for each in zip(layout.samples, values, strict=True)]
+            samples = _value_cells(variable, {sample: each[variable.name] for sample, each in values.items()})
             for place, cell in enumerate([_cell(variable.name), _cell(variable.rate.label), *samples]):
                 table.setItem(position, place, cell)
         header = table.horizontalHeader()
@@ -122,16 +125,27 @@ class VariablesPanel(QWidget):
             self._state.edit("Rename sample", lambda layout: variables.rename_sample(layout, sample, name.strip()))
 
 
-def _cell(text: str) -> QTableWidgetItem:
-    cell = QTableWidgetItem(" ".join(text[:_LONGEST_CELL].split()))
+def _cell(text: str, start: int = 0) -> QTableWidgetItem:
+    cell = QTableWidgetItem("…" * bool(start) + " ".join(text[start : start + _LONGEST_CELL].split()))
     cell.setToolTip(tooltip(text))
     return cell
 
 
-def _value_cell(variable: Variable, sample: str, values: dict[str, str]) -> QTableWidgetItem:
-    cell = _cell(values[variable.name])
-    if sample not in variable.values:
-        origin = "generated" if variable.generator else "as in the first sample"
-        cell.setForeground(theme().muted)
-        cell.setToolTip(tooltip(f"{values[variable.name]}\n({origin})"))
-    return cell
+def _value_cells(variable: Variable, values: Mapping[str, str]) -> Iterator[QTableWidgetItem]:
+    start = _telling_start(list(values.values()))
+    for sample, value in values.items():
+        cell = _cell(value, start)
+        if sample not in variable.values:
+            origin = "generated" if variable.generator else "as in the first sample"
+            cell.setForeground(theme().muted)
+            cell.setToolTip(tooltip(f"{value}\n({origin})"))
+        yield cell
+
+
+def _telling_start(values: list[str]) -> int:
+    """A cell has room for a few characters, so a long shared opening is left out."""
+    shared = values[0][: min(common_prefix_length(values[0], other) for other in values)]
+    if len(shared) <= _SHORT_OPENING or len(set(values)) == 1:
+        return 0
+    in_the_word = re.search(r"(?:\d\d?:\d{0,2}|[^\W_]{0,4})\Z", shared[-_SHORT_OPENING:])
+    return len(shared) - (len(in_the_word[0]) if in_the_word else 0)
