@@ -1,5 +1,6 @@
 """`workbench COMMAND` is the command line, which never loads Qt. Anything else opens the window."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -12,7 +13,7 @@ _FAILED = 2
 def main() -> int:
     arguments = sys.argv[1:]
     if command_line.is_command_line(arguments):
-        return command_line.main(arguments)
+        return _run_command(arguments)
     if problem := _why_no_window(arguments):
         from workbench.cli.common import warn
 
@@ -21,6 +22,15 @@ def main() -> int:
     from workbench.ui.app import run
 
     return run([Path(argument) for argument in arguments])
+
+
+def _run_command(arguments: list[str]) -> int:
+    # Requests and the vocabulary are many objects with no cycles. Searching them, above all at exit, takes a
+    # quarter of a large diff's time.
+    gc.set_threshold(100_000)
+    status = command_line.main(arguments)
+    gc.freeze()
+    return status
 
 
 def _why_no_window(arguments: list[str]) -> str | None:
