@@ -9,7 +9,7 @@ import pytest
 
 from tests.builders import claude, text
 from tests.probe.fixtures import forgetful, provider, wire
-from tests.probe.provider import BODIES, CLAUDE, KEY, MANUAL, events, fixed, reply, sse
+from tests.probe.provider import BODIES, CLAUDE, KEY, MANUAL, events, fixed, reply, serving, sse
 from workbench.cli.app import main
 from workbench.core.request import Dialect
 from workbench.files.history import History
@@ -76,7 +76,7 @@ def test_yes_accepts_an_unknown_price_only_on_loopback(workbench, provider, wire
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (("--max-cost", "0.001"), "raise --max-cost"),
+        (("--max-cost", "0.001"), "request1.json: This run could cost"),
         (("--key-env", "NOT_SET"), "NOT_SET is not set"),
         (("--min-hit-rate", "90"), "write 0.9"),
         (("--wait", "1", "--plan", "next"), "--wait goes with"),
@@ -195,3 +195,17 @@ def test_endpoints(workbench, provider, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO(KEY))
     status, _, err = workbench("endpoints", "key", "mine")
     assert status == 2 and "no system keyring, so the key was not stored" in err
+
+
+def test_the_quote_says_what_the_next_call_assumes(workbench):
+    clocked = claude([text("Now: 2027-01-04T09:30:00Z"), text(MANUAL, marked=True)])
+    (assumed,) = [line for line in workbench("probe", clocked)[2].splitlines() if line.startswith("Assumed: ")]
+    assert "2027-01-04T09:30:00Z" in assumed
+    assert "Assumed" not in workbench("probe", clocked, "--plan", "again")[2]
+
+
+def test_two_base_urls_share_no_cache_in_the_history(workbench, provider):
+    with serving() as other:
+        for server in (provider, other):
+            workbench("probe", CLAUDE, "--base-url", server.url, "--yes")
+    assert len({call.scope for call in History().calls()}) == 2

@@ -219,3 +219,10 @@ def test_a_reply_that_is_compressed_still_loses_the_key(monkeypatch):
     monkeypatch.setattr(guard, "network", lambda endpoint: httpx2.MockTransport(lambda request: answer))
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     assert "401: bad key [key removed]." in probed(CLAUDE, presets()["anthropic"]).stopped
+
+
+def test_a_token_in_the_body_is_kept_off_plain_http_too(wire):
+    body = {**CLAUDE, "mcp_servers": [{"url": "https://a.example", "authorization_token": KEY}]}
+    with pytest.raises(WorkbenchError, match="plain http"):
+        probed(body, at_base_url("http://gateway.example"))
+    assert wire == []

@@ -110,3 +110,10 @@ def test_any_file_gives_endpoints_or_a_message(home):
         except WorkbenchError as error:
             assert "endpoints.json" in str(error)
     assert 0 < read < 400
+
+
+def test_a_variables_value_is_no_name_and_any_variable_that_is_set_is_one(monkeypatch):
+    monkeypatch.setenv("My_Key", "secret123")
+    assert at_base_url("https://a.example", "My_Key").key_env == ("My_Key",)
+    with pytest.raises(WorkbenchError, match="not the key itself"):
+        at_base_url("https://a.example", "secret123")

@@ -1,5 +1,6 @@
 """Every dialect over a real socket."""
 
+import json
 import socket
 import threading
 
@@ -8,6 +9,7 @@ import pytest
 from tests.probe.provider import BODIES, CLAUDE, cut_off, events, fixed, probed, reply, serving, silence, sse, stall
 from tests.probe.sdk_types import validate
 from workbench.core.request import Dialect
+from workbench.probe import guard
 from workbench.probe.endpoints import at_base_url
 from workbench.probe.stop import Stop
 
@@ -25,9 +27,10 @@ FAULTS = {
     "401": (fixed(401, {"message": "who are you?"}), "401: who are you? Check the key", 0),
     "429": (fixed(429, [{"error": {"message": "slow down"}}], retry_after="7"), "slow down. Wait 7 s", 0),
     "529": (fixed(529, {"error": "overloaded"}, x_should_retry="true"), "overloaded. The fault is the server's", 0),
-    "error page": (fixed(502, PAGE, "text/html"), "502: a web page, “Bad & gateway”.", 0),
+    "error page": (fixed(502, PAGE, "text/html"), "502: a web page, “Bad & gateway”.", None),
     "page with a 200": (fixed(200, PAGE, "text/html"), "not a model's reply: a web page", None),
     "other JSON": (fixed(200, {"ok": True}), "not a model's reply", None),
+    "blocked": (fixed(200, {"promptFeedback": {"blockReason": "SAFETY"}}), "blocked the prompt (SAFETY)", None),
     "cut off": (cut_off, "dropped the connection", None),
     "hung up": (lambda handler: None, "dropped the connection", None),
     "error event": (
@@ -136,3 +139,30 @@ def test_the_prefix_goes_out_as_it_was_written(provider):
 def test_a_models_name_cannot_steer_the_path(provider):
     probed({**BODIES[Dialect.GEMINI], "model": "../../cachedContents?x=#"}, at_base_url(provider.url))
     assert provider.seen[0].path == "/v1/models/..%2F..%2FcachedContents%3Fx%3D%23:streamGenerateContent?alt=sse"
+
+
+def test_a_stream_may_end_with_done_and_no_finish_reason(provider):
+    text, _, usage = events(Dialect.OPENAI_CHAT, read=7001)
+    provider.otherwise = fixed(200, sse([text, usage]) + b"data: [DONE]\n\n", "text/event-stream")
+    run = probed(BODIES[Dialect.OPENAI_CHAT], at_base_url(provider.url))
+    assert (run.stopped, run.results[1].observed.read) == ("", 7001)
+
+
+def test_a_server_may_ignore_stream_and_give_numbers_that_json_lacks(provider):
+    provider.otherwise = fixed(200, b'{"usage": {"prompt_tokens": 7777, "speed": 1e999, "rate": NaN}}')
+    observed = probed(BODIES[Dialect.OPENAI_CHAT], at_base_url(provider.url)).results[1].observed
+    assert (observed.input, observed.read) == (7777, None)
+    assert json.dumps(observed.raw) == '{"prompt_tokens": 7777, "speed": null, "rate": null}'
+
+
+def test_a_key_that_is_also_part_of_a_reply_changes_no_count(provider, monkeypatch):
+    monkeypatch.setenv("MINE", "123456")
+    provider.otherwise = reply(whole=123456, read=7001)
+    observed = probed(CLAUDE, at_base_url(provider.url, "MINE"), cap=5).results[1].observed
+    assert (observed.input, observed.read) == (123456, 7001)
+
+
+def test_certificates_that_cannot_be_read_are_named(provider, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
+    guard._certificates.cache_clear()
+    assert "check SSL_CERT_FILE" in probed(CLAUDE, at_base_url(provider.url)).stopped

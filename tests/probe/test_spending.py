@@ -1,20 +1,30 @@
+import base64
 import threading
+from pathlib import Path
 
 import pytest
 
 from tests.builders import claude, layout_of, prompt_of, text, tool, user
 from tests.probe.provider import BODIES, CLAUDE, MANUAL, probed, quoted, reply
+from workbench.cache.prepare import prepare
 from workbench.core.errors import WorkbenchError
 from workbench.core.request import Dialect
+from workbench.dialects.split import split
+from workbench.files.logs import read_logs
+from workbench.probe.ceiling import side_effects, why_unknown
 from workbench.probe.credentials import Credentials
 from workbench.probe.endpoints import SANDBOX, at_base_url, presets
 from workbench.probe.plans import Plan
 from workbench.probe.runner import correct_estimates, send
 from workbench.probe.stop import Stop
+from workbench.probe.worst_size import most_tokens
 
 ANTHROPIC = presets()["anthropic"]
 GATEWAY = at_base_url("https://gateway.example")
 CHAT, RESPONSES, GEMINI = (BODIES[each] for each in (Dialect.OPENAI_CHAT, Dialect.OPENAI_RESPONSES, Dialect.GEMINI))
+# As in most PDFs, its pages are listed in a compressed stream.
+PDF = base64.b64encode(b"%PDF-1.5 /Type /ObjStm " + bytes(3000)).decode()
+RECORDED = Path(__file__).parents[3] / "shared" / "recorded"
 
 
 def most(body, endpoint=ANTHROPIC, **options):
@@ -50,6 +60,11 @@ def test_a_file_cannot_talk_the_price_down():
         {**CHAT, "model": "never-heard-of-it"},
         {**RESPONSES, "previous_response_id": "resp_1"},
         claude(messages=[user({"type": "document", "source": {"type": "url", "url": "https://a.example/book.pdf"}})]),
+        claude(messages=[user({"type": "document", "source": {"type": "base64", "data": PDF}})]),
+        {**GEMINI, "contents": [{"parts": [{"inlineData": {"mimeType": "video/mp4", "data": "AAAA" * 900}}]}]},
+        {**RESPONSES, "input": [{"type": "item_reference", "id": "msg_1"}, *RESPONSES["input"]]},
+        {**CHAT, "models": ["anthropic/claude-opus-5"]},
+        {**CHAT, "model": "grok-4.3"},
     ],
 )
 def test_what_has_no_bound_is_unknown_and_says_why(body):
@@ -84,6 +99,27 @@ def test_a_run_over_the_cap_sends_nothing(provider):
     with pytest.raises(WorkbenchError, match=r"the cap is \$0.01"):
         probed(CLAUDE, at_base_url(provider.url), cap=0.01)
     assert provider.seen == []
+
+
+def test_the_cap_holds_for_the_known_part_of_an_unknown_cost(provider):
+    with pytest.raises(WorkbenchError, match=r"could cost \$0\.0\d+ or more at 127"):
+        probed({**RESPONSES, "previous_response_id": "resp_1"}, at_base_url(provider.url), cap=0.001)
+    assert provider.seen == []
+
+
+def test_a_chosen_model_that_is_not_the_one_called_gets_a_warning():
+    (warning,) = quoted(layout_of(CLAUDE, model="claude-haiku-5-5"), ANTHROPIC).warnings
+    assert warning.startswith("The body names claude-sonnet-4-6, so that is what is called.")
+    assert quoted(layout_of({**CHAT, "model": "my-deployment"}, model="gpt-5.4"), GATEWAY).warnings == ()
+
+
+@pytest.mark.skipif(not RECORDED.is_dir(), reason="needs the recorded traffic")
+def test_no_recorded_prompt_was_larger_than_its_worst_case():
+    calls = [call for call in read_logs(sorted(RECORDED.glob("*/*.jsonl"))).calls if call.request and call.observed]
+    sized = [(prepare(split(call.request)), call.observed.input or 0) for call in calls]
+    bounded = [(each, size) for each, size in sized if not (why_unknown(each, GATEWAY) or any(side_effects(each)))]
+    assert len(bounded) > len(calls) / 2
+    assert [(each.rules.model, size) for each, size in bounded if size > most_tokens(each)] == []
 
 
 def test_the_cap_is_checked_again_before_every_call(provider):

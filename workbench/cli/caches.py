@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -17,13 +17,11 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.figures import dollars
 from workbench.core.run import DEFAULT_CAP
 from workbench.probe import gemini_caches
+from workbench.probe.connection import Connection
 from workbench.probe.credentials import find_credentials
 from workbench.probe.endpoints import choose_endpoint
 from workbench.probe.gemini_caches import Cache, Draft
 from workbench.probe.routes import wire_body
-
-if TYPE_CHECKING:
-    from workbench.probe.connection import Connection
 
 command = typer.Typer(help="Create, use, extend, list and delete Gemini's explicit caches.")
 
@@ -154,9 +152,7 @@ def check_firebase(
     return common.CACHE_PROBLEM if agreement.problems else common.OK
 
 
-def _connect(name: str | None, base_url: str | None, key_env: str | None) -> "Connection":
-    from workbench.probe.connection import Connection
-
+def _connect(name: str | None, base_url: str | None, key_env: str | None) -> Connection:
     endpoint = choose_endpoint(name, base_url, key_env)
     if endpoint.simulated:
         raise WorkbenchError(
@@ -168,10 +164,8 @@ def _connect(name: str | None, base_url: str | None, key_env: str | None) -> "Co
 
 def _draft(file: str, model: str | None, endpoint: Endpoint) -> tuple[str, Draft]:
     opened = common.open_input(file, model, endpoint.provider)
-    try:
+    with common.about(opened.name):
         return PurePath(opened.name).name, gemini_caches.draft_for(opened.layout)
-    except WorkbenchError as error:
-        raise WorkbenchError(f"{opened.name}: {error}") from error
 
 
 def _agree(endpoint: Endpoint, cost: float | None, cap: float, yes: bool, accept_unknown_price: bool) -> None:

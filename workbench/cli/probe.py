@@ -10,10 +10,10 @@ from workbench.cli.probe_report import print_run
 from workbench.core.errors import WorkbenchError
 from workbench.core.run import DEFAULT_CAP, Options
 from workbench.files.history_export import run_json
+from workbench.probe.choice import Choice
 from workbench.probe.endpoints import choose_endpoint
 from workbench.probe.gate import Floor, shortfalls, warm_results
-from workbench.probe.plans import Plan, plan_steps
-from workbench.probe.quote import quote
+from workbench.probe.plans import Plan
 
 _PLANS = "; ".join(f"{plan.value}: {plan.label}" for plan in Plan)
 
@@ -65,10 +65,10 @@ def command(
     title = " and ".join(PurePath(each.name).name for each in opened)
     options = Options(start_cold, full_replies, diagnose, explicit_cache, pause, max_cost, timeout)
     with common.about(title):
-        steps = plan_steps(plan, opened[0].layout, opened[1].layout if b else None, target, sample, wait)
-        quoted = quote(title, plan.label_for(pair=b is not None), steps, target, options)
-
-    run = probe_sending.send_confirmed(quoted, yes, accept_unknown_price, label)
+        quoted = Choice(
+            title, plan, opened[0].layout, opened[1].layout if b else None, target, options, wait, sample
+        ).quote()
+        run = probe_sending.send_confirmed(quoted, yes, accept_unknown_price, label)
     missed = [] if run.stopped else shortfalls(warm_results(run), floor)
     if as_json:
         common.print_json({**run_json(run), "most_cost": quoted.most_cost, "shortfalls": missed})

@@ -39,7 +39,7 @@ def send_confirmed(quote: Quote, yes: bool, accept_unknown_price: bool, label: s
     if quote.over_cap:
         raise WorkbenchError(f"{quote.over_cap}. Nothing was sent: raise --max-cost to send it")
     credentials = find_credentials(quote.endpoint)
-    announce(quote, credentials)
+    _announce(quote, credentials)
     if quote.most_cost is None and quote.endpoint.remote and not accept_unknown_price:
         refusal = "the cost is unknown, and --yes does not accept that on a remote host: add --accept-unknown-price"
         if yes:
@@ -53,7 +53,7 @@ def send_confirmed(quote: Quote, yes: bool, accept_unknown_price: bool, label: s
     return run
 
 
-def announce(quote: Quote, credentials: Credentials) -> None:
+def _announce(quote: Quote, credentials: Credentials) -> None:
     key = [] if quote.endpoint.simulated else [f"Key: {credentials.source}"]
     for line in (*quote.lines(), *key, *[f"Warning: {warning}" for warning in quote.warnings]):
         note(line)

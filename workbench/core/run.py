@@ -26,6 +26,8 @@ class Step:
     """Seconds from the end of the call before."""
     prewarm: bool = False
     lane: str = ""
+    assumed: tuple[str, ...] = field(default=(), compare=False)
+    """What a next call takes for granted, in sentences. The history does not keep them."""
 
     @property
     def warm(self) -> bool:
@@ -123,7 +125,7 @@ class Run:
 
     def calls(self) -> list[Call]:
         """As a log holds them. Every sandbox run has a cache of its own, and a reply that broke off is left out."""
-        scope = f"sandbox {self.time.isoformat()}" if self.simulated else self.endpoint
+        scope = f"sandbox {self.time.isoformat()}" if self.simulated else f"{self.endpoint} at {self.host}"
         return [
             Call(
                 each.request,

@@ -7,17 +7,14 @@ from datetime import datetime
 from workbench.cache.prices import price_for
 from workbench.cache.prompt import Prompt
 from workbench.cache.rulebook import rules_for
-from workbench.core.block import Block, Form, Kind, Section
+from workbench.core.block import Block, Section
 from workbench.core.endpoint import Endpoint
 from workbench.core.request import Dialect
 from workbench.core.rules import Rules
 from workbench.core.tree import get
 from workbench.probe.output_limit import most_output
+from workbench.probe.worst_size import has_unknown_size, most_tokens
 
-# `Counts.error` covers most prompts, and a cap has to cover the rest too.
-_ERRORS_ALLOWED = 2
-_UNSEEN_TOKENS = 64
-_LONGEST_REFERENCE = 2048
 _CLIENT_TOOLS = ("function", "custom", "namespace", "bash", "text_editor", "memory", "computer", "shell")
 _SERVER_SWITCHES = (
     ("mcp_servers",),
@@ -28,26 +25,23 @@ _SERVER_SWITCHES = (
 )
 
 
-def ceiling(prompt: Prompt, endpoint: Endpoint, time: datetime | None = None, scale: float = 1) -> float | None:
-    """Every token written, the estimate at its worst, and all the output allowed. None when there is no bound.
+def ceiling(prompt: Prompt, endpoint: Endpoint, time: datetime | None = None, scale: float = 1) -> float:
+    """Every token written, the estimate at its worst, and all the output allowed.
 
-    `scale` is by how much earlier replies have exceeded their estimates.
+    It counts what can be priced: `why_unknown` says when there is more.
     """
     if endpoint.simulated:
         return 0
-    if why_unknown(prompt, endpoint):
-        return None
-    size = max(prompt.tokens * max(1, scale), prompt.counts.uncorrected or 0)
-    tokens = round(size * (1 + _ERRORS_ALLOWED * prompt.counts.error)) + _UNSEEN_TOKENS
+    tokens = most_tokens(prompt, scale)
     lifetimes = [prompt.lifetime, *[point.lifetime for point in prompt.breakpoints]]
     long_lived = any(lifetime != prompt.rules.lifetimes[0] for lifetime in lifetimes)
     costs = [
         tokens * max(price.input, price.write, price.write_long if long_lived else 0)
         + most_output(prompt.request) * price.output
-        for rules in _billed_as(prompt)
+        for rules in (prompt.rules, _named_rules(prompt))
         if (price := price_for(rules, tokens, prompt.request, time))
     ]
-    return max(costs) / 1_000_000
+    return max(costs, default=0) / 1_000_000
 
 
 def why_unknown(prompt: Prompt, endpoint: Endpoint) -> str | None:
@@ -59,10 +53,22 @@ def why_unknown(prompt: Prompt, endpoint: Endpoint) -> str | None:
     if rules.provider == "local":
         return None
     if prompt.unknown_state:
-        return f"{prompt.unknown_state[0]} So its cost has no known bound."
-    if any(map(_is_fetched, prompt.outline.blocks)):
-        return "The request points to a document whose size is not known here, so its cost has no known bound."
+        return f"{prompt.unknown_state[0]} So its cost has no bound."
+    if any(map(has_unknown_size, prompt.outline.blocks)):
+        return "The request has a file or a stored item whose tokens cannot be counted here, so its cost has no bound."
+    if get(prompt.request.body, ("models",)):
+        return "The request names other models to fall back on, so its price is not known."
+    if rules.provider == "xai" and "non-reasoning" not in rules.model:
+        return "xAI counts reasoning apart from the reply, so the output limit may not bound its cost."
     return None
+
+
+def other_model(prompt: Prompt) -> str | None:
+    """A sentence, where the rules that were chosen are not those of the model that will answer."""
+    named = _named_rules(prompt)
+    if named.provider == "local" or named.model == prompt.rules.model or price_for(named) is None:
+        return None
+    return f"The body names {named.model}, so that is what is called. The figures are for {prompt.rules.model}."
 
 
 def side_effects(prompt: Prompt) -> Iterator[str]:
@@ -79,9 +85,9 @@ def side_effects(prompt: Prompt) -> Iterator[str]:
         yield "Each call will be added to the stored conversation that the request names."
 
 
-def _billed_as(prompt: Prompt) -> list[Rules]:
+def _named_rules(prompt: Prompt) -> Rules:
     """The bill follows the model in the body, whichever rules were chosen for it."""
-    return [prompt.rules, rules_for(replace(prompt.request, model=None))]
+    return rules_for(replace(prompt.request, model=None))
 
 
 def _runs_on_server(block: Block, dialect: Dialect) -> bool:
@@ -92,13 +98,3 @@ def _runs_on_server(block: Block, dialect: Dialect) -> bool:
     if str(get(block.value, ("environment", "type"))).startswith("container"):
         return True
     return not str(get(block.value, ("type",)) or "function").startswith(_CLIENT_TOOLS)
-
-
-def _is_fetched(block: Block) -> bool:
-    """A URL or a file id stands for a document. An image needs no such care: providers shrink it."""
-    if block.kind in (Kind.TEXT, Kind.TOOL):
-        return False
-    return any(
-        field.form is Form.FILE and len(field.value) < _LONGEST_REFERENCE and field.name.endswith(("url", "uri", "_id"))
-        for field in block.fields
-    )

@@ -17,6 +17,7 @@ from workbench.dialects.block_edits import add_text, add_tool
 from workbench.dialects.render import with_texts
 from workbench.dialects.splice import Slot
 from workbench.dialects.split import split
+from workbench.files.credentials import without_credentials
 from workbench.probe.output_limit import CHOICE_COUNTS, limit_paths, smallest_limit, speaks_to_openai, stated_limit
 
 _FULL_REPLY_TOKENS = 4096
@@ -88,6 +89,8 @@ def drafted(step: Step, endpoint: Endpoint, options: Options, token: str | None)
 def addressed(request: Request, endpoint: Endpoint) -> Draft:
     """With its model and API version where this endpoint wants them."""
     draft = Draft(_aimed(request, endpoint))
+    if without_credentials(request.body) != request.body:
+        endpoint.check_carries_key()
     if model := request.named_model or request.model:
         key = "modelId" if request.dialect is Dialect.BEDROCK_CONVERSE else "model"
         body = {name: value for name, value in request.body.items() if name != "modelId" or name == key}

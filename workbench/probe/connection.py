@@ -43,8 +43,8 @@ class Connection:
     def post(self, request: Request, path: str, body: JsonObject) -> Iterator[httpx2.Response]:
         """A successful response whose body is yet to be read. `request` gives the dialect and the headers."""
         headers = {**request.headers, **(_GEMINI_HEADERS if request.dialect is Dialect.GEMINI else {})}
-        guarded = self._guard(headers, self.stop, request)
         self.sent = None
+        guarded = self._guard(headers, self.stop, request)
         self.credentials.hide_those_in(body)
         try:
             with self.faults(self.stop), guarded.client(self._timeout) as client:

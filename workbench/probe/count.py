@@ -45,6 +45,10 @@ class Question:
     def summary(self) -> str:
         return f"The whole prompt goes to {self.endpoint.host} to be counted. Nothing is generated or cached."
 
+    @property
+    def corrects_estimates(self) -> bool:
+        return self.endpoint.counts_as_provider and not (self.prompt.held or self.prompt.unknown_state)
+
     def sentence(self, counted: int) -> str:
         guess = self.prompt.tokens
         off = f"{abs(guess - counted) / max(1, counted):.1%} {'over' if guess > counted else 'under'}"
@@ -69,7 +73,7 @@ def ask(question: Question, connection: Connection) -> int:
     counted = next((value for key in _ANSWERS if type(value := get(answer, (key,))) is int and value > 0), None)
     if counted is None:
         raise WorkbenchError(f"{question.endpoint.host} answered without a count of tokens")
-    if question.endpoint.counts_as_provider and not (prompt.held or prompt.unknown_state):
+    if question.corrects_estimates:
         correct(prompt.outline, prompt.rules, counted, prompt.unseen)
     return int(counted)
 

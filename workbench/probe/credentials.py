@@ -51,6 +51,14 @@ class Credentials:
             text = _without_fragments(text, secret)
         return text
 
+    def redact_json(self, value: Json) -> Json:
+        """Only its strings: a key such as 123456 may also be the digits of a count."""
+        if isinstance(value, dict):
+            return {self.redact(key): self.redact_json(child) for key, child in value.items()}
+        if isinstance(value, list):
+            return [self.redact_json(child) for child in value]
+        return self.redact(value) if isinstance(value, str) else value
+
 
 def find_credentials(endpoint: Endpoint) -> Credentials:
     """Raises where the endpoint needs a key and has none, or could not carry it safely."""

@@ -59,8 +59,9 @@ def find_endpoint(name: str) -> Endpoint:
 
 def at_base_url(base_url: str, key_env: str | None = None) -> Endpoint:
     """A URL as the dialect's SDK takes it. It gets the key in `key_env`, and no other."""
-    endpoint = _bare(Entry("base-url", base_url=base_url, key_env=key_env or ""))
-    return replace(endpoint, label=endpoint.host, keeps_key=False, needs_key=bool(key_env))
+    endpoint = _bare(Entry("base-url", base_url=base_url))
+    variables = (key_env,) if key_env and key_env in os.environ else _key_env(key_env or "")
+    return replace(endpoint, label=endpoint.host, key_env=variables, keeps_key=False, needs_key=bool(key_env))
 
 
 def choose_endpoint(name: str | None, base_url: str | None, key_env: str | None = None) -> Endpoint:
@@ -159,7 +160,7 @@ def _bare(entry: Entry) -> Endpoint:
         url,
         provider=known.provider if known else None,
         paths={**_SDK_PATHS, Dialect.GEMINI: ""} if _GEMINI_VERSION.search(url) else _SDK_PATHS,
-        key_env=_key_env(entry),
+        key_env=_key_env(entry.key_env),
         allow_plain_http=entry.allow_plain_http,
     )
 
@@ -187,7 +188,7 @@ def _from_preset(entry: Entry, label: str) -> Endpoint:
         url,
         provider=entry.like,
         paths=paths,
-        key_env=_key_env(entry) or usual_keys,
+        key_env=_key_env(entry.key_env) or usual_keys,
         auth=Auth(facts.get("auth", Auth.BEARER)),
         needs_key=facts.get("needs_key", True),
         allow_plain_http=entry.allow_plain_http,
@@ -215,11 +216,12 @@ def _lacks(label: str, what: str, variable: str) -> str:
     return f"{label} needs {what}: set {variable}, or add an endpoint of your own that has one"
 
 
-def _key_env(entry: Entry) -> tuple[str, ...]:
-    # A key pasted here by mistake must not be stored or repeated.
-    if entry.key_env and not _VARIABLE.fullmatch(entry.key_env):
+def _key_env(variable: str) -> tuple[str, ...]:
+    """A key given here by mistake, as by `--key-env $MY_KEY`, must not be stored or repeated."""
+    is_a_value = variable not in os.environ and variable in os.environ.values()
+    if variable and (is_a_value or not _VARIABLE.fullmatch(variable)):
         raise WorkbenchError("give the name of an environment variable, such as MY_API_KEY, and not the key itself")
-    return (entry.key_env,) if entry.key_env else ()
+    return (variable,) if variable else ()
 
 
 def _first_set(variables: Sequence[str]) -> str:

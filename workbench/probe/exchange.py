@@ -1,6 +1,7 @@
 """Sends one request and reads its reply to the end."""
 
 import json
+import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from workbench.probe.faults import Fault, dropped, message_in, said
 from workbench.probe.routes import wire_body, wire_path
 
 _REQUEST_IDS = ("request-id", "x-request-id", "x-amzn-requestid", "apim-request-id")
+_DONE = "[DONE]"
 _OPENING_EVENTS = ("message_start", "ping", "response.created", "response.queued", "response.in_progress")
 
 
@@ -54,11 +56,12 @@ class Exchange:
             raise _no_reply(connection, json.dumps(body))
 
     def _read_stream(self, connection: Connection, response: httpx2.Response) -> None:
-        stream = ReplyStream()
+        stream, said_done = ReplyStream(), False
         try:
             for frame in httpx2.EventSource(response, max_event_size=None):
                 connection.stop.check()
-                if frame.data.strip() in ("", "[DONE]"):
+                said_done |= frame.data.strip() == _DONE
+                if frame.data.strip() in ("", _DONE):
                     continue
                 event = _parse(connection, frame.data)
                 _raise_any_error(connection, event)
@@ -67,7 +70,8 @@ class Exchange:
                     self.first_token = time.perf_counter() - connection.started
         finally:
             self.reply = stream.reply
-        if not stream.finished:
+        # Some servers give no finish reason, and only say that they are done.
+        if not (stream.finished or said_done):
             raise dropped(connection.endpoint)
 
 
@@ -79,11 +83,15 @@ def read_json(connection: Connection, response: httpx2.Response) -> Json:
 
 
 def _parse(connection: Connection, text: str) -> Json:
-    text = connection.credentials.redact(text)
     try:
-        return json.loads(text, parse_constant=lambda _: None)
+        return connection.credentials.redact_json(json.loads(text, parse_float=_finite, parse_constant=_finite))
     except (ValueError, RecursionError):
-        raise _no_reply(connection, text) from None
+        raise _no_reply(connection, connection.credentials.redact(text)) from None
+
+
+def _finite(number: str) -> float | None:
+    """JSON that is written later has no way to spell the others."""
+    return value if math.isfinite(value := float(number)) else None
 
 
 def _no_reply(connection: Connection, text: str) -> Fault:
@@ -96,6 +104,8 @@ def _raise_any_error(connection: Connection, event: Json) -> None:
     if get(event, ("error",)) or get(event, ("type",)) in ("error", "response.failed"):
         message = said(message_in(event) or "")
         raise Fault(f"{connection.endpoint.host} broke off its reply: {message} Probe again later.", billable=True)
+    if reason := get(event, ("promptFeedback", "blockReason")):
+        raise Fault(f"{connection.endpoint.host} blocked the prompt ({reason}). Change the request.", billable=True)
 
 
 def _is_opening(event: Json) -> bool:

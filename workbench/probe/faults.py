@@ -20,6 +20,8 @@ _MESSAGE_PATHS = (
     ("detail",),
     ("error",),
 )
+# The model behind the gateway may have run all the same.
+_GATEWAY_GAVE_UP = (408, 502, 504, 524)
 _TITLE = re.compile(r"<(title|h1)[^>]*>([^<]+)", re.IGNORECASE)
 _ADVICE = {
     400: "Correct the request; the bytes sent show exactly what was refused.",
@@ -56,7 +58,8 @@ def refusal(response: httpx2.Response, endpoint: Endpoint) -> Fault:
         advice = "The fault is the server's: probe again later."
     else:
         advice = _ADVICE.get(status, "Check the request and the endpoint.")
-    return Fault(f"{host} answered {status}: {said(response.text)} {advice}", status, headers=response.headers)
+    message = f"{host} answered {status}: {said(response.text)} {advice}"
+    return Fault(message, status, billable=status in _GATEWAY_GAVE_UP, headers=response.headers)
 
 
 def said(text: str) -> str:

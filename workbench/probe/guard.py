@@ -4,8 +4,10 @@ The SDKs are given a placeholder for a key, so nothing that they log or raise ca
 is held to its endpoint's host, loses whatever the environment added to it, and only then is signed.
 """
 
+import ssl
 import time
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -33,9 +35,17 @@ def proxy_for(endpoint: Endpoint) -> str | None:
 
 def network(endpoint: Endpoint) -> httpx2.BaseTransport:
     try:
-        return httpx2.HTTPTransport(proxy=proxy_for(endpoint))
+        return httpx2.HTTPTransport(verify=_certificates(), proxy=proxy_for(endpoint))
     except (ValueError, ImportError, httpx2.InvalidURL):
         raise WorkbenchError("the system's https proxy is not an http or https URL") from None
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    try:
+        return httpx2.create_ssl_context()
+    except OSError as error:
+        raise WorkbenchError(f"the trusted certificates cannot be read ({error}): check SSL_CERT_FILE") from None
 
 
 class Guard(httpx2.BaseTransport):

@@ -63,7 +63,7 @@ def plan_steps(
     """`wait` is for `Plan.WAIT`, and defaults to just past the entry's lifetime."""
     if b is not None and plan not in (Plan.PAIR, Plan.FIXED):
         raise WorkbenchError(f"the plan “{plan.label}” takes one request, not two")
-    a, b = _under(a, endpoint), b and _under(b, endpoint)
+    a, b = under_endpoint(a, endpoint), b and under_endpoint(b, endpoint)
     match plan:
         case Plan.NEXT:
             return _cold_then_next(a, sample, "Cold", "Next call")
@@ -84,8 +84,8 @@ def plan_steps(
             return [replace(warming, prewarm=True), *rest]
 
 
-def _under(layout: Layout, endpoint: Endpoint) -> Layout:
-    """The endpoint's provider decides what a plan needs, whatever the layout was designed for."""
+def under_endpoint(layout: Layout, endpoint: Endpoint) -> Layout:
+    """The endpoint's provider decides the rules and prices, whatever the layout was designed for."""
     if endpoint.provider is None:
         return layout
     return replace(layout, outline=replace(layout.outline, request=replace(layout.request, provider=endpoint.provider)))
@@ -107,9 +107,12 @@ def _needs_third_call(outline: Outline) -> bool:
 def _cold_then_next(layout: Layout, sample: str | None, cold: str, warm: str, start: int = 0) -> list[Step]:
     calls = next_call(layout, sample)
     if calls.grows or not _needs_third_call(calls.first):
-        return _chain([(cold, calls.first), (warm, calls.second)], start)
-    first, second, third = call_series(layout, [Rate.CALL] * 2, sample)
-    return [Step(cold, first.request), *_chain([("Showing the prefix", second), (warm, third)], start + 1)]
+        steps = _chain([(cold, calls.first), (warm, calls.second)], start)
+    else:
+        first, second, third = call_series(layout, [Rate.CALL] * 2, sample)
+        steps = [Step(cold, first.request), *_chain([("Showing the prefix", second), (warm, third)], start + 1)]
+    assumed = tuple(each.sentence for each in calls.assumptions if not each.dismissed)
+    return [*steps[:-1], replace(steps[-1], assumed=assumed)]
 
 
 def _pair(a: Layout, b: Layout | None, sample: str | None) -> list[Step]:

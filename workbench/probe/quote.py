@@ -21,12 +21,13 @@ from workbench.core.tree import place
 from workbench.core.usage import Usage
 from workbench.dialects.split import split
 from workbench.probe import gemini_caches
-from workbench.probe.ceiling import ceiling, side_effects, why_unknown
+from workbench.probe.ceiling import ceiling, other_model, side_effects, why_unknown
 from workbench.probe.changes import cannot_start_cold, diagnostics_path, drafted
 from workbench.probe.guard import proxy_for
 from workbench.probe.plans import check_seconds
 from workbench.probe.wording import cap_text
 
+_MOST_ASSUMPTIONS = 3
 _PAUSE_FOR_UNITS = 10
 _PAUSE_FOR_BEST_EFFORT = 2
 
@@ -45,8 +46,14 @@ class Quote:
     waits: tuple[float, ...]
     cache: gemini_caches.Draft | None
     """The explicit cache that the run makes, uses and deletes."""
-    most_cost: float | None
+    priced: float
+    """The worst case of all that can be priced, which the cap holds for even where the rest is unknown."""
+    bounded: bool
     warnings: tuple[str, ...]
+
+    @property
+    def most_cost(self) -> float | None:
+        return self.priced if self.bounded else None
 
     @property
     def starts_cold(self) -> bool:
@@ -59,9 +66,10 @@ class Quote:
     @property
     def over_cap(self) -> str | None:
         cap = self.run.options.cap
-        if self.most_cost is None or self.most_cost <= cap:
+        if self.priced <= cap:
             return None
-        return f"This run could cost {dollars(self.most_cost)}, and the cap is {cap_text(cap)}"
+        cost = dollars(self.priced) if self.bounded else f"{dollars(self.priced)} or more"
+        return f"This run could cost {cost} at {self.endpoint.host}, and the cap is {cap_text(cap)}"
 
     def predicted(self) -> list[Usage]:
         """For the plan as it stands. During the run, each reply corrects the predictions after it."""
@@ -84,6 +92,9 @@ class Quote:
         else:
             basis = " at list prices" if endpoint.remote and endpoint.provider is None else ""
             lines.append(f"At most {dollars(self.most_cost)}{basis}, under a cap of {cap}")
+        if assumed := list(dict.fromkeys(each for step in self.run.steps for each in step.assumed)):
+            more = [f"And {len(assumed) - _MOST_ASSUMPTIONS} more."] if len(assumed) > _MOST_ASSUMPTIONS else []
+            lines.append(" ".join(["Assumed:", *assumed[:_MOST_ASSUMPTIONS], *more]))
         if self.run.changes:
             lines.append(f"Changed for the probe: {', '.join(self.run.changes)}")
         return lines
@@ -92,12 +103,7 @@ class Quote:
 def quote(title: str, plan: str, steps: Sequence[Step], endpoint: Endpoint, options: Options) -> Quote:
     """Sends nothing and reads no key."""
     _check(options)
-    warnings, token = [], None
-    if options.start_cold:
-        if reason := next(filter(None, [cannot_start_cold(step.request) for step in steps]), None):
-            warnings.append(f"This run cannot start cold: {reason}.")
-        else:
-            token = secrets.token_hex(6)
+    token, warnings = _run_token(steps) if options.start_cold else (None, [])
     drafts = [drafted(step, endpoint, options, token) for step in steps]
     outgoing = _prepared([draft.request for draft in drafts])
     prompts = _prepared([drafted(step, endpoint, options, None).request for step in steps]) if token else outgoing
@@ -107,12 +113,15 @@ def quote(title: str, plan: str, steps: Sequence[Step], endpoint: Endpoint, opti
     pause = options.pause if options.pause is not None else _usual_pause(outgoing[0], endpoint)
     waits = (0, *[max(step.wait, pause) for step in steps[1:]])
     now = datetime.now(UTC)
-    most_cost = _most_cost(outgoing, endpoint, now, now + timedelta(seconds=sum(waits)))
+    # Some prices depend on the hour, so both ends of the run are priced.
+    ends = (now, now + timedelta(seconds=sum(waits)))
+    priced = sum(max(ceiling(prompt, endpoint, time) for time in ends) for prompt in outgoing)
+    bounded = endpoint.simulated or not any(why_unknown(prompt, endpoint) for prompt in outgoing)
     cache = gemini_caches.draft_cache([prompt.outline for prompt in outgoing]) if options.explicit_cache else None
     if cache:
         changes.append(f"{cache.summary} and is deleted afterwards")
         keeping = 0 if endpoint.simulated else cache.most_cost(_cache_seconds(waits, options))
-        most_cost = None if most_cost is None or keeping is None else most_cost + keeping
+        priced, bounded = priced + (keeping or 0), bounded and keeping is not None
     run = Run(title, plan, endpoint.name, endpoint.host, endpoint.simulated, now, tuple(steps), options)
     return Quote(
         replace(run, changes=tuple(dict.fromkeys(changes))),
@@ -121,7 +130,8 @@ def quote(title: str, plan: str, steps: Sequence[Step], endpoint: Endpoint, opti
         outgoing,
         waits,
         cache,
-        most_cost,
+        priced,
+        bounded,
         tuple(dict.fromkeys([*warnings, *_warnings(outgoing, endpoint)])),
     )
 
@@ -133,6 +143,13 @@ def _check(options: Options) -> None:
     check_seconds(options.timeout, "the time-out")
     if not options.timeout:
         raise WorkbenchError("the time-out should be above zero")
+
+
+def _run_token(steps: Sequence[Step]) -> tuple[str | None, list[str]]:
+    """A fresh token, or the warning that says why there is none."""
+    if reason := next(filter(None, [cannot_start_cold(step.request) for step in steps]), None):
+        return None, [f"This run cannot start cold: {reason}."]
+    return secrets.token_hex(6), []
 
 
 def _cache_seconds(waits: Sequence[float], options: Options) -> float:
@@ -157,24 +174,10 @@ def _usual_pause(prompt: Prompt, endpoint: Endpoint) -> float:
     return _PAUSE_FOR_BEST_EFFORT if prompt.rules.matching is Matching.PREFIX else 0
 
 
-def _most_cost(prompts: Sequence[Prompt], endpoint: Endpoint, start: datetime, end: datetime) -> float | None:
-    """Some prices depend on the hour, so both ends of the run are priced."""
-    total = 0.0
-    for prompt in prompts:
-        first, last = ceiling(prompt, endpoint, start), ceiling(prompt, endpoint, end)
-        if first is None or last is None:
-            return None
-        total += max(first, last)
-    return total
-
-
 def _warnings(prompts: Sequence[Prompt], endpoint: Endpoint) -> Iterator[str]:
     for number, prompt in enumerate(prompts, 1):
         if prompt.rejections:
             yield f"Call {number} is likely to be refused. {prompt.rejections[0].message}."
         if not endpoint.simulated:
             yield from side_effects(prompt)
-            if prompt.rules.provider == "xai":
-                yield "xAI counts reasoning apart from the reply, so the output limit may not bound its cost."
-            if reason := why_unknown(prompt, endpoint):
-                yield reason
+            yield from filter(None, (other_model(prompt), why_unknown(prompt, endpoint)))

@@ -115,7 +115,7 @@ class _Sender:
         self._connection.stop.wait(0 if sandbox else seconds)
 
     def _within_cap(self, index: int, prompt: Prompt) -> float:
-        most, cap = ceiling(prompt, self._quote.endpoint, self._now(), self._scale) or 0, self.run.options.cap
+        most, cap = ceiling(prompt, self._quote.endpoint, self._now(), self._scale), self.run.options.cap
         if not self.run.simulated and self._spent + most > cap:
             raise WorkbenchError(
                 f"Stopped before call {index + 1}: {dollars(self._spent)} is spent, that call could cost "

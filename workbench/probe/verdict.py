@@ -39,7 +39,8 @@ def judge(report: CallReport, step: Step, diagnostics: Json, started_cold: bool)
         advice = "vLLM needs --enable-prompt-tokens-details, and SGLang --enable-cache-report. " * (
             report.rules.provider == "local"
         )
-        explanation = f"That is not a miss. {advice}The time to the first token is the only sign."
+        priced = "The cost shown takes no cache into account." if report.cost and report.cost.total else ""
+        explanation = f"That is not a miss: the time to the first token is the only sign. {advice}{priced}".strip()
         verdict = Verdict(None, f"{name}: the reply has no cache counts.", explanation)
     elif (surplus := _surplus(observed, predicted, report.rules.step)) > 0:
         verdict = Verdict(cause, f"{name} read more than predicted.", _why_more(report, step, started_cold))

@@ -2,9 +2,11 @@
 
 from datetime import datetime
 
-from workbench.core.figures import UNKNOWN, dollars
+from workbench.core.figures import UNKNOWN, count, dollars
 from workbench.core.run import Result, Run
 from workbench.files.json_text import dump_json
+
+NOTHING = "–"
 
 
 def seconds(duration: float | None) -> str:
@@ -19,6 +21,24 @@ def spending(run: Run) -> str:
     """One call whose cost is unknown does not hide what the others cost."""
     known = sum(result.cost or 0 for result in run.results)
     return f"≥ {dollars(known)}" if run.totals.cost is None and known else dollars(run.totals.cost)
+
+
+def measured(tokens: int | None) -> str:
+    """For a table, where a count that was not reported is a dash."""
+    return NOTHING if tokens is None else count(tokens)
+
+
+def sentence(error: object) -> str:
+    """A message on its own. One that begins with a host or a file keeps its spelling."""
+    text = str(error)
+    text = text[:1].upper() + text[1:] if text.partition(" ")[0].isalpha() else text
+    return text if text.endswith((".", "?", "!", "…")) else f"{text}."
+
+
+def pair_title(a: str, b: str) -> str:
+    """Two versions of one document name it once."""
+    name, comma, _ = a.rpartition(", ")
+    return f"{a} and {b.removeprefix(name + comma)}"
 
 
 def source(run: Run) -> str:

@@ -75,3 +75,10 @@ def test_the_cost_is_the_input_price_once_and_storage_by_the_hour():
 
 def test_an_unknown_storage_price_is_not_zero():
     assert Cache("cachedContents/c1", "", "gemini-9-unheard-of", 5000, None).storage_cost(3600) is None
+
+
+def test_a_file_has_no_known_size_so_it_is_neither_too_small_nor_cheap():
+    video = {"fileData": {"mimeType": "video/mp4", "fileUri": "gs://shop/tour.mp4"}}
+    draft = draft_for(layout_of({"model": MODEL, "contents": [{"role": "user", "parts": [video, {"text": "Who?"}]}]}))
+    assert draft.body == {"contents": [{"role": "user", "parts": [video]}]}
+    assert draft.most_cost(3600) is None and "unknown size" in draft.summary

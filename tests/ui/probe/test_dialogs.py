@@ -35,3 +35,14 @@ def test_count_exactly_sends_only_on_request(qtbot, workspace, provider, standin
     with qtbot.waitSignal(workspace.estimates_changed, timeout=20000):
         dialog.count_button.click()
     assert "counts 6,543 tokens" in dialog.answer.text() and prompt_of(CLAUDE).tokens == 6543
+
+
+def test_a_count_can_be_asked_again_and_says_when_it_corrects_nothing(qtbot, workspace, provider, standing_in):
+    provider.script = [fixed(429, {}), fixed(200, {"input_tokens": 6543})]
+    qtbot.addWidget(
+        dialog := CountDialog(None, workspace, workspace.add(layout_of(CLAUDE), "a"), [standing_in("local")])
+    )
+    for _ in range(2):
+        qtbot.waitUntil(dialog.count_button.isEnabled, timeout=20000)
+        dialog.count_button.click()
+    qtbot.waitUntil(lambda: dialog.answer.text().endswith("The estimates stay as they are."))

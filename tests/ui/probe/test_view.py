@@ -205,7 +205,22 @@ def test_earlier_runs(qtbot, view, provider, dialogs, tmp_path):
 
 
 def test_documents_that_only_the_view_holds_stay_alive(qtbot, view):
-    view.show_documents(Document(layout_of(CLAUDE), "A"), Document(layout_of(CLOCKED), "B"))
+    view.show_documents(Document(layout_of(CLAUDE), "shop, sample A"), Document(layout_of(CLOCKED), "shop, sample B"))
     gc.collect()
     ready(qtbot, view)
-    assert view.panel.b.title == "B"
+    assert view.run.title == "shop, sample A and sample B"
+
+
+@pytest.mark.parametrize("modifier", [Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.NoModifier])
+def test_the_keys_that_ask_for_a_probe_do_not_also_confirm_it(qtbot, view, provider, dialogs, modifier):
+    aim(qtbot, view, "mine")
+    dialogs.answers = [lambda dialog: qtbot.keyClick(dialog.focusWidget(), Qt.Key.Key_Return, modifier)]
+    view.start_probe()
+    assert len(dialogs.seen) == 1 and not view.busy and provider.seen == []
+
+
+def test_an_edit_during_a_run_does_not_hide_its_results(qtbot, view, workspace):
+    press(qtbot, view.panel.send_button)
+    workspace.current.apply("Edit", layout_of(CLOCKED))
+    ready(qtbot, view)
+    assert [result.cause for result in view.run.results] == [Cause.COLD_START, None]

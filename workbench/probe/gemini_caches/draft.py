@@ -20,6 +20,7 @@ from workbench.core.text import common_prefix_length
 from workbench.core.tree import Json, JsonObject, place
 from workbench.core.usage import Usage
 from workbench.probe.gemini_caches.cache import Cache, storage_cost
+from workbench.probe.worst_size import has_unknown_size, most_tokens
 
 # A request that names a cache may not send these, so the cache must hold them whole.
 _HELD_WHOLE = ("systemInstruction", "system_instruction", "tools", "toolConfig", "tool_config")
@@ -42,6 +43,11 @@ class Draft:
         return self.prompt.tokens_before(self.blocks)
 
     @property
+    def sized(self) -> bool:
+        """False where it holds a file, whose tokens only the provider can count."""
+        return not any(map(has_unknown_size, self.prompt.outline.blocks[: self.blocks]))
+
+    @property
     def body(self) -> JsonObject:
         held = _held_whole(self.prompt.outline)
         contents = _cut(self.prompt.outline, self.blocks)[0]
@@ -49,10 +55,13 @@ class Draft:
 
     @property
     def summary(self) -> str:
-        return f"an explicit cache holds the stable prefix of {figures.estimate(self.tokens)} tokens"
+        size = f" of {figures.estimate(self.tokens)} tokens" if self.sized else ", whose files have an unknown size"
+        return f"an explicit cache holds the stable prefix{size}"
 
     @property
     def economics(self) -> str:
+        if not self.sized:
+            return "Its storage cost is known once it is made."
         rules = self.prompt.rules
         hourly = storage_cost(rules, self.tokens, HOUR)
         read = cost_of(Usage(self.tokens, read=self.tokens), rules)
@@ -83,7 +92,8 @@ class Draft:
         return self._cost((cache and cache.tokens) or self.tokens, seconds)
 
     def most_cost(self, seconds: float) -> float | None:
-        return self._cost(round(self.tokens * (1 + self.prompt.counts.error)), seconds)
+        held = self.tokens / self.prompt.tokens
+        return self._cost(round(held * most_tokens(self.prompt)), seconds) if self.sized else None
 
     def using(self, outline: Outline, cache: Cache) -> Request:
         """One of the requests that the draft was made from, with the cache's name in place of what it holds."""
@@ -119,7 +129,7 @@ def draft_cache(outlines: Sequence[Outline]) -> Draft:
         raise WorkbenchError("the requests name different models, and a cache belongs to one")
     draft = Draft(prompt, blocks)
     # Near the minimum the provider has the last word, and a refusal is free.
-    if not blocks or draft.tokens * (1 + prompt.counts.error) < rules.minimum:
+    if not blocks or (draft.sized and draft.tokens * (1 + prompt.counts.error) < rules.minimum):
         raise WorkbenchError(
             f"the stable prefix is {figures.estimate(draft.tokens)} tokens, "
             f"and a cache for {rules.model} needs {figures.count(rules.minimum)}"

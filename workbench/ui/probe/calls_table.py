@@ -7,10 +7,10 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableWidget, QTableWidgetItem
 
-from workbench.core.figures import count, dollars, estimate
+from workbench.core.figures import dollars, estimate
 from workbench.core.run import Result, Run
 from workbench.core.usage import Usage
-from workbench.probe.wording import seconds
+from workbench.probe.wording import NOTHING, measured, seconds
 from workbench.ui.theme import theme, ui_font
 from workbench.ui.widgets import paint_token_bar, style_table, tooltip
 
@@ -20,7 +20,6 @@ _MOST_ROWS = 6
 _PADDING = 8
 _LINE = 17
 _LABEL_WIDTH = 132
-_NOTHING = "–"
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -76,12 +75,12 @@ class CallsTable(QTableWidget):
     def _show_result(self, row: int, label: str, result: Result, simulated: bool) -> None:
         usage = Usage() if result.error else result.observed or Usage()
         if usage.read is None:
-            self._set_call(row, _Call(label, "No whole reply" if result.error else "Counts not reported"))
+            self._set_call(row, _Call(label, _why_no_counts(result)))
         else:
             self._set_call(row, _Call(label, result.headline, usage))
         self._set_pairs(row, usage, result.predicted)
-        uncached = _NOTHING if usage.read is None else count(usage.uncached)
-        first_token = _NOTHING if simulated or result.first_token is None else seconds(result.first_token)
+        uncached = NOTHING if usage.read is None else measured(usage.uncached)
+        first_token = NOTHING if simulated or result.first_token is None else seconds(result.first_token)
         for column, text in enumerate((uncached, first_token, dollars(result.cost)), 3):
             self.setItem(row, column, item := QTableWidgetItem(text))
             item.setTextAlignment(_RIGHT)
@@ -89,10 +88,10 @@ class CallsTable(QTableWidget):
     def _set_call(self, row: int, call: _Call) -> None:
         self._set_painted(row, 0, call, f"{call.label}: {call.state}")
 
-    def _set_pairs(self, row: int, measured: Usage, predicted: Usage) -> None:
+    def _set_pairs(self, row: int, observed: Usage, predicted: Usage) -> None:
         metrics = QFontMetrics(ui_font(13, bold=True))
-        for column, tokens, guess in ((1, measured.read, predicted.read), (2, measured.write, predicted.write)):
-            pair = _Pair(_NOTHING if tokens is None else count(tokens), estimate(guess))
+        for column, tokens, guess in ((1, observed.read, predicted.read), (2, observed.write, predicted.write)):
+            pair = _Pair(measured(tokens), estimate(guess))
             item = self._set_painted(row, column, pair, f"{pair.measured}, predicted {pair.predicted}")
             item.setSizeHint(QSize(max(map(metrics.horizontalAdvance, pair)) + 2 * _PADDING, _ROW_HEIGHT))
 
@@ -122,6 +121,12 @@ class _Cells(QStyledItemDelegate):
         elif content:
             _paint_pair(painter, area, content)
         painter.restore()
+
+
+def _why_no_counts(result: Result) -> str:
+    if not result.error:
+        return "Counts not reported"
+    return f"Failed with {result.status}" if (result.status or 0) >= 300 else "No whole reply"
 
 
 def _lines(area: QRect) -> tuple[QRect, QRect]:

@@ -18,7 +18,7 @@ def confirm_run(parent: QWidget, quote: Quote, credentials: Credentials, quote_o
         dialog = Dialog(parent, f"Send to {quote.endpoint.host}?", text, f"Send {plural(len(quote.prompts), 'call')}")
         for warning in quote.warnings:
             dialog.body.addWidget(Callout(Label(warning, wrap=True), tone="written"))
-        if not dialog.ask():
+        if not _agreed(dialog):
             return False
     if quote.most_cost is not None or not quote.endpoint.remote:
         return True
@@ -26,7 +26,12 @@ def confirm_run(parent: QWidget, quote: Quote, credentials: Credentials, quote_o
         f"Nothing here can say what {quote.endpoint.host} will charge for this run, "
         f"so the cap of {cap_text(quote.run.options.cap)} cannot be kept."
     )
-    question = Dialog(parent, "Accept an unknown cost?", text, "Send at an unknown cost")
-    # The Enter that answered the dialog before must not answer this one too.
-    question.accept_button.setDefault(False)
-    return question.ask()
+    return _agreed(Dialog(parent, "Accept an unknown cost?", text, "Send at an unknown cost"))
+
+
+def _agreed(dialog: Dialog) -> bool:
+    """It starts on Cancel, so that the keys that opened it, held or pressed twice, spend nothing."""
+    dialog.accept_button.setDefault(False)
+    (cancel,) = [button for button in dialog.buttons.buttons() if button is not dialog.accept_button]
+    cancel.setFocus()
+    return dialog.ask()

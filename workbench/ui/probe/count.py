@@ -1,5 +1,7 @@
 """Count exactly: asks a provider for the size of a request, when the user says so."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QWidget
 
 from workbench.cache.rulebook import rules_for
@@ -11,6 +13,7 @@ from workbench.probe.count import Question, ask, question_for
 from workbench.probe.credentials import Credentials, find_credentials
 from workbench.probe.endpoints import endpoints
 from workbench.probe.stop import Stop
+from workbench.probe.wording import sentence
 from workbench.ui.document import Document
 from workbench.ui.probe.endpoints import enter_key
 from workbench.ui.tasks import Job, Runner
@@ -32,7 +35,7 @@ class CountDialog(Dialog):
     def __init__(
         self, parent: QWidget | None, workspace: Workspace, document: Document, offered: list[Endpoint]
     ) -> None:
-        text = f"Asks the provider how many tokens “{document.title}” has, and corrects the estimates with the answer."
+        text = f"Asks the provider how many tokens “{document.title}” has."
         super().__init__(parent, "Count exactly", text, accept=None, cancel="Close")
         self._workspace, self._layout = workspace, document.layout
         self._runner, self._stop = Runner(self), Stop()
@@ -73,14 +76,17 @@ class CountDialog(Dialog):
             return ask(question, Connection(question.endpoint, credentials, self._stop))
 
         self._say(f"Asking {question.endpoint.host}…")
-        self._runner.start(work, lambda counted: self._counted(question, counted), self._fail)
+        self._runner.start(work, partial(self._counted, question), partial(self._fail, ready=(question, credentials)))
 
     def _counted(self, question: Question, counted: int) -> None:
-        self._say(question.sentence(counted))
+        effect = (
+            "The estimates now follow this count." if question.corrects_estimates else "The estimates stay as they are."
+        )
+        self._say(f"{question.sentence(counted)} {effect}")
         self._workspace.estimates_changed.emit()
 
-    def _fail(self, error: WorkbenchError) -> None:
-        self._say(f"{str(error).rstrip('.')}.")
+    def _fail(self, error: WorkbenchError, ready: tuple[Question, Credentials] | None = None) -> None:
+        self._say(sentence(error), ready)
         self.answer.set_tone("danger")
 
     def _say(self, text: str, ready: tuple[Question, Credentials] | None = None) -> None:

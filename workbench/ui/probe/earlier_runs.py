@@ -14,7 +14,7 @@ from workbench.files.history import History
 from workbench.files.history_export import export_runs
 from workbench.files.history_rows import Summary
 from workbench.probe.rerun import side_by_side
-from workbench.probe.wording import when
+from workbench.probe.wording import sentence, when
 from workbench.ui.document import Document
 from workbench.ui.tasks import Runner
 from workbench.ui.widgets import (
@@ -86,14 +86,14 @@ class EarlierRuns(QWidget):
         self.table.clearSelection()
         self.table.setRowCount(len(self._summaries))
         for position, each in enumerate(self._summaries):
-            to = "Sandbox, simulated" if each.simulated else each.host
+            to = "Sandbox" if each.simulated else each.host
             rate = "stopped" if each.stopped else percent(each.hit_rate)
             cells = (
                 when(each.time),
                 " · ".join(filter(None, (each.label, each.title))),
                 to,
                 rate,
-                "free" if each.simulated else dollars(each.cost),
+                "simulated" if each.simulated else dollars(each.cost),
             )
             for place, text in enumerate(cells):
                 self.table.setItem(position, place, item := QTableWidgetItem(text))
@@ -109,7 +109,7 @@ class EarlierRuns(QWidget):
 
     def _show_trouble(self, error: WorkbenchError) -> None:
         self._show([])
-        self.note.setText(f"{error}.")
+        self.note.setText(sentence(error))
         self.note.set_tone("danger")
 
     def _selected(self) -> list[Summary]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
 
 from workbench.core.endpoint import Auth, Endpoint
 from workbench.core.errors import WorkbenchError
 from workbench.probe import keys
 from workbench.probe.endpoints import Entry, endpoints, entries, presets, remove_entry, save_entry
+from workbench.ui.probe.forms import Form
 from workbench.ui.tasks import Job, Runner
 from workbench.ui.widgets import (
     Button,
@@ -20,6 +21,7 @@ from workbench.ui.widgets import (
     show_error,
     show_message,
     style_table,
+    tooltip,
 )
 
 _Listed = list[tuple[Endpoint, Entry | None, str]]
@@ -96,10 +98,10 @@ class EndpointsDialog(Dialog):
         self._listed = listed
         self.table.setRowCount(len(listed))
         for position, (endpoint, _, source) in enumerate(listed):
-            for place, text in enumerate(
-                (endpoint.label, endpoint.missing.removeprefix(f"{endpoint.label} ") or endpoint.base_url, source)
-            ):
-                self.table.setItem(position, place, QTableWidgetItem(text))
+            address = endpoint.missing.removeprefix(f"{endpoint.label} ") or endpoint.base_url
+            for place, text in enumerate((endpoint.label, address, source)):
+                self.table.setItem(position, place, item := QTableWidgetItem(text))
+                item.setToolTip(tooltip(text))
         self.table.selectRow(next((place for place, each in enumerate(listed) if each[0].name == wanted), 0))
 
     def _enable(self) -> None:
@@ -139,9 +141,8 @@ class EntryDialog(Dialog):
         self.plain_http = QCheckBox("Let the key travel over plain http to another machine")
         self.plain_http.setChecked(entry.allow_plain_http)
         self.problem = Label(tone="danger", wrap=True)
-        self._form = QFormLayout()
-        for field in (self.name, self.like, self.base_url, self.key_env, self.region, self.project):
-            self._form.addRow(field.accessibleName(), field)
+        self._form = Form()
+        self._form.add(self.name, self.like, self.base_url, self.key_env, self.region, self.project)
         self._form.addRow("", self.plain_http)
         self.body.addLayout(self._form)
         self.body.addWidget(self.problem)

@@ -3,15 +3,20 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QWidget
 
 from workbench.core.endpoint import Endpoint
+from workbench.core.errors import WorkbenchError
 from workbench.core.figures import plural
 from workbench.core.request import Dialect
 from workbench.core.run import DEFAULT_CAP, Options
+from workbench.probe.choice import Choice
+from workbench.probe.credentials import Credentials
 from workbench.probe.plans import Plan
 from workbench.probe.quote import Quote
+from workbench.probe.wording import pair_title, sentence
 from workbench.ui.document import Document
+from workbench.ui.probe.forms import Form
 from workbench.ui.widgets import Button, Callout, ComboBox, Heading, Label, clear, column, row, tooltip
 
 _WEEK = 7 * 86400
@@ -24,12 +29,13 @@ class Panel(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        self.a: Document | None = None
         # Item data would not keep a document alive, and Compare hands over some that nothing else holds.
         self._b_choices: list[Document | None] = [None]
         self.endpoint_box = _narrow(ComboBox("Endpoint"))
         self.endpoints_button = Button("Edit…", tip="Add endpoints and enter keys")
         self.plan_box = _narrow(ComboBox("Plan"))
-        self.b_box = _narrow(ComboBox("Second request"))
+        self.b_box = _narrow(ComboBox("Request B"))
         self.start_cold = _check("Start from a cold cache", "Puts a fresh run token at the very front of the prefix")
         self.diagnose = _check("Ask for the provider’s diagnosis", "Anthropic and OpenAI can say what changed", True)
         self.full_replies = _check("Full replies", "Lets the model answer, under the same cap")
@@ -65,8 +71,15 @@ class Panel(QWidget):
         return self._b_choices[self.b_box.currentIndex()]
 
     @property
-    def wait_seconds(self) -> float | None:
-        return _given(self.wait)
+    def version_label(self) -> str:
+        return self.label.text().strip()
+
+    @property
+    def choice(self) -> Choice | None:
+        if (a := self.a) is None:
+            return None
+        title, b = (pair_title(a.title, self.b.title), self.b.layout) if self.b else (a.title, None)
+        return Choice(title, self.plan, a.layout, b, self.endpoint, self.options, _given(self.wait))
 
     @property
     def options(self) -> Options:
@@ -91,6 +104,7 @@ class Panel(QWidget):
             self.endpoint_box.setCurrentIndex(names.index(chosen) if chosen in names else 0)
 
     def set_documents(self, a: Document | None, b: Document | None, others: Sequence[Document]) -> None:
+        self.a = a
         with QSignalBlocker(self.b_box):
             self.b_box.clear()
             choices = [each for each in dict.fromkeys([*others, b]) if each and (each is not a or each is b)]
@@ -108,8 +122,15 @@ class Panel(QWidget):
         for warning in quote.warnings if quote else ():
             self._add_line(Callout(Label(warning, wrap=True), tone="written"))
         if problem:
-            self._add_line(Callout(Label(f"{problem[0].upper()}{problem[1:].rstrip('.')}.", wrap=True)))
+            self._add_line(Callout(Label(sentence(problem), wrap=True)))
         self.send_button.setText(f"Send {plural(len(quote.prompts), 'call')}" if quote else "Send")
+
+    def show_key(self, found: Credentials | WorkbenchError | None) -> None:
+        lacking, usable = isinstance(found, WorkbenchError), not self.endpoint.missing
+        self.key.setText(f"Key: {found.source}" if isinstance(found, Credentials) else sentence(found) if found else "")
+        self.key.set_tone("danger" if lacking else "muted")
+        self.key.setVisible(usable and not self.endpoint.simulated)
+        self.key_button.setVisible(usable and lacking)
 
     def set_sending(self, sending: bool) -> None:
         self._choices.setEnabled(not sending)
@@ -122,13 +143,11 @@ class Panel(QWidget):
         line.show()
 
     def _arrange(self) -> None:
-        self._form, numbers = _form(), _form()
-        self._form.addRow("Request B", self.b_box)
+        self._form, numbers = Form(), Form()
+        self._form.add(self.b_box)
         self._form.addRow(self.plan_box)
-        self._form.addRow("Wait", self.wait)
-        numbers.addRow("Pause between calls", self.pause)
-        numbers.addRow("Spending cap", self.cap)
-        numbers.addRow("Version label", self.label)
+        self._form.add(self.wait)
+        numbers.add(self.pause, self.cap, self.label)
         where = row(self.endpoint_box, self.endpoints_button, spacing=6)
         where.setStretch(0, 1)
         checks = (self.start_cold, self.diagnose, self.full_replies, self.explicit_cache)
@@ -160,14 +179,6 @@ class Panel(QWidget):
 
     def _show_wait(self) -> None:
         self._form.setRowVisible(self.wait, self.plan is Plan.WAIT)
-
-
-def _form() -> QFormLayout:
-    form = QFormLayout()
-    form.setContentsMargins(0, 0, 0, 0)
-    form.setVerticalSpacing(6)
-    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    return form
 
 
 def _narrow(box: ComboBox) -> ComboBox:

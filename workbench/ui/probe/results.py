@@ -10,7 +10,7 @@ from workbench.core.layout import Layout
 from workbench.core.run import Result, Run
 from workbench.core.usage import Usage
 from workbench.dialects.split import split
-from workbench.probe.wording import raw_details, seconds, spending, when
+from workbench.probe.wording import NOTHING, raw_details, seconds, spending, when
 from workbench.ui.document import Document
 from workbench.ui.probe.calls_table import CallsTable
 from workbench.ui.widgets import (
@@ -26,8 +26,6 @@ from workbench.ui.widgets import (
     show_text,
 )
 from workbench.ui.workspace import Workspace
-
-_NOTHING = "–"
 
 
 class Results(QWidget):
@@ -83,11 +81,11 @@ class Results(QWidget):
         totals, (rate, spent, plain, first_token) = run.totals, self.tiles
         has_warm = any(step.warm and not result.error for step, result in zip(run.steps, run.results, strict=False))
         spent.caption.setText("Would cost" if run.simulated else "Spent")
-        rate.set_value(percent(totals.hit_rate) if has_warm else _NOTHING)
-        spent.set_value(spending(run) if run.results else _NOTHING)
-        plain.set_value(dollars(totals.cost_without_cache) if any(not each.error for each in run.results) else _NOTHING)
+        rate.set_value(percent(totals.hit_rate) if has_warm else NOTHING)
+        spent.set_value(spending(run) if run.results else NOTHING)
+        plain.set_value(dollars(totals.cost_without_cache) if any(not each.error for each in run.results) else NOTHING)
         times = [seconds(each) for each in (totals.first_token_cold, totals.first_token_warm) if each is not None]
-        first_token.set_value(_NOTHING if run.simulated or not times else " → ".join(times).replace(" s →", " →"))
+        first_token.set_value(NOTHING if run.simulated or not times else " → ".join(times).replace(" s →", " →"))
         first_token.caption.setText(
             "First token, cold → warm" if len(times) == 2 and not run.simulated else "First token"
         )
@@ -138,7 +136,7 @@ class Results(QWidget):
         if chosen := self._chosen():
             run, index, _ = chosen
             steps = (run.steps[run.steps[index].against or 0], run.steps[index])
-            a, b = (Document(Layout.of(split(step.request)), f"{run.title}: {step.label}") for step in steps)
+            a, b = (Document(Layout.of(split(step.request)), f"{run.title}, {step.label}") for step in steps)
             self._workspace.show_compare(a, b)
 
     def _show_raw(self) -> None:

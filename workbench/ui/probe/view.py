@@ -1,8 +1,6 @@
-"""The Probe view: keeps a quote for what is chosen, sends it, and shows the replies as they come."""
+"""The Probe view: joins the panel's choices to a quote, the quote to a run, and the run to the results."""
 
-import time
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QShowEvent
@@ -12,21 +10,18 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.figures import plural
 from workbench.core.run import Run
 from workbench.core.usage import Usage
-from workbench.probe.credentials import Credentials, find_credentials
 from workbench.probe.endpoints import SANDBOX, endpoints, presets
-from workbench.probe.plans import plan_steps
-from workbench.probe.quote import Quote, quote
-from workbench.probe.recorder import Recorder
 from workbench.probe.rerun import quote_again
-from workbench.probe.runner import correct_estimates, send
-from workbench.probe.stop import Stop
+from workbench.probe.wording import sentence
 from workbench.ui.document import Document
 from workbench.ui.probe.confirmation import confirm_run
 from workbench.ui.probe.earlier_runs import EarlierRuns
 from workbench.ui.probe.endpoints import enter_key, manage_endpoints
 from workbench.ui.probe.panel import Panel
+from workbench.ui.probe.quoter import Offer, Quoter
 from workbench.ui.probe.results import Results, countdown
-from workbench.ui.tasks import Job, Runner
+from workbench.ui.probe.sender import Sender
+from workbench.ui.tasks import Runner
 from workbench.ui.view import View
 from workbench.ui.widgets import EmptyState, ViewFrame, action, column, confirm, show_message
 from workbench.ui.workspace import Workspace
@@ -34,35 +29,19 @@ from workbench.ui.workspace import Workspace
 _NO_DOCUMENT = "Choose an example on the left, or open a request. The sandbox probes it for free."
 
 
-class _Offer(NamedTuple):
-    quote: Quote
-    predicted: Sequence[Usage]
-
-
-class _Flight(NamedTuple):
-    offer: _Offer
-    stop: Stop
-    sent: int = 0
-    due: float = 0
-    """When the next call leaves, by `time.monotonic`."""
-
-
 class ProbeView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._a = workspace.current
-        self._offer: _Offer | None = None
-        self._credentials: Credentials | WorkbenchError | None = None
-        self._flight: _Flight | None = None
-        self._show_plan = True
+        self._showing_plan = True
+        """False while a run that was sent is on show, which a new quote must not replace."""
         self._start_wanted = False
-        self._quoting, self._finding, self._sending, self._requoting = (Runner(self) for _ in range(4))
+        self._quoter, self._sender, self._rerunning = Quoter(self), Sender(self), Runner(self)
         self.panel, self.results, self.earlier = Panel(), Results(workspace), EarlierRuns(workspace)
         self._empty = EmptyState("Nothing to probe yet", _NO_DOCUMENT)
         self._clock = QTimer(self, interval=1000)
         self._arrange()
         self._connect()
-        self.panel.set_documents(self._a, None, workspace.documents)
+        self.panel.set_documents(workspace.current, None, workspace.documents)
         self._load_endpoints()
 
     @property
@@ -72,35 +51,37 @@ class ProbeView(View):
 
     @property
     def busy(self) -> bool:
-        return self._start_wanted or self._flight is not None
+        return self._start_wanted or self._sender.busy
 
-    def show_documents(self, a: Document, b: Document | None) -> None:
-        self._choose(a, b)
+    def show_documents(self, a: Document | None, b: Document | None) -> None:
+        self.panel.set_documents(a, b, self.workspace.documents)
+        self._replan()
 
     def start_probe(self) -> None:
-        if not self._flight and self._a:
+        if self.panel.a and not self._sender.busy:
             self._start_wanted = True
-            if not (self._offer or self._quoting.busy):
+            if self._quoter.offer:
+                self._show_readiness()
+            else:
                 self._requote()
-            self._settle()
 
     def menu_actions(self) -> Sequence[QAction | None]:
         return (action(self, "&Cancel the run", self.cancel, "Esc"),)
 
     def cancel(self) -> None:
         self._start_wanted = False
-        if self._flight:
-            self._flight.stop.set()
+        self._sender.cancel()
 
     def may_close(self) -> bool:
         text = "Calls that have finished stay in the history."
-        return not self._flight or confirm(self, "Stop the probe that is running?", text, "Stop and close")
+        return not self._sender.busy or confirm(self, "Stop the probe that is running?", text, "Stop and close")
 
     def shut_down(self) -> None:
-        self.cancel()
+        self._start_wanted = False
         self._clock.stop()
-        for runner in (self._quoting, self._finding, self._requoting, self._sending):
-            runner.finish()
+        self._sender.shut_down()
+        self._quoter.shut_down()
+        self._rerunning.finish()
         self.earlier.shut_down()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -138,21 +119,20 @@ class ProbeView(View):
         panel.cancel_button.clicked.connect(self.cancel)
         self.earlier.opened.connect(self._reopen)
         self.earlier.rerun_requested.connect(self._rerun)
-        self._sending.busy_changed.connect(self._ground)
-        self._clock.timeout.connect(self._tick)
-
-    # What is chosen
+        self._quoter.offered.connect(self._show_offer)
+        self._quoter.refused.connect(self._show_refusal)
+        self._quoter.changed.connect(self._show_readiness)
+        self._sender.busy_changed.connect(panel.set_sending)
+        self._sender.busy_changed.connect(self._requote)
+        self._sender.progressed.connect(self._show_run)
+        self._sender.finished.connect(self._show_finished)
+        self._clock.timeout.connect(self._show_status)
 
     def _follow_current(self) -> None:
-        self._choose(self.workspace.current, None)
+        self.show_documents(self.workspace.current, None)
 
     def _list_documents(self) -> None:
-        self.panel.set_documents(self._a, self.panel.b, self.workspace.documents)
-
-    def _choose(self, a: Document | None, b: Document | None) -> None:
-        self._a = a
-        self.panel.set_documents(a, b, self.workspace.documents)
-        self._replan()
+        self.panel.set_documents(self.panel.a, self.panel.b, self.workspace.documents)
 
     def _manage_endpoints(self) -> None:
         manage_endpoints(self)
@@ -169,157 +149,96 @@ class ProbeView(View):
         self._requote()
 
     def _find_key(self) -> None:
-        endpoint, self._credentials = self.panel.endpoint, None
-        self._finding.start(lambda _: find_credentials(endpoint), self._take_key, self._take_key)
-        self._settle()
-
-    def _take_key(self, found: Credentials | WorkbenchError) -> None:
-        self._credentials = found
-        self._settle()
-
-    # The quote
+        self._quoter.find_key(self.panel.endpoint)
 
     def _replan(self) -> None:
-        self._show_plan = True
+        self._showing_plan = True
         self._requote()
 
     def _requote(self) -> None:
         """A hidden or sending view leaves it for later, but never keeps a quote that is out of date."""
-        self._offer = None
-        self._quoting.cancel()
-        if self._flight or not (self.isVisible() or self._start_wanted):
+        self._quoter.withdraw()
+        if self._sender.busy or not (self.isVisible() or self._start_wanted):
             return
-        if self._a is None:
-            self._refuse("")
-            return
-        panel, documents = self.panel, [each for each in (self._a, self.panel.b) if each]
-        plan, endpoint, options, wait = panel.plan, panel.endpoint, panel.options, panel.wait_seconds
-        a, b, title = (
-            self._a.layout,
-            panel.b.layout if panel.b else None,
-            " and ".join(each.title for each in documents),
-        )
-
-        def work(_: Job) -> _Offer:
-            steps = plan_steps(plan, a, b, endpoint, wait=wait)
-            return _offer(quote(title, plan.label_for(pair=b is not None), steps, endpoint, options))
-
-        self._quoting.start(work, self._take_offer, lambda error: self._refuse(str(error)))
-        self._settle()
-
-    def _take_offer(self, offer: _Offer) -> None:
-        self._offer = offer
-        self.panel.show_quote(offer.quote, offer.quote.over_cap or "")
-        if self._show_plan:
-            self._show(offer.quote.run, offer.predicted)
-        self._settle()
-
-    def _refuse(self, problem: str) -> None:
-        self._start_wanted = False
-        self.panel.show_quote(None, problem)
-        if self._show_plan:
-            self._empty.title.setText("This cannot be sent" if problem else "Nothing to probe yet")
-            self._empty.text.setText("The panel on the right says why." if problem else _NO_DOCUMENT)
-            self._show(None)
-        self._settle()
-
-    def _settle(self) -> None:
-        """Shows the key and the Send button as they now stand, and answers a Probe button that was waiting."""
-        panel, found = self.panel, self._credentials
-        lacking = isinstance(found, WorkbenchError)
-        panel.key.setText(f"Key: {found.source}" if isinstance(found, Credentials) else f"{found}." if found else "")
-        panel.key.set_tone("danger" if lacking else "muted")
-        panel.key.setVisible(not (panel.endpoint.simulated or panel.endpoint.missing))
-        panel.key_button.setVisible(lacking and not panel.endpoint.missing and not self._flight)
-        ready = bool(self._offer and not self._offer.quote.over_cap and isinstance(found, Credentials))
-        panel.send_button.setEnabled(ready)
-        if self._start_wanted and self._offer and found is not None:
-            self._start_wanted = False
-            if ready:
-                self._send(self._offer, quote_on_show=False)
-
-    # Sending
+        if choice := self.panel.choice:
+            self._quoter.request(choice.quote)
+        else:
+            self._show_refusal("")
 
     def _send_offer(self) -> None:
-        if self._offer:
-            self._send(self._offer, quote_on_show=True)
+        if offer := self._quoter.offer:
+            self._send(offer, self.panel.version_label, quote_on_show=True)
 
     def _rerun(self, run: Run) -> None:
         """To the endpoint that is chosen now: a stored run never chooses one."""
-        endpoint, cap = self.panel.endpoint, self.panel.options.cap
-        self._requoting.start(lambda _: _offer(quote_again(run, endpoint, cap)), lambda offer: self._send(offer, False))
+        endpoint, cap, label = self.panel.endpoint, self.panel.options.cap, self.panel.version_label or run.label
+        self._rerunning.start(
+            lambda _: Offer.of(quote_again(run, endpoint, cap)), lambda offer: self._send(offer, label)
+        )
 
-    def _send(self, offer: _Offer, quote_on_show: bool) -> None:
-        quoted, credentials = offer.quote, self._credentials
-        if self._flight or quoted.endpoint != self.panel.endpoint or credentials is None:
+    def _send(self, offer: Offer, label: str, quote_on_show: bool = False) -> None:
+        quote, credentials = offer.quote, self._quoter.credentials
+        if self._sender.busy or quote.endpoint != self.panel.endpoint or credentials is None:
             return
-        if isinstance(credentials, WorkbenchError) or quoted.over_cap:
-            show_message(self, "Nothing was sent", f"{quoted.over_cap or credentials}.")
-            return
-        if not confirm_run(self, quoted, credentials, quote_on_show):
-            return
-        stop, recorder = Stop(), Recorder(self.panel.label.text().strip())
+        if isinstance(credentials, WorkbenchError) or quote.over_cap:
+            show_message(self, "Nothing was sent", sentence(quote.over_cap or credentials))
+        elif confirm_run(self, quote, credentials, quote_on_show):
+            self.panel.show_quote(quote)
+            self._sender.start(offer, credentials, label)
 
-        def work(job: Job) -> Run:
-            run = recorder.keep(send(quoted, credentials, stop, lambda run: job.report(recorder.keep(run))))
-            correct_estimates(quoted, run)
-            return run
+    def _reopen(self, run: Run) -> None:
+        if not self._sender.busy:
+            self._showing_plan = False
+            self._show_run(run)
 
-        self._flight, self._offer, self._show_plan = _Flight(offer, stop), None, False
-        self.panel.show_quote(quoted)
-        self.panel.set_sending(True)
-        self._progress(quoted.run)
-        self._sending.start(work, lambda run: self._landed(run, recorder.trouble), progress=self._progress)
+    def _show_offer(self, offer: Offer) -> None:
+        self.panel.show_quote(offer.quote, offer.quote.over_cap or "")
+        if self._showing_plan:
+            self._show_run(offer.quote.run, offer.predicted)
 
-    def _progress(self, run: Run) -> None:
-        if (flight := self._flight) and (sent := len(run.results)) < len(run.steps):
-            wait = 0 if run.simulated else flight.offer.quote.waits[sent]
-            self._flight = flight._replace(sent=sent, due=time.monotonic() + wait)
-            self._show(run, flight.offer.predicted)
+    def _show_refusal(self, problem: str) -> None:
+        self._start_wanted = False
+        self.panel.show_quote(None, problem)
+        if self._showing_plan:
+            self._empty.title.setText("This cannot be sent" if problem else "Nothing to probe yet")
+            self._empty.text.setText("The panel on the right says why." if problem else _NO_DOCUMENT)
+            self._show_run(None)
 
-    def _landed(self, run: Run, trouble: str) -> None:
-        self._show(run)
+    def _show_readiness(self) -> None:
+        """Also answers a Probe button that was waiting for the quote or the key."""
+        quoter = self._quoter
+        self.panel.show_key(quoter.credentials)
+        self.panel.send_button.setEnabled(quoter.can_send)
+        if self._start_wanted and quoter.offer and not quoter.busy:
+            self._start_wanted = False
+            if quoter.can_send:
+                self._send(quoter.offer, self.panel.version_label)
+
+    def _show_finished(self, run: Run, trouble: str) -> None:
+        self._reopen(run)
         self.earlier.refresh()
         if not run.simulated:
             self.workspace.estimates_changed.emit()
         if trouble:
             show_message(self, "The history could not be written", trouble)
 
-    def _ground(self, sending: bool) -> None:
-        """However the run has ended."""
-        if not sending:
-            self._flight = None
-            self.panel.set_sending(False)
-            self._requote()
-
-    # What is shown
-
-    def _reopen(self, run: Run) -> None:
-        if not self._flight:
-            self._show_plan = False
-            self._show(run)
-
-    def _show(self, run: Run | None, predicted: Sequence[Usage] = ()) -> None:
+    def _show_run(self, run: Run | None, predicted: Sequence[Usage] = ()) -> None:
         self._empty.setVisible(run is None)
         self.results.setVisible(run is not None)
         if run:
-            self.results.show_run(run, predicted, sending=self._flight is not None)
+            self.results.show_run(run, predicted, sending=self._sender.busy)
         else:
             self.results.run = None
-        self._tick()
+        self._show_status()
 
-    def _tick(self) -> None:
-        run, flight, state = self.run, self._flight, ""
-        if run and flight:
-            left = flight.due - time.monotonic()
-            self.results.table.set_doing(flight.sent, f"Leaves in {countdown(left)}" if left >= 0.5 else "Sending…")
-            state = f"Call {flight.sent + 1} of {len(run.steps)}"
+    def _show_status(self) -> None:
+        run, state = self.run, ""
+        if run and self._sender.busy:
+            sent, left = len(run.results), self._sender.seconds_to_next_call
+            self.results.table.set_doing(sent, f"Leaves in {countdown(left)}" if left >= 0.5 else "Sending…")
+            state = f"Call {sent + 1} of {len(run.steps)}"
         elif run and run.results:
             state = f"{plural(len(run.results), 'call')} {'simulated in the sandbox' if run.simulated else 'sent'}"
         status = " · ".join(filter(None, (state, self.results.expiry()))) or "Nothing is sent until you say so"
         if status != self.status:
             self.set_status(status)
-
-
-def _offer(quoted: Quote) -> _Offer:
-    return _Offer(quoted, quoted.predicted())

@@ -18,6 +18,8 @@ from workbench.probe.connection import Connection
 from workbench.probe.credentials import Credentials, find_credentials
 from workbench.probe.endpoints import endpoints
 from workbench.probe.gemini_caches import Cache, Draft
+from workbench.probe.plans import under_endpoint
+from workbench.probe.wording import sentence
 from workbench.ui.probe.endpoints import enter_key
 from workbench.ui.probe.gemini_caches.firebase import FirebaseDialog
 from workbench.ui.probe.gemini_caches.lifetime import LifetimeDialog
@@ -102,7 +104,7 @@ class CachesDialog(Dialog):
         if (document := self._workspace.current) is None:
             self._fail(WorkbenchError("open a Gemini request first"))
             return
-        layout, title = document.layout, document.title
+        layout, title = under_endpoint(document.layout, self._endpoint), document.title
         self._runner.start(
             lambda _: gemini_caches.draft_for(layout),
             partial(then, title),
@@ -172,8 +174,7 @@ class CachesDialog(Dialog):
         self._enable()
 
     def _fail(self, error: WorkbenchError) -> None:
-        reason = str(error).rstrip(".")
-        self._say(f"{reason[0].upper()}{reason[1:]}.")
+        self._say(sentence(error))
         self.status.set_tone("danger")
 
     def _say(self, text: str) -> None:

@@ -9,6 +9,7 @@ from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import dollars
 from workbench.core.run import DEFAULT_CAP
+from workbench.probe.wording import sentence
 from workbench.ui.widgets import Dialog, Label, row
 
 
@@ -42,7 +43,7 @@ class LifetimeDialog(Dialog):
         try:
             self.seconds = parse_duration(self.field.text())
         except WorkbenchError as error:
-            self._offer(f"{error}.", valid=False)
+            self._offer(sentence(error), valid=False)
             return
         cost, host = self._cost(self.seconds), self._endpoint.host
         if self._endpoint.simulated:

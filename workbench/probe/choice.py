@@ -1,0 +1,25 @@
+"""What the user has chosen to probe, in the window or on the command line."""
+
+from dataclasses import dataclass
+
+from workbench.core.endpoint import Endpoint
+from workbench.core.layout import Layout
+from workbench.core.run import Options
+from workbench.probe.plans import Plan, plan_steps
+from workbench.probe.quote import Quote, quote
+
+
+@dataclass(frozen=True)
+class Choice:
+    title: str
+    plan: Plan
+    a: Layout
+    b: Layout | None
+    endpoint: Endpoint
+    options: Options
+    wait: float | None = None
+    sample: str | None = None
+
+    def quote(self) -> Quote:
+        steps = plan_steps(self.plan, self.a, self.b, self.endpoint, self.sample, self.wait)
+        return quote(self.title, self.plan.label_for(pair=self.b is not None), steps, self.endpoint, self.options)
