@@ -24,9 +24,11 @@ from workbench.dialects.detect import detect
 from workbench.dialects.split import split
 from workbench.dialects.usage import read_usage
 
+Priors = dict[str, tuple[float, float]]
+
 TARGET = Path(__file__).parent.parent / "resources" / "rules" / "tokens.toml"
 # A weight stays near its prior where the recordings say little. The second number is how far it may plausibly move.
-PRIORS = {
+PRIORS: Priors = {
     "text": (1, 0.3),
     "length": (0, 0.2),
     "digits": (0, 0.3),
@@ -52,11 +54,13 @@ PRIORS = {
     "citations": (0, 500),
 }
 # What the providers' documents and the other recordings say before the fit.
-CLAUDE_PRIORS = {"text": (1.12, 0.1), "citations": (550, 100)}
-FAMILY_PRIORS = {
+CLAUDE_PRIORS: Priors = {"text": (1.12, 0.1), "citations": (550, 100)}
+FAMILY_PRIORS: dict[str, Priors] = {
     "claude": CLAUDE_PRIORS,
     "claude-4.7": CLAUDE_PRIORS | {"text": (1.4, 0.2), "capitals": (0.3, 0.3)},
     "gemini": {"digits": (1, 0.3), "call": (8, 5), "result": (8, 5)},
+    "gemini-lean": {"digits": (1, 0.1), "text": (1, 0.05), "schema_keys": (0, 2), "call": (0, 5), "result": (0, 5)},
+    "gpt-oss": {"text": (1, 0.01), "length": (0, 0.01), "request": (60, 30), "tools": (80, 50), "schema_keys": (1, 1)},
     "gpt": {"references": (0, 5)},
     "gpt-5": {"references": (0, 5), "chat_tools": (0, 100)},
 }
@@ -74,7 +78,7 @@ class Row(NamedTuple):
     weight: float = 1
 
 
-def fit(rows: Sequence[Row], priors: Mapping[str, tuple[float, float]], lowest: float = 0) -> dict[str, float]:
+def fit(rows: Sequence[Row], priors: Priors, lowest: float = 0) -> dict[str, float]:
     """Ridge regression on the relative error, by coordinate descent, with outliers weighed down."""
     weights = {name: float(prior) for name, (prior, _) in priors.items()}
     residuals = [row.real - predict(row, weights) for row in rows]
@@ -96,7 +100,7 @@ def predict(row: Row, weights: Mapping[str, float]) -> float:
     return row.fixed + sum(weights.get(name, 0) * amount for name, amount in row.features.items())
 
 
-def held_out_errors(rows: Sequence[Row], priors: Mapping[str, tuple[float, float]]) -> list[float]:
+def held_out_errors(rows: Sequence[Row], priors: Priors) -> list[float]:
     errors = []
     for fold in range(FOLDS):
         left_out = {row.file for row in rows if zlib.crc32(row.file.encode()) % FOLDS == fold}

@@ -19,6 +19,10 @@ def second(first, then):
     return send_pair(prompt_of(first), prompt_of(then))[1]
 
 
+def system_message(content, **extra):
+    return {"role": "system", "content": content, **extra}
+
+
 def marked_manual(question="Where is it?", ttl=None, **extra):
     return claude([text(MANUAL, ttl=ttl, marked=True)], [user(question)], **extra)
 
@@ -206,3 +210,101 @@ def test_what_gets_a_400(body, request_parts, place):
 )
 def test_what_does_not(body):
     assert prompt_of(body).rejections == ()
+
+
+@pytest.mark.parametrize(
+    ("body", "place"),
+    [
+        (claude([{**text("a"), "cache_control": "ephemeral"}]), "/system/0/cache_control"),
+        (claude([{**text("a"), "cache_control": {"type": "persistent"}}]), "/system/0/cache_control"),
+        (claude("a", cache_control=True), "/cache_control"),
+        (claude(None, [{**user("q"), "cache_control": MARK}]), "/messages/0/cache_control"),
+        (
+            claude(None, [assistant({**text("a"), "citations": [{"type": "char_location", "cache_control": MARK}]})]),
+            "/messages/0/content/0/citations/0/cache_control",
+        ),
+        (claude("a", [user("q"), system_message("s")], "claude-sonnet-4-6"), "/messages/1/role"),
+    ],
+)
+def test_a_misspelled_or_misplaced_marker_or_message_gets_a_400(body, place):
+    assert [pointer(rejection.path) for rejection in prompt_of(body).rejections] == [place]
+
+
+@pytest.mark.parametrize("error", [-400, 400])
+def test_a_measured_prefix_leaves_the_size_of_the_next_write_alone(error):
+    first = prompt_of(claude(MANUAL, cache_control=MARK))
+    later = prompt_of(
+        claude(MANUAL, [user("Where is my order?"), assistant(words(100)), user("?")], cache_control=MARK)
+    )
+    simulator, measured = Simulator(), first.ends[-1] + error
+    simulator.send(first, observed=Usage(measured + 3, 0, measured))
+    usage = simulator.send(later).usage
+    assert usage == Usage(later.tokens + error, measured, later.ends[-1] - first.ends[-1], write_long=0)
+
+
+def test_a_read_of_what_the_log_never_saw_leaves_a_warm_cache():
+    simulator, prompt = Simulator(), prompt_of(marked_manual())
+    assert simulator.send(prompt, observed=Usage(2210, 2200, 0)).usage.read == 0
+    assert simulator.send(prompt, 200).usage.read == 2200
+
+
+def test_an_entry_that_the_provider_lost_lives_only_as_long_as_its_new_write():
+    simulator = Simulator()
+    simulator.send(prompt_of(marked_manual(ttl="1h")))
+    simulator.send(prompt_of(marked_manual()), 10, observed=Usage(2210, 0, 2200))
+    assert simulator.send(prompt_of(marked_manual()), 1000).usage.read == 0
+
+
+def test_a_measured_entry_settles_a_prefix_near_the_minimum():
+    simulator, prompt = Simulator(), prompt_of(claude([text(words(860), marked=True)]))
+    assert simulator.send(prompt, observed=Usage(1040, 0, 1030)).doubts
+    outcome = simulator.send(prompt)
+    assert (outcome.usage.read, outcome.doubts) == (1030, ())
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "name"),
+    [
+        ({}, {"service_tier": "standard_only"}, "service_tier"),
+        ({}, {"inference_geo": "us"}, "inference_geo"),
+        ({"last": [IMAGE]}, {"last": [IMAGE, IMAGE]}, "image_count"),
+    ],
+)
+def test_a_change_that_no_source_covers_keeps_the_read_and_says_so(first, then, name):
+    outcome = second(three_tiers(**first), three_tiers(**then))
+    assert outcome.read_blocks == 3
+    assert [name in doubt for doubt in outcome.doubts] == [True]
+
+
+def with_notes(*later, **extra):
+    return claude(MANUAL, [user("Hello"), *later], "claude-opus-5", cache_control=MARK, **extra)
+
+
+@pytest.mark.parametrize(
+    ("tools", "kept"), [([tool("a")], True), ([tool("a", defer_loading=True)], False), ([], False)]
+)
+def test_the_first_tool_of_all_is_a_full_miss_even_when_a_message_adds_it(tools, kept):
+    addition = {"type": "tool_addition", "tool": {"type": "tool_definition", "definition": tool("b")}}
+    assert bool(second(with_notes(tools=tools), with_notes(system_message([addition]), tools=tools)).usage.read) is kept
+
+
+def test_a_deferred_tool_is_counted_where_a_message_adds_it():
+    def size(change):
+        note = system_message([{"type": change, "tool": {"type": "tool_reference", "name": "a"}}])
+        return prompt_of(with_notes(note, tools=[tool("a", words(500), defer_loading=True)])).counts.blocks[-1]
+
+    assert size("tool_addition") > 500 > size("tool_removal")
+
+
+def test_a_messages_own_effort_keeps_what_comes_before_and_is_part_of_what_follows():
+    low, high = (with_notes(system_message("Go", output_config={"effort": each})) for each in ("low", "high"))
+    assert second(with_notes(), low).read_blocks == 2
+    assert second(low, high).read_blocks < 3
+
+
+@pytest.mark.parametrize(("clear_at", "unseen"), [("next_user_message", {2}), ("never", set())])
+def test_a_system_message_clears_at_any_later_user_message(clear_at, unseen):
+    call = assistant({"type": "tool_use", "id": "1", "name": "find", "input": {}})
+    result = user({"type": "tool_result", "tool_use_id": "1", "content": "x"})
+    note = system_message("Be brief.", clear_at=clear_at)
+    assert (prompt_of(with_notes(note)).unseen, prompt_of(with_notes(note, call, result)).unseen) == (set(), unseen)

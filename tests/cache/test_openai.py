@@ -143,3 +143,39 @@ def test_retention_on_older_models(retention, hit):
     simulator.send(prompt)
     later = simulator.send(prompt, 7200)
     assert (bool(later.usage.read), bool(later.expired)) == (hit, not hit)
+
+
+def test_a_marker_on_instructions_or_on_a_message_gets_a_400():
+    assert prompt_of(responses(user("Q"), instructions=[part(MANUAL, marked=True)])).rejections
+    assert prompt_of(responses({**user(MANUAL), "prompt_cache_breakpoint": {"mode": "explicit"}})).rejections
+
+
+@pytest.mark.parametrize(
+    ("choice", "doubted"),
+    [("none", False), ({"type": "allowed_tools", "tools": []}, False), ({"type": "function", "name": "f"}, True)],
+)
+def test_only_a_forced_tool_choice_is_in_doubt(choice, doubted):
+    outcome = second(responses(user(MANUAL)), responses(user(MANUAL), tool_choice=choice))
+    assert (bool(outcome.usage.read), bool(outcome.doubts)) == (True, doubted)
+
+
+@pytest.mark.parametrize(
+    ("model", "context", "kept"),
+    [
+        ("gpt-5.4", "auto", False),
+        ("gpt-5.4", "all_turns", True),
+        ("gpt-5.6", None, True),
+        ("gpt-5.6", "current_turn", False),
+    ],
+)
+def test_the_reasoning_context_decides_whether_earlier_turns_keep_their_reasoning(model, context, kept):
+    items = [user("Q"), {"type": "reasoning", "encrypted_content": "x" * 400}, assistant("A"), user("More")]
+    assert prompt_of(responses(*items, model=model, reasoning={"context": context})).unseen == (set() if kept else {1})
+
+
+def test_stating_the_default_reasoning_context_changes_nothing():
+    assert second(responses(user(MANUAL)), responses(user(MANUAL), reasoning={"context": "all_turns"})).usage.read > 0
+
+
+def test_an_item_reference_is_state_that_the_body_does_not_hold():
+    assert "item_reference" in prompt_of(responses({"type": "item_reference", "id": "rs_1"})).unknown_state[0]

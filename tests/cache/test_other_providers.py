@@ -1,7 +1,9 @@
+import random
+
 import pytest
 
 from tests.builders import MARK, assistant, claude, prompt_of, text, user, words
-from workbench.cache.simulator import Simulator
+from workbench.cache.simulator import Simulator, send_pair
 
 MANUAL = words(5000)
 POINT = {"cachePoint": {"type": "default"}}
@@ -111,3 +113,44 @@ def test_a_local_server_ignores_markers_and_has_no_minimum():
 def test_deepseek_reads_the_same_blocks_whatever_the_hidden_overhead():
     thinking = chat("deepseek-flash", user("B"), thinking={"type": "enabled"})
     assert reads([thinking, chat("deepseek-flash", user("B"))])[1] > 0
+
+
+def test_a_question_after_an_explicit_cache_is_too_short_to_be_read():
+    body = {"model": "gemini-2.5-flash", "cachedContent": "cachedContents/x", "contents": [{"parts": [{"text": "Q"}]}]}
+    assert reads([body, body], cached_content={"usageMetadata": {"totalTokenCount": 5000}}) == [5000, 5000]
+    assert prompt_of({**body, "model": "gemini-4-argon"}).rejections[0].path == ("cachedContent",)
+
+
+def test_a_gateway_takes_a_marker_on_the_message_itself():
+    messages = [{"role": "system", "content": MANUAL, "cache_control": MARK}, user("Q")]
+    assert reads([{"model": "anthropic/claude-sonnet-4.6", "messages": messages}] * 2)[1] > 0
+
+
+def test_another_dialects_marker_caches_nothing():
+    body = {"modelId": "anthropic.claude-sonnet-4-6", "messages": [user({"text": MANUAL, "cache_control": MARK})]}
+    assert reads([body, body]) == [0, 0]
+
+
+def test_minimax_caches_messages_without_markers_too():
+    plain, marked = (claude([text(MANUAL, marked=each)], model="MiniMax-M2.7") for each in (False, True))
+    assert reads([plain, plain])[1] > 0
+    assert Simulator().send(prompt_of(marked)).usage.write > 0
+
+
+def test_kimis_first_write_fixes_the_lifetime():
+    simulator, short = Simulator(), prompt_of(chat("kimi-k3"))
+    simulator.send(short)
+    simulator.send(prompt_of(chat("kimi-k3", prompt_cache_options={"ttl": "1h"})), 10)
+    assert simulator.send(short, 1000).usage.read == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_prefix_cache_reads_the_most_that_any_live_prompt_shares(seed):
+    chance, simulator, sent, now = random.Random(seed), Simulator(), [], 0
+    texts = [f"{words(40)} {words(20, n // 2)} {words(20, 9 + n)}" for n in range(4)]
+    for _ in range(40):
+        turns = [user(chance.choice(texts)) for _ in range(chance.randint(1, 4))]
+        prompt, now = prompt_of({"model": "m", "messages": turns}, provider="local"), now + chance.choice([1, 20_000])
+        alone = [send_pair(earlier, prompt)[1].usage.read for earlier, time in sent if now - time <= 86400]
+        assert simulator.send(prompt, now).usage.read == max(alone, default=0)
+        sent.append((prompt, now))

@@ -65,6 +65,7 @@ def test_a_reply_with_no_split_takes_the_lifetime_from_the_request():
     ("model", "settings", "tier", "per_million"),
     [
         ("claude-opus-5", {}, "batch", 2.5),
+        ("claude-mythos-5", {}, "batch", 5),
         ("claude-opus-5", {"speed": "fast"}, None, 10),
         ("claude-opus-5", {"inference_geo": "us"}, None, 5.5),
         ("gpt-5.6", {"service_tier": "flex"}, None, 2.5),

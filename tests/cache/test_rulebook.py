@@ -1,9 +1,10 @@
 import pytest
 
 from tests.builders import claude, prompt_of
-from workbench.cache.prices import price_for
+from workbench.cache.prices import cost_of, price_for
 from workbench.cache.rulebook import providers, rules_of
 from workbench.core.errors import WorkbenchError
+from workbench.core.usage import Usage
 
 
 @pytest.mark.parametrize(
@@ -28,6 +29,13 @@ from workbench.core.errors import WorkbenchError
         ("gpt-5.6", "openai", "gpt-5.6-sol", 1024),
         ("gpt-4o-2024-08-06", "openai", "gpt-4o-2024-08-06", 1024),
         ("models/gemini-2.5-flash", "gemini", "gemini-2.5-flash", 2048),
+        ("gpt-5.6-2026-07-09", "openai", "gpt-5.6-sol-2026-07-09", 1024),
+        ("ft:gpt-4o-mini:acme::a1", "openai", "gpt-4o-mini-acme--a1", 1024),
+        ("anthropic:claude-haiku-4-5", "anthropic", "claude-haiku-4-5", 4096),
+        ("databricks-claude-opus-4-5-thinking", "anthropic", "claude-opus-4-5", 4096),
+        ("publishers/anthropic/models/claude-sonnet-4-20250514", "vertex", "claude-sonnet-4", 1024),
+        ("anthropic.claude-3-haiku-20240307-v1:0:200k", "bedrock", "claude-3-haiku", 2048),
+        ("llama3:70b", "local", "llama3:70b", 0),
         ("MiniMax-M2.7", "minimax", "minimax-m2.7", 512),
     ],
 )
@@ -83,6 +91,18 @@ def test_an_own_input_price_scales_the_listed_cache_prices(home):
     write_rules(home, '[[rule]]\nmodels = "claude-sonnet-4-6"\nprice = { input = 1.5 }')
     price = price_for(rules_of(None, "claude-sonnet-4-6", None))
     assert (price.read, price.write, price.output) == pytest.approx((0.15, 1.875, 15))
+
+
+def test_an_own_price_keeps_the_long_context_and_batch_tiers(home):
+    write_rules(home, '[[rule]]\nmodels = "gpt-5"\nprice = { input = 4, read = 0.4, output = 20 }')
+    rules = rules_of(None, "gpt-5.6", None)
+    assert (price_for(rules, 300_000).input, price_for(rules, 300_000).output) == (8, 30)
+    assert cost_of(Usage(1000, tier="batch"), rules).input == pytest.approx(0.002)
+
+
+def test_an_unlisted_model_with_no_output_price_is_not_free(home):
+    write_rules(home, '[[rule]]\nmodels = "claude-opus-9"\nprice = { input = 7 }')
+    assert price_for(rules_of(None, "claude-opus-9", None)) is None
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import json
 import random
 import struct
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -113,3 +114,24 @@ def test_a_deferred_tool_counts_where_it_is_found():
 
     assert prompt_of(body("rare")).counts.blocks[0] == 0
     assert prompt_of(body("rare")).counts.blocks[1] > 500 > prompt_of(body("none")).counts.blocks[1]
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        (claude(tools=[{"type": "web_search_20250305", "name": "web_search"}]), True),
+        ({"model": "gemini-2.5-flash", "contents": [], "tools": [{"googleSearch": {}}]}, True),
+        ({"model": "kimi-k3", "messages": [], "venice_parameters": {}}, True),
+        ({"model": "kimi-k3", "messages": [], "venice_parameters": {"include_venice_system_prompt": False}}, False),
+        (claude(tools=[tool("find")]), False),
+    ],
+)
+def test_text_that_the_provider_adds_is_said_to_be_uncounted(body, said):
+    assert any("not counted" in caveat for caveat in prompt_of(body).counts.caveats) is said
+
+
+def test_threads_that_count_the_same_new_blocks_agree():
+    outline = outline_of(claude(None, [user(words(60, seed)) for seed in range(7000, 9500)]))
+    with ThreadPoolExecutor(4) as pool:
+        counts = list(pool.map(tokens.count, [outline] * 4, [rules_of(None, "claude-opus-5", None)] * 4))
+    assert all(each == counts[0] for each in counts)

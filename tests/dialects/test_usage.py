@@ -157,3 +157,14 @@ def test_a_responses_stream_is_read_from_its_last_event():
         [{"type": "response.created", "response": {"usage": None}}, {"type": "response.incomplete", "response": done}]
     )
     assert (reply.usage.read, reply.usage.tier) == (700, "flex")
+
+
+def test_a_compaction_is_billed_beside_the_counts():
+    steps = [{"type": "compaction", "input_tokens": 9000, "output_tokens": 300}, {"type": "message", "input_tokens": 7}]
+    usage = read_usage({"input_tokens": 7, "output_tokens": 5, "iterations": steps})
+    assert (usage.input, usage.extra_input, usage.output) == (7, 9000, 305)
+
+
+@pytest.mark.parametrize(("named", "tier"), [("ON_DEMAND", "default"), ("ON_DEMAND_FLEX", "flex")])
+def test_vertex_names_its_tier_as_a_traffic_type(named, tier):
+    assert read_usage({"usageMetadata": {"promptTokenCount": 5, "trafficType": named}}).tier == tier

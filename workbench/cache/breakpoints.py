@@ -27,6 +27,11 @@ def is_explicit_mode(outline: Outline) -> bool:
     return bool(get(outline.request.body, ("prompt_cache_options", "mode")) == "explicit")
 
 
+def counts_marker(outline: Outline, rules: Rules, key: str) -> bool:
+    """Whether the provider honours this marker in this dialect."""
+    return key in rules.marker_keys and key in FORMATS[outline.request.dialect].marker_keys
+
+
 def find_breakpoints(outline: Outline, rules: Rules, unseen: frozenset[int]) -> tuple[Breakpoint, ...]:
     """In cache order, with the markers that the provider ignores."""
     default, by_breakpoints = request_lifetime(outline, rules), rules.matching is Matching.BREAKPOINTS
@@ -36,11 +41,10 @@ def find_breakpoints(outline: Outline, rules: Rules, unseen: frozenset[int]) -> 
             (rules.lifetime(marker.ttl) if marker.ttl is not None else None) or default,
             Origin.EXPLICIT,
             outline.group_path(index) + marker.path,
-            writes=by_breakpoints and marker.key in rules.marker_keys,
+            writes=by_breakpoints and counts_marker(outline, rules, marker.key),
         )
-        for index, block in enumerate(outline.blocks)
-        if block.markers
-        for marker in block.markers
+        for index in outline.notable
+        for marker in outline.blocks[index].markers
     ]
     if not by_breakpoints:
         return tuple(found)

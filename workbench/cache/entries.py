@@ -22,36 +22,50 @@ class EntryStore:
 
     def send(self, prompt: Prompt, time: float, observed: Usage | None) -> Outcome:
         asked = [point for point in prompt.breakpoints if point.writes]
-        writers = [point for point in asked if prompt.ends[point.index] >= prompt.rules.minimum]
+        writers = [point for point in asked if self._size(prompt, point.index) >= prompt.rules.minimum]
         hit = self._longest(prompt, prompt.reach, time, writers)
-        read = 0 if hit is None else self._size(prompt, hit)
         writes = [point for point in writers if hit is None or point.index > hit]
-        stored = max([read, *[self._size(prompt, point.index) for point in writes[-1:]]])
-        long_lived = [point.index for point in writes if point.lifetime != prompt.rules.lifetimes[0]]
-        write_long = max(0, self._size(prompt, long_lived[-1]) - read) if long_lived else 0
         last = writes[-1].index if writes else hit
-        # A measured prefix also corrects the size of the whole.
-        correction = 0 if last is None else stored - prompt.ends[last]
+        usage = self._usage(prompt, hit, writes)
         lapsed = self._longest(prompt, prompt.reach, float("-inf"), writers)
         expired = self._size(prompt, lapsed) if lapsed is not None and lapsed != hit else 0
         doubts = self._doubts(prompt, time, hit, asked, writers)
 
-        self._remember(prompt, time, hit, writers, asked, observed)
+        if observed is None or observed.read is None or observed.write is None:
+            self._remember(prompt, time, hit, writers)
+        else:
+            # The reply beats an estimate that fell just short of the minimum.
+            self._remember_observed(prompt, time, hit, writers or asked[-1:], observed.read, observed.write)
         entry = None if last is None else self._entries.get(prompt.keys[last])
         return Outcome(
             prompt,
-            Usage(prompt.tokens + correction, read, stored - read, write_long=write_long),
+            usage,
             read_blocks=0 if hit is None else hit + 1,
             stored_blocks=0 if last is None else last + 1,
-            stored=stored,
+            stored=(usage.read or 0) + (usage.write or 0),
             expired=expired,
             expires=entry.expires if entry else None,
             doubts=doubts,
         )
 
-    def _size(self, prompt: Prompt, index: int) -> int:
-        entry = self._entries.get(prompt.keys[index])
-        size = entry.measured if entry and entry.measured else prompt.ends[index]
+    def _usage(self, prompt: Prompt, hit: int | None, writes: Sequence[Breakpoint]) -> Usage:
+        read = 0 if hit is None else self._size(prompt, hit)
+        long_lived = [point for point in writes if point.lifetime != prompt.rules.lifetimes[0]]
+        write, write_long = (
+            max(0, self._size(prompt, points[-1].index, hit) - read) if points else 0 for points in (writes, long_lived)
+        )
+        error = self._error(prompt, writes[-1].index if writes else None, hit)
+        return Usage(prompt.tokens + error, read, write, write_long=write_long)
+
+    def _error(self, prompt: Prompt, *indexes: int | None) -> int:
+        """By how many tokens the estimate fell short, at the first of these blocks whose prefix was measured."""
+        for index in indexes:
+            if index is not None and (entry := self._entries.get(prompt.keys[index])) and entry.measured:
+                return entry.measured - prompt.ends[index]
+        return 0
+
+    def _size(self, prompt: Prompt, index: int, hit: int | None = None) -> int:
+        size = prompt.ends[index] + self._error(prompt, index, hit)
         return min(size, prompt.rules.max_cached or size)
 
     def _longest(self, prompt: Prompt, reach: Sequence[int], time: float, writers: Sequence[Breakpoint]) -> int | None:
@@ -70,46 +84,49 @@ class EntryStore:
         self, prompt: Prompt, time: float, hit: int | None, asked: Sequence[Breakpoint], writers: Sequence[Breakpoint]
     ) -> tuple[str, ...]:
         deciding = ([hit] if hit is not None else []) + [point.index for point in asked[-1:]]
-        doubts = [doubt for index in deciding for doubt in near_minimum(prompt, prompt.ends[index])][:1]
+        estimated = [index for index in deciding if not self._error(prompt, index)]
+        doubts = [doubt for index in estimated for doubt in near_minimum(prompt, prompt.ends[index])][:1]
         disputed = self._longest(prompt, prompt.doubtful_reach, time, writers)
         if disputed is not None and (hit is None or disputed > hit):
             doubts.append("An entry lies just past the documented lookback, and some sources say that it is found.")
-        return (*doubts, *prompt.unknown_state)
+        return tuple(doubts)
 
-    def _remember(
-        self,
-        prompt: Prompt,
-        time: float,
-        hit: int | None,
-        writers: Sequence[Breakpoint],
-        asked: Sequence[Breakpoint],
-        observed: Usage | None,
-    ) -> None:
-        rules, measured = prompt.rules, None
-        if observed and observed.read is not None and observed.write is not None:
-            measured = observed.read + observed.write
-            if not measured:
-                return
-            # The reply beats an estimate that fell just short of the minimum.
-            writers = writers or asked[-1:]
-            hit = hit if observed.read else None
-        if hit is not None:
-            entry = self._entries[prompt.keys[hit]]
-            if rules.reads_renew:
-                # On OpenAI a short-lived request does not restart a long-lived entry.
-                asked_for = max([point.lifetime.seconds for point in writers], default=prompt.lifetime.seconds)
-                seconds = min(asked_for, entry.lifetime.seconds) if rules.long_writes_reread else entry.lifetime.seconds
-                self._entries[prompt.keys[hit]] = entry._replace(expires=max(entry.expires, time + seconds))
+    def _remember(self, prompt: Prompt, time: float, hit: int | None, writers: Sequence[Breakpoint]) -> None:
+        renews = prompt.rules.reads_renew
+        if hit is not None and renews:
+            self._renew(prompt, time, hit, writers)
         for point in writers:
-            key, lifetime = prompt.keys[point.index], point.lifetime
-            old = self._entries.get(key)
-            if hit is not None and point.index <= hit:
-                if point.index == hit or not rules.reads_renew:
-                    continue
+            key = prompt.keys[point.index]
+            if hit is None or point.index > hit:
+                self._keep(key, time, point.lifetime)
+            elif point.index < hit and renews:
                 # Nothing ahead of the hit is paid for, so nothing there gains a longer life.
-                lifetime = old.lifetime if old and old.expires >= time else rules.lifetimes[0]
-            expires = max(old.expires if old else time, time + lifetime.seconds)
-            self._entries[key] = _Entry(expires, lifetime, old.measured if old else None)
-        if measured and writers:
+                old = self._entries.get(key)
+                self._keep(key, time, old.lifetime if old and old.expires >= time else prompt.rules.lifetimes[0])
+
+    def _remember_observed(
+        self, prompt: Prompt, time: float, hit: int | None, writers: Sequence[Breakpoint], read: int, write: int
+    ) -> None:
+        """Keeps what the reply shows to be in the cache, which may be more or less than was predicted."""
+        if not read:
+            for index in prompt.reach:
+                self._entries.pop(prompt.keys[index], None)
+            hit = None
+        if not read + write:
+            return
+        self._remember(prompt, time, hit, writers)
+        if writers:
             key = prompt.keys[max(writers[-1].index, hit or 0)]
-            self._entries[key] = self._entries[key]._replace(measured=measured)
+            self._entries[key] = self._entries[key]._replace(measured=read + write)
+
+    def _renew(self, prompt: Prompt, time: float, hit: int, writers: Sequence[Breakpoint]) -> None:
+        entry = self._entries[prompt.keys[hit]]
+        seconds = entry.lifetime.seconds
+        if prompt.rules.long_writes_reread:
+            # On OpenAI a short-lived request does not restart a long-lived entry.
+            seconds = min(seconds, max((point.lifetime.seconds for point in writers), default=prompt.lifetime.seconds))
+        self._entries[prompt.keys[hit]] = entry._replace(expires=max(entry.expires, time + seconds))
+
+    def _keep(self, key: int, time: float, lifetime: Lifetime) -> None:
+        old = self._entries.get(key, _Entry(time, lifetime))
+        self._entries[key] = _Entry(max(old.expires, time + lifetime.seconds), lifetime, old.measured)

@@ -6,11 +6,12 @@ from typing import TypeAlias
 
 from workbench.cache import media
 from workbench.cache.base_count import character_classes, sample_of
+from workbench.cache.settings import forces_tool, stated
 from workbench.core.block import Block, Form, Kind, Outline, Section
-from workbench.core.request import Dialect
+from workbench.core.request import Dialect, Request
 from workbench.core.rules import Rules
 from workbench.core.tree import Json, get
-from workbench.dialects.split import FORMATS
+from workbench.dialects.fields import enables_citations
 
 Features: TypeAlias = dict[str, float]
 TextCounter: TypeAlias = Callable[[str], float]
@@ -21,6 +22,7 @@ GUESSED = "guessed"
 """The same, for media whose size cannot be seen."""
 CJK = "cjk"
 """Characters, for the caveat only."""
+_SCHEMAS = ("schema", "schema.json", "parameters")
 _KIND_FEATURES = {Kind.TOOL: "tool", Kind.TOOL_CALL: "call", Kind.TOOL_RESULT: "result"}
 # The rest of Claude's tool prompt follows the system prompt: recorded reads of it stop that far short.
 _TOOL_PROMPT_AHEAD = 0.36
@@ -41,16 +43,17 @@ def text_features(text: str, count: TextCounter) -> Features:
 
 def block_features(block: Block, rules: Rules, count: TextCounter) -> Features:
     total: Features = {}
-    for name, _, value, form in block.fields:
+    for field in block.fields:
+        name, _, value, form = field
         if form is Form.TEXT:
             _add(total, text_features(value, count))
-        elif form is Form.JSON and block.kind is Kind.TOOL:
+        elif form is Form.JSON and name.endswith(_SCHEMAS):
             _add(total, schema_features(value, count))
         elif form is Form.JSON:
             _add(total, text_features(json.dumps(value, ensure_ascii=False, separators=(",", ":")), count))
         elif form is Form.IMAGE:
             size = media.pixel_size(value)
-            detail = next((str(field.value) for field in block.fields if field.name.endswith("detail")), None)
+            detail = next((str(each.value) for each in block.fields if each.name.endswith("detail")), None)
             _add(total, {KNOWN if size else GUESSED: media.image_tokens(size, rules.image, detail)})
         elif form is Form.SEALED and name == "encrypted_content":
             _add(total, {"encrypted": len(value) / 4})
@@ -58,7 +61,7 @@ def block_features(block: Block, rules: Rules, count: TextCounter) -> Features:
             _add(total, _file_features(value, rules, count))
         elif name.endswith("strict") and value is True:
             _add(total, {"strict": 1})
-        elif name.endswith("citations.enabled") and value is True:
+        elif enables_citations(field):
             total["citations"] = 1
     if block.kind in _KIND_FEATURES:
         total[_KIND_FEATURES[block.kind]] = 1
@@ -91,20 +94,28 @@ def schema_features(schema: Json, count: TextCounter) -> Features:
 
 def hidden_features(outline: Outline, rules: Rules, count: TextCounter) -> list[Features]:
     """What the provider adds ahead of each section."""
+    request = outline.request
     tools: Features = {}
     system: Features = {"system": 1} if outline.section(Section.SYSTEM) else {}
     messages: Features = {"request": 1}
     if outline.section(Section.TOOLS):
-        forced = _forces_tool(_setting(outline, "tool_choice"))
+        forced = forces_tool(stated(request, "tool_choice")[0])
         ahead = rules.tool_prompt[0] * _TOOL_PROMPT_AHEAD
-        tools = {"tools": 1, "chat_tools": outline.request.dialect is Dialect.OPENAI_CHAT, KNOWN: ahead}
+        # OpenRouter turns a Chat request into the upstream's own.
+        chat = request.dialect is Dialect.OPENAI_CHAT and rules.provider != "openrouter"
+        tools = {"tools": 1, "chat_tools": chat, KNOWN: ahead}
         messages |= {"forced": forced, KNOWN: rules.tool_prompt[forced] - ahead}
-    if (output := _setting(outline, "format")) and (schema := _schema_in(output)):
+    if (output := stated(request, "format")[0]) and (schema := _schema_in(output)):
         shape = schema_features(schema, count)
         system |= {"format": 1, "format_text": shape["text"], "format_keys": shape["schema_keys"]}
-    if get(_setting(outline, "thinking"), ("type",)) == "enabled":
+    if get(stated(request, "thinking")[0], ("type",)) == "enabled" or _gateway_thinks(request):
         messages["thinking"] = 1
     return [tools, system, messages]
+
+
+def _gateway_thinks(request: Request) -> bool:
+    asked = request.body.get("reasoning") if request.dialect is Dialect.OPENAI_CHAT else None
+    return bool(asked) and get(asked, ("enabled",)) is not False and get(asked, ("effort",)) != "none"
 
 
 def _add(total: Features, more: Mapping[str, float]) -> None:
@@ -117,17 +128,6 @@ def _file_features(data: str, rules: Rules, count: TextCounter) -> Features:
     if content and not content.startswith(b"%PDF") and b"\0" not in content[:4096]:
         return text_features(content.decode(errors="replace"), count)
     return {GUESSED: media.file_tokens(content, rules.tokenizer)}
-
-
-def _setting(outline: Outline, name: str) -> Json:
-    paths = FORMATS[outline.request.dialect].setting_paths.get(name, ())
-    return next((value for path in paths if (value := get(outline.request.body, path))), None)
-
-
-def _forces_tool(choice: Json) -> bool:
-    if isinstance(choice, dict):
-        return choice.get("type") in ("any", "tool", "function") or "any" in choice or "tool" in choice
-    return bool(choice == "required")
 
 
 def _schema_in(output: Json) -> Json:

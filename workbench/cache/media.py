@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 _ASSUMED_SIZE = (1024, 1024)
 _HEADER_CHARACTERS = 400_000
-_TOKENS_A_PAGE = {"claude": 1600, "claude-4.7": 1600, "gemini": 258}
+_TOKENS_A_PAGE = {"claude": 1600, "claude-4.7": 1600, "gemini": 258, "gemini-lean": 258}
 _USUAL_PAGE = 1000
 _PAGE = re.compile(rb"/Type\s*/Page\b")
 # OpenAI's caps for an image whose detail is stated: the longest side, and the most patches.

@@ -2,36 +2,52 @@
 
 import re
 
-_REGION = re.compile(r"(?:^|/)(us|eu|apac|jp|au|ca|us-gov|global)\.")
+_REGION = re.compile(r"(?:^|[/:])(us|eu|apac|jp|au|ca|us-gov|global)\.")
 _VENDOR = re.compile(r"^(?:[a-z-]+\.)+(?=[a-z])|^openai-(?=gpt)")
-_SUFFIX = re.compile(r"(?:-v\d+)?:.*$|@.*$|-latest$|\[1m\]$|(?<=\d)-v\d$")
+_FRAMEWORK = re.compile(r"^(?:anthropic|openai|azure|bedrock|google[a-z-]*|openrouter|deepseek|xai):")
+# Other tags, such as Ollama's `:8b`, name another model.
+_SUFFIX = re.compile(
+    r"(?:-v\d+)?:\d+(?::\w+)?$|:(?:thinking|beta|nitro|floor|online|exacto|extended|free)$"
+    r"|@.*$|[-:]latest$|\[1m\]$|(?<=\d)-v\d$"
+)
+_CLAUDE = re.compile(r"claude-(?:(opus|sonnet|haiku|fable|mythos)-(\d(?:-\d)?)|([4-9](?:-\d)?)-([a-z]+))(?!\d)")
 _SUGGESTED_PROVIDERS = (
     (re.compile(r"^arn:aws|^bedrock/|^(?:[a-z-]+\.)+[a-z]"), "bedrock"),
-    (re.compile(r"^vertex_ai/|claude.*@"), "vertex"),
+    (re.compile(r"^vertex_ai/|claude.*@|(?:^|/)publishers/"), "vertex"),
     (re.compile(r"^azure/"), "azure"),
     (re.compile(r"^(?:models/|gemini/)?gemini"), "gemini"),
+    (re.compile(r"^xai/"), "xai"),
     (re.compile(r"/"), "openrouter"),
     (re.compile(r"claude"), "anthropic"),
-    (re.compile(r"^(?:gpt-(?!oss)|chatgpt|o\d)"), "openai"),
+    (re.compile(r"^(?:ft:)?(?:gpt-(?!oss)|chatgpt|o\d)"), "openai"),
     (re.compile(r"^deepseek-(?:chat|reasoner|flash|v)[^:]*$"), "deepseek"),
     (re.compile(r"^grok"), "xai"),
     (re.compile(r"^minimax"), "minimax"),
-    (re.compile(r"^(?:kimi|moonshot)"), "kimi"),
+    (re.compile(r"^(?:kimi|moonshot)[^:]*$"), "kimi"),
+    (re.compile(r"^[^:]+:(?:latest|[\d.x]+b\b)"), "local"),
 )
 
 
 def canonical_name(model_id: str) -> str:
     """`us.anthropic.claude-sonnet-4-5-20250929-v1:0` and `anthropic/claude-sonnet-4.5` are `claude-sonnet-4-5`."""
-    name = model_id.strip().lower()
+    name = _FRAMEWORK.sub("", model_id.strip().lower())
     if "application-inference-profile" in name or "provisioned-model" in name:
         return name
+    if name.startswith("ft:"):
+        # A fine-tuned model has its base model's rules, and a cache of its own.
+        return name.removeprefix("ft:").replace(":", "-")
     name = _SUFFIX.sub("", _VENDOR.sub("", name.rpartition("/")[2]))
-    if name.startswith("claude"):
-        name = re.sub(r"^claude-([4-9](?:-\d)?)-([a-z]+)", r"claude-\2-\1", name.replace(".", "-"))
-        # Only Claude 3.5 Sonnet had two snapshots, and so two caches, under one name.
-        return name if "3-5-sonnet" in name else re.sub(r"-0$", "", re.sub(r"-\d{8}$", "", name))
+    if "claude" in name:
+        return _claude_name(name[name.index("claude") :].replace(".", "-"))
     name = re.sub(r"^gpt-([56])(\d)\b", r"gpt-\1.\2", name)
-    return "gpt-5.6-sol" if name == "gpt-5.6" else name
+    return re.sub(r"^gpt-5\.6(?=$|-\d)", "gpt-5.6-sol", name)
+
+
+def _claude_name(name: str) -> str:
+    if found := _CLAUDE.match(name):
+        return f"claude-{found[1] or found[4]}-{found[2] or found[3]}".removesuffix("-0")
+    # Only Claude 3.5 Sonnet had two snapshots, and so two caches, under one name.
+    return name if "3-5-sonnet" in name else re.sub(r"-\d{8}$", "", name)
 
 
 def profile_region(model_id: str) -> str:
@@ -41,4 +57,5 @@ def profile_region(model_id: str) -> str:
 
 
 def suggested_provider(model_id: str) -> str | None:
-    return next((provider for pattern, provider in _SUGGESTED_PROVIDERS if pattern.search(model_id.lower())), None)
+    name = _FRAMEWORK.sub("", model_id.lower())
+    return next((provider for pattern, provider in _SUGGESTED_PROVIDERS if pattern.search(name)), None)

@@ -2,13 +2,14 @@
 
 import json
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from workbench.cache.outcome import Outcome, near_minimum
 from workbench.cache.prompt import Prompt
-from workbench.core.block import Block, Field, Form
-from workbench.core.rules import Matching
+from workbench.cache.settings import section_seeds
+from workbench.core.block import Block, Field, Form, Section
+from workbench.core.rules import Lifetime, Matching
 from workbench.core.text import common_prefix_length
 from workbench.core.usage import Usage
 
@@ -25,113 +26,143 @@ class _Branch(NamedTuple):
     settings: int
 
 
+class _Stored(NamedTuple):
+    """What is kept of one prompt. Each of its prefixes points here, so a long prompt costs one record."""
+
+    expires: float
+    lifetime: Lifetime
+    keys: Sequence[int]
+    blocks: Sequence[Block]
+    unseen: frozenset[int]
+    settings: Mapping[int, int]
+    """By the index of each section's first block: tells apart the settings that enter the prefix there."""
+
+    def branch_from(self, start: int) -> _Branch | None:
+        """The first block from `start` on that the cache sees."""
+        index = next((index for index in range(start, len(self.keys)) if index not in self.unseen), None)
+        return None if index is None else _Branch(self.keys[index], self.blocks[index], self.settings.get(index, 0))
+
+
 class PrefixStore:
     def __init__(self) -> None:
-        self._expiry: dict[int, float] = {}
-        self._branches: dict[int, list[_Branch]] = {}
+        self._stored: dict[int, _Stored] = {}
+        """By prefix: the prompt that keeps it alive the longest."""
+        self._forks: dict[int, dict[int, _Branch]] = {}
+        """For a prefix at which prompts have parted: where they went, by key, oldest first."""
         self._units: dict[int, int] = {}
         """For a prefix at which a unit ends: how many tokens into the next block it does."""
 
     def send(self, prompt: Prompt, time: float, observed: Usage | None) -> Outcome:
-        rules = prompt.rules
-        blocks, shared = self._shared(prompt, time)
+        rules, by_units = prompt.rules, prompt.rules.matching is Matching.UNITS
         if prompt.request.body.get("cache_prompt") is False:
-            blocks = shared = 0
-        by_units = rules.matching is Matching.UNITS
-        read = max(prompt.held, readable(prompt, self._longest_unit(prompt, blocks, shared) if by_units else shared))
-        whole = prompt.ends[-1] if prompt.ends else 0
+            return Outcome(prompt, Usage(prompt.tokens, 0, 0, write_long=0))
+        blocks = self._live_blocks(prompt, time)
+        record = _record(prompt, time, self._lifetime(prompt, blocks))
+        shared = self._shared(prompt, record, blocks, time)
+        read = readable(prompt, self._longest_unit(prompt, blocks, shared) if by_units else shared)
+        whole = prompt.tokens_before(len(prompt.keys))
         stored = max(read, readable(prompt, whole)) if prompt.stores else read
-        lapsed = 0 if by_units and blocks else readable(prompt, self._shared(prompt, _NEVER)[1])
+        once_shared = self._shared(prompt, record, self._live_blocks(prompt, _NEVER), _NEVER)
+        lapsed = 0 if by_units and blocks else readable(prompt, once_shared)
         write = stored - read if rules.reports_writes else 0
-        long_lived = prompt.lifetime != rules.lifetimes[0]
 
         if prompt.stores and (stored or (observed and observed.read)):
-            self._remember(prompt, time)
+            self._remember(prompt, record, time)
             if by_units and prompt.keys:
-                self._units[prompt.keys[blocks - 1] if blocks else prompt.root] = shared - prompt.tokens_before(blocks)
+                self._units[_key_before(prompt, blocks)] = shared - prompt.tokens_before(blocks)
                 self._units[prompt.keys[-1]] = 0
         return Outcome(
             prompt,
-            Usage(prompt.tokens, read, write, write_long=write if long_lived else 0),
+            Usage(prompt.tokens, read, write, write_long=0 if prompt.lifetime == rules.lifetimes[0] else write),
             read_blocks=bisect_right(prompt.ends, read) if read else 0,
             stored_blocks=len(prompt.ends) if stored > read else bisect_right(prompt.ends, stored),
             stored=stored,
             expired=lapsed if lapsed > read else 0,
-            expires=time + prompt.lifetime.seconds if stored and prompt.stores else None,
-            doubts=(*(near_minimum(prompt, shared) or near_minimum(prompt, whole)), *prompt.unknown_state),
+            expires=record.expires if stored and prompt.stores else None,
+            doubts=near_minimum(prompt, shared - prompt.held) or near_minimum(prompt, whole - prompt.held),
         )
 
     def _alive(self, key: int, time: float) -> bool:
-        return key in self._expiry and self._expiry[key] >= time
+        return key in self._stored and self._stored[key].expires >= time
 
-    def _shared(self, prompt: Prompt, time: float) -> tuple[int, int]:
-        """The whole blocks, and the tokens, of the longest live prefix."""
+    def _live_blocks(self, prompt: Prompt, time: float) -> int:
         # Storing a prefix stores all shorter ones, so the live ones come first.
-        blocks = bisect_left(prompt.keys, True, key=lambda key: not self._alive(key, time))
-        tokens = prompt.tokens_before(blocks)
+        blocks = bisect_left(prompt.keys, True, key=lambda key: key != prompt.root and not self._alive(key, time))
         while blocks in prompt.unseen:
             blocks += 1
-        if blocks >= len(prompt.keys):
-            return len(prompt.keys), tokens
-        block, settings = prompt.outline.blocks[blocks], _settings_through(prompt, blocks)
+        return blocks
+
+    def _lifetime(self, prompt: Prompt, blocks: int) -> Lifetime:
+        """Where writes are billed, the first write fixes the lifetime."""
+        earlier = self._stored.get(_key_before(prompt, blocks)) if prompt.rules.reports_writes and blocks else None
+        return earlier.lifetime if earlier else prompt.lifetime
+
+    def _shared(self, prompt: Prompt, record: _Stored, blocks: int, time: float) -> int:
+        """The tokens of the longest live prefix: `blocks` whole blocks, and the start of the next."""
+        tokens, own = prompt.tokens_before(blocks), record.branch_from(blocks)
+        if own is None:
+            return tokens
         shares = [
-            shared_share(branch.block, block)
-            for branch in self._branches.get(prompt.keys[blocks - 1] if blocks else prompt.root, ())
-            if branch.settings == settings and self._alive(branch.key, time)
+            shared_share(branch.block, own.block)
+            for branch in self._branches(_key_before(prompt, blocks)).values()
+            if branch.settings == own.settings and self._alive(branch.key, time)
         ]
-        return blocks, tokens + int(max(shares, default=0) * prompt.counts.blocks[blocks])
+        return tokens + int(max(shares, default=0) * prompt.counts.blocks[blocks])
+
+    def _branches(self, key: int) -> dict[int, _Branch]:
+        """Where earlier prompts went from this prefix."""
+        branches = dict(self._forks.get(key, {}))
+        if (holder := self._stored.get(key)) and (branch := holder.branch_from(holder.keys.index(key) + 1)):
+            branches[branch.key] = branch
+        return branches
 
     def _longest_unit(self, prompt: Prompt, blocks: int, shared: int) -> int:
         for index in reversed(range(blocks + 1)):
-            beyond = self._units.get(prompt.keys[index - 1] if index else prompt.root)
+            beyond = self._units.get(_key_before(prompt, index))
             if beyond is not None:
                 size = prompt.tokens_before(index)
                 return size + beyond if size + beyond <= shared else size
         return 0
 
-    def _remember(self, prompt: Prompt, time: float) -> None:
-        keys, expires = prompt.keys, time + prompt.lifetime.seconds
-        known = bisect_left(keys, True, key=lambda key: key not in self._expiry)
-        for index in range(known, len(keys)):
-            if index not in prompt.unseen:
-                branches = self._branches.setdefault(keys[index - 1] if index else prompt.root, [])
-                branches.append(_Branch(keys[index], prompt.outline.blocks[index], _settings_through(prompt, index)))
-                del branches[:-_BRANCHES_KEPT]
-        kept_until = expires if prompt.rules.reads_renew else time
-        fresh = bisect_left(keys, True, key=lambda key: not self._alive(key, kept_until))
-        self._expiry.update(dict.fromkeys(keys[fresh:], expires))
+    def _remember(self, prompt: Prompt, record: _Stored, time: float) -> None:
+        known = self._live_blocks(prompt, _NEVER)
+        fork = _key_before(prompt, known)
+        branches = self._branches(fork)
+        if own := record.branch_from(known):
+            branches[own.key] = own
+        self._forks[fork] = dict(list(branches.items())[-_BRANCHES_KEPT:])
+        outlasting = self._live_blocks(prompt, record.expires if prompt.rules.reads_renew else time)
+        self._stored.update(dict.fromkeys(prompt.keys[outlasting:], record))
 
 
 def readable(prompt: Prompt, tokens: int) -> int:
-    """How much of a shared prefix of this size the provider reads."""
-    rules = prompt.rules
-    stepped = min(tokens, rules.max_cached or tokens) // rules.step * rules.step
-    return stepped if tokens >= rules.minimum else 0
+    """How much of a shared prefix of this size the provider reads. What follows an explicit cache stands alone."""
+    rules, implicit = prompt.rules, tokens - prompt.held
+    stepped = min(implicit, rules.max_cached or implicit) // rules.step * rules.step
+    return prompt.held + (stepped if implicit >= rules.minimum else 0)
 
 
-def _settings_through(prompt: Prompt, index: int) -> int:
-    """Tells apart the settings that enter the prefix just ahead of this block."""
-    section = prompt.outline.blocks[index].section
-    if index and prompt.outline.blocks[index - 1].section is section:
-        return 0
-    return hash(json.dumps([each.value for each in prompt.settings.values() if each.section <= section]))
+def _key_before(prompt: Prompt, index: int) -> int:
+    return prompt.keys[index - 1] if index else prompt.root
+
+
+def _record(prompt: Prompt, time: float, lifetime: Lifetime) -> _Stored:
+    outline, seeds = prompt.outline, section_seeds(prompt.settings)
+    starts = {section: span.start for section in Section if (span := outline.section(section))}
+    settings = {start: hash(tuple(seeds[: section + 1])) for section, start in starts.items()}
+    return _Stored(time + lifetime.seconds, lifetime, prompt.keys, outline.blocks, prompt.unseen, settings)
 
 
 def shared_share(first: Block, second: Block) -> float:
     """How much of `second`, from 0 to 1, comes before its first difference from `first`."""
     if first.role is not second.role:
         return 0
-    mine, theirs = _spelled(second.fields), _spelled(first.fields)
+    mine, theirs = ("".join(map(_spelled, block.fields)) for block in (second, first))
     return common_prefix_length(mine, theirs) / max(1, len(mine))
 
 
-def _spelled(fields: Sequence[Field]) -> str:
-    """Media and signatures are all or nothing, and their length says nothing of their tokens."""
-    return "".join(
-        str(field.value)
-        if field.form in (Form.TEXT, Form.LABEL)
-        else json.dumps(field.value, ensure_ascii=False)
-        if field.form is Form.JSON
-        else str(hash(field.value))
-        for field in fields
-    )
+def _spelled(field: Field) -> str:
+    if field.form is Form.JSON:
+        return json.dumps(field.value, ensure_ascii=False)
+    # Media and signatures are all or nothing, and their length says nothing of their tokens.
+    return str(field.value if field.form in (Form.TEXT, Form.LABEL) else hash(field.value))

@@ -1,16 +1,22 @@
 """Joins a request, its provider's rules and its token counts into what the simulator reads."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
-from operator import attrgetter
 
 from workbench.cache import tokens
 from workbench.cache.breakpoints import find_breakpoints, find_reach, request_lifetime
 from workbench.cache.prompt import Counts, Prompt
 from workbench.cache.rejections import find_rejections
 from workbench.cache.rulebook import rules_for
-from workbench.cache.settings import is_web_tool, read_settings, section_seeds
-from workbench.core.block import Kind, Outline, Role, Section
+from workbench.cache.settings import (
+    is_deferred,
+    is_web_tool,
+    read_settings,
+    section_seeds,
+    stated,
+    undocumented_settings,
+)
+from workbench.core.block import Block, Kind, Outline, Role, Section
 from workbench.core.request import Request
 from workbench.core.rules import Binding, Matching, Rules
 from workbench.core.tree import get
@@ -28,7 +34,7 @@ _SERVER_STATE = {
 def prepare(outline: Outline, rules: Rules | None = None) -> Prompt:
     """Costs a few list passes: digests come with the blocks, and token counts are remembered."""
     request = outline.request
-    rules = rules or rules_for(request, marked=any(map(attrgetter("markers"), outline.blocks)))
+    rules = rules or rules_for(request, marked=any(outline.blocks[index].markers for index in outline.notable))
     unseen = unseen_blocks(outline, rules)
     counts = tokens.count(outline, rules, unseen)
     settings = read_settings(outline, rules)
@@ -45,6 +51,7 @@ def prepare(outline: Outline, rules: Rules | None = None) -> Prompt:
         counts=counts,
         unseen=unseen,
         settings=settings,
+        undocumented=undocumented_settings(outline, rules),
         root=root,
         keys=_keys(outline, unseen, root, seeds),
         ends=ends,
@@ -57,7 +64,7 @@ def prepare(outline: Outline, rules: Rules | None = None) -> Prompt:
         held=held or 0,
         bound_until=_bound_until(outline, rules),
         rejections=find_rejections(outline, rules, unseen, breakpoints),
-        unknown_state=tuple(_unknown_state(request, held)),
+        unknown_state=tuple(_unknown_state(outline, held)),
     )
 
 
@@ -66,41 +73,49 @@ def unseen_blocks(outline: Outline, rules: Rules) -> frozenset[int]:
 
 
 def _unseen(outline: Outline, rules: Rules) -> Iterator[int]:
-    blocks, text = outline.blocks, Kind.TEXT
-    for index in outline.section(Section.TOOLS):
-        if get(blocks[index].value, ("defer_loading",)) or (
-            "web_tools" in rules.settings and is_web_tool(blocks[index])
-        ):
+    blocks = outline.blocks
+    stripped_before = 0 if _keeps_thinking(outline.request, rules) else _last(outline, _is_question)
+    for index in outline.notable:
+        block = blocks[index]
+        if block.kind is Kind.TOOL:
+            if is_deferred(block) or ("web_tools" in rules.settings and is_web_tool(block)):
+                yield index
+        elif is_cache_point(block.value) or (block.kind is Kind.THINKING and index < stripped_before):
             yield index
-    asked = (index for index in reversed(range(len(blocks))) if _is_question(outline, index))
-    last_question = next(asked, 0)
-    for index, block in enumerate(blocks):
-        if block.kind is text and len(block.fields) == 1:
-            continue
-        if block.kind is Kind.THINKING:
-            if not rules.keeps_thinking and index < last_question:
-                yield index
-        elif not block.fields:
-            if is_cache_point(block.value):
-                yield index
-        elif block.fields[0].name == "clear_at" and index < last_question:
+        elif block.fields and block.fields[0].name == "clear_at" and index < _last(outline, _is_users):
             yield from outline.siblings(index)
 
 
-def _is_question(outline: Outline, index: int) -> bool:
-    block = outline.blocks[index]
-    return block.role is Role.USER and block.kind is not Kind.TOOL_RESULT and bool(block.fields)
+def _keeps_thinking(request: Request, rules: Rules) -> bool:
+    context = stated(request, "reasoning_context")[0]
+    return bool(context == "all_turns" or (rules.keeps_thinking and context != "current_turn"))
 
 
-def _keys(outline: Outline, unseen: frozenset[int], key: int, seeds: Sequence[int]) -> list[int]:
-    keys: list[int] = []
+def _last(outline: Outline, test: Callable[[Block], bool]) -> int:
+    blocks = outline.blocks
+    return next((index for index in reversed(range(len(blocks))) if test(blocks[index])), 0)
+
+
+def _is_users(block: Block) -> bool:
+    return block.role is Role.USER and bool(block.fields)
+
+
+def _is_question(block: Block) -> bool:
+    return _is_users(block) and block.kind is not Kind.TOOL_RESULT
+
+
+def _keys(outline: Outline, unseen: frozenset[int], root: int, seeds: Sequence[int]) -> list[int]:
+    digests: list[int | None] = list(outline.digests)
+    for index in unseen:
+        digests[index] = None
+    key, keys = root, []
     for section in Section:
         span = outline.section(section)
         if section is not Section.TOOLS:
             key = hash((key, seeds[section]))
-        for index, block in enumerate(outline.blocks[span.start : span.stop], span.start):
-            if index not in unseen:
-                key = hash((key, block.digest))
+        for digest in digests[span.start : span.stop]:
+            if digest is not None:
+                key = hash((key, digest))
             keys.append(key)
     return keys
 
@@ -123,22 +138,24 @@ def _stores_prefix(request: Request, rules: Rules) -> bool:
 
 def _held(request: Request, rules: Rules) -> int | None:
     """The size of the explicit cache that the request names: 0 for none, None when it is not known."""
-    if not (request.body.get("cachedContent") or request.body.get("cached_content")):
+    if not stated(request, "cached_content")[0]:
         return 0
     reported = get(request.cached_content, ("usageMetadata", "totalTokenCount"))
-    if isinstance(reported, int):
+    if type(reported) is int and reported >= 0:
         return reported
     created = get(request.cached_content, ("request",))
-    return (
-        sum(tokens.count(split(Request(request.dialect, created)), rules).blocks) if isinstance(created, dict) else None
-    )
+    if not isinstance(created, dict):
+        return None
+    return sum(tokens.count(split(Request(request.dialect, created)), rules).blocks)
 
 
-def _unknown_state(request: Request, held: int | None) -> Iterator[str]:
-    body: Mapping[str, object] = request.body
+def _unknown_state(outline: Outline, held: int | None) -> Iterator[str]:
+    body = outline.request.body
     for key, state in _SERVER_STATE.items():
         if body.get(key):
             yield f"The request names {key}, and {state} is not in the body."
+    if any(outline.blocks[index].name == "item_reference" for index in outline.notable):
+        yield "The request names an item_reference, and the stored item is not in the body."
     if held is None:
         yield "The request names a cachedContent whose size and expiry are not in the body."
 
@@ -147,5 +164,4 @@ def _bound_until(outline: Outline, rules: Rules) -> int | None:
     on_mismatch = get(outline.request.body, ("thinking", "block_binding", "prefix_mismatch_behavior"))
     if rules.bound_thinking is Binding.NOBODY or on_mismatch == "drop_block":
         return None
-    thinking = Kind.THINKING
-    return max([index for index, block in enumerate(outline.blocks) if block.kind is thinking], default=None)
+    return max((index for index in outline.notable if outline.blocks[index].kind is Kind.THINKING), default=None)

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from workbench.cache.model_names import suggested_provider
 from workbench.cache.rulebook import providers
+from workbench.cache.settings import stated
 from workbench.core.request import Request
 from workbench.core.rules import Rules
 from workbench.core.tree import Json, get
 from workbench.core.usage import Usage
 from workbench.dialects.fields import MARKER_KEYS
+from workbench.dialects.usage import tier_name
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
@@ -92,7 +94,8 @@ def _long_share(usage: Usage, rules: Rules, request: Request | None) -> int:
     if not usage.write or request is None or len(rules.lifetimes) < 2:
         return 0
     body = request.body
-    marker = _last_marker([body.get(key) for key in ("tools", "system", "messages", "input")])
+    tools = body.get("tools") or get(body, ("toolConfig", "tools"))
+    marker = _last_marker([tools, *(body.get(key) for key in ("system", "messages", "input"))])
     asked = get(body.get("cache_control") or marker, ("ttl",)) or get(body, ("prompt_cache_options", "ttl"))
     return usage.write if asked and rules.lifetime(asked) in rules.lifetimes[1:] else 0
 
@@ -102,40 +105,45 @@ def _last_marker(value: Json) -> Json:
         return next(filter(None, map(_last_marker, reversed(value))), None)
     if not isinstance(value, dict):
         return None
-    return next((value[key] for key in MARKER_KEYS if value.get(key)), None) or _last_marker(value.get("content"))
+    own = next((value[key] for key in MARKER_KEYS if value.get(key)), None)
+    return own or _last_marker(value.get("content") or value.get("output"))
 
 
 def _price(rules: Rules, size: int, request: Request | None, time: datetime | None, usage: Usage) -> Price | None:
     body = request.body if request else {}
-    tier = usage.tier or body.get("service_tier")
+    tier = usage.tier or tier_name(stated(request, "service_tier")[0] if request else None) or ""
     speed = get(usage.raw, ("speed",)) or body.get("speed")
     geography = get(usage.raw, ("inference_geo",)) or body.get("inference_geo")
     hour = (time or datetime.now(UTC)).astimezone(UTC).replace(minute=0, second=0, microsecond=0)
-    for start, price in _tiers(rules, str(tier), speed == "fast", geography == "us", hour):
-        if size > start:
-            return price
-    return None
+    tiers = _tiers(rules, tier, speed == "fast", geography == "us", hour)
+    return next((price for start, price in tiers if size > start), None)
 
 
 @lru_cache(maxsize=4096)
 def _tiers(rules: Rules, tier: str, fast: bool, us_only: bool, hour: datetime) -> list[tuple[int, Price]]:
     """Each price with the prompt size above which it holds, dearest first."""
     own = {key: rules.price[key] for key in _LISTED if key in rules.price}
-    model, at_list_price = (None, True) if own.keys() >= {"input", "read", "output"} else _find_model(rules)
-    listed: dict[str, Any] = {}
-    if model:
-        context = {"processing": "batch"} if tier == "batch" else {"service_tier": tier}
-        card = model.get_prices(_billed_as(rules, hour), context | ({"speed": "fast"} if fast else {}))
-        listed = {key: value for key, name in _LISTED.items() if (value := getattr(card, name)) is not None}
-    if "input" not in listed | own:
-        return []
+    model, at_list_price = _find_model(rules)
     regional = us_only or (at_list_price and rules.region not in ("", "global"))
     factor = rules.price.get("regional_times", 1) if regional else 1
-    starts = {step.start for value in listed.values() for step in getattr(value, "tiers", ())}
-    return [
-        (start, _completed(rules, {key: _rate(value, start) for key, value in listed.items()}, own, factor))
-        for start in sorted({-1, *starts}, reverse=True)
-    ]
+    if model is None:
+        factor *= rules.price.get("batch_times", 1) if tier == "batch" else 1
+        return [(-1, _completed(rules, own, factor))] if own.keys() >= {"input", "output"} else []
+    context = {"processing": "batch"} if tier == "batch" else {"service_tier": tier}
+    card = _card(model, _billed_as(rules, hour), context | ({"speed": "fast"} if fast else {}))
+    standard = {key: _rate(value, -1) for key, value in _card(model, _billed_as(rules, hour), {}).items()}
+    if "input" not in card:
+        return []
+    starts = {step.start for value in card.values() for step in getattr(value, "tiers", ())}
+    tiers = [(start, {key: _rate(value, start) for key, value in card.items()}) for start in {-1, *starts}]
+    return sorted(
+        ((start, _completed(rules, _overridden(rates, standard, own), factor)) for start, rates in tiers), reverse=True
+    )
+
+
+def _card(model: "ModelInfo", hour: datetime, context: dict[str, str]) -> dict[str, Any]:
+    prices = model.get_prices(hour, context)
+    return {key: value for key, name in _LISTED.items() if (value := getattr(prices, name)) is not None}
 
 
 def _rate(value: Any, start: int) -> float:
@@ -144,10 +152,18 @@ def _rate(value: Any, start: int) -> float:
     return float(next((step.price for step in reversed(value.tiers) if step.start <= start), value.base))
 
 
-def _completed(rules: Rules, listed: dict[str, float], own: dict[str, float], factor: float) -> Price:
-    """Listed cache prices keep their proportion to an overridden input price. With none, input's applies."""
-    scale = own["input"] / listed["input"] if "input" in own and listed.get("input") else 1
-    rates = {key: rate if key == "output" else rate * scale for key, rate in listed.items()} | own
+def _overridden(rates: dict[str, float], standard: dict[str, float], own: dict[str, float]) -> dict[str, float]:
+    """Own prices stand for the standard tier. Other tiers, and cache prices not given, keep their proportions."""
+    scale = own["input"] / standard["input"] if "input" in own and standard.get("input") else 1
+    result = {key: rate if key == "output" else rate * scale for key, rate in rates.items()}
+    for key, price in own.items():
+        like = key if standard.get(key) else "input"
+        result[key] = price * (rates[like] / standard[like] if standard.get(like) else 1)
+    return result
+
+
+def _completed(rules: Rules, rates: dict[str, float], factor: float) -> Price:
+    """Reads and writes that have no price cost what input does."""
     plain = rates["input"]
     write = rates.get("write", plain * rules.price.get("write_times", 1))
     long_times = rules.price.get("write_long_times")
@@ -168,9 +184,9 @@ def _billed_as(rules: Rules, hour: datetime) -> datetime:
 @lru_cache(maxsize=256)
 def _find_model(rules: Rules) -> "tuple[ModelInfo | None, bool]":
     """The price card, and whether it leaves out a regional surcharge."""
-    from genai_prices.data_snapshot import get_snapshot
-
     for provider_id, name in _lookups(rules):
+        from genai_prices.data_snapshot import get_snapshot
+
         try:
             return get_snapshot().find_provider_model(name, None, provider_id, None)[1], provider_id != "aws"
         except LookupError:

@@ -82,6 +82,8 @@ class Prompt:
     """Blocks that are not in the prefix: deferred tools, stripped thinking, cleared system messages."""
     settings: Mapping[str, Setting]
     """Every setting that the rules name, present or not, in cache order. The model is first."""
+    undocumented: Mapping[str, Json]
+    """The values of settings that no source ties to the cache or clears of it. They are not in the keys."""
     root: int
     """Identifies the empty prefix."""
     keys: Sequence[int]

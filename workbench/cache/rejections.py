@@ -1,15 +1,18 @@
 """What a provider answers with a 400, as far as caching is concerned."""
 
+import json
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from workbench.cache.breakpoints import automatic_index
+from workbench.cache.breakpoints import automatic_index, counts_marker
 from workbench.cache.prompt import Breakpoint, Origin, Rejection
-from workbench.core.block import Kind, Outline, Role, Section
+from workbench.cache.settings import stated
+from workbench.core.block import Kind, Marker, Outline, Role, Section
 from workbench.core.cause import Cause
-from workbench.core.request import Dialect
+from workbench.core.request import Dialect, Request
 from workbench.core.rules import Matching, Rules
 from workbench.core.tree import Json, JsonPath, get
+from workbench.dialects.fields import MARKERS
 from workbench.dialects.split import FORMATS
 
 _SAMPLING_REMOVED_IN = "2026-10-21"
@@ -19,11 +22,13 @@ _HELD_BY_CACHE = ("systemInstruction", "system_instruction", "tools", "toolConfi
 def find_rejections(
     outline: Outline, rules: Rules, unseen: frozenset[int], breakpoints: Sequence[Breakpoint]
 ) -> tuple[Rejection, ...]:
+    claude = outline.request.dialect is Dialect.ANTHROPIC and rules.family == "Claude"
     return (
-        *_misplaced_markers(outline, rules, breakpoints),
+        *_misplaced_markers(outline, rules),
         *_marker_set(outline, rules, unseen, [point for point in breakpoints if point.writes]),
         *_request_lifetimes(outline, rules),
-        *_settings(outline, rules),
+        *_explicit_cache(outline.request, rules),
+        *(_claude_settings(outline, rules) if claude else ()),
     )
 
 
@@ -37,24 +42,38 @@ def _unknown_lifetime(rules: Rules, ttl: Json) -> str | None:
     return f"{ttl} is not a lifetime that {rules.model} takes here ({', '.join(each.name for each in rules.lifetimes)})"
 
 
-def _misplaced_markers(outline: Outline, rules: Rules, breakpoints: Sequence[Breakpoint]) -> Iterator[Rejection]:
-    wire = FORMATS[outline.request.dialect]
-    for index in sorted({point.index for point in breakpoints if point.origin is Origin.EXPLICIT}):
-        block = outline.blocks[index]
-        for marker in block.markers:
-            if marker.key in rules.rejected_marker_keys:
-                reason: str | None = f"{rules.model} refuses a request that has a {marker.key}"
-            elif marker.key not in rules.marker_keys:
-                reason = None
-            elif block.kind is Kind.TOOL and not rules.marks_tools:
-                reason = f"{rules.model} takes no breakpoint on a tool definition"
-            elif not block.fields and index and outline.blocks[index - 1].kind is Kind.THINKING:
-                reason = wire.cannot_mark(outline.blocks[index - 1], marker.key)
-            else:
-                ttl = None if rules.converts_markers else marker.ttl
-                reason = wire.cannot_mark(block, marker.key) or _unknown_lifetime(rules, ttl)
-            if reason:
+def _misplaced_markers(outline: Outline, rules: Rules) -> Iterator[Rejection]:
+    for index in outline.notable:
+        for marker in outline.blocks[index].markers:
+            if reason := _refusal(outline, rules, index, marker):
                 yield _invalid(outline.group_path(index) + marker.path, reason, index)
+
+
+def _refusal(outline: Outline, rules: Rules, index: int, marker: Marker) -> str | None:
+    wire, block, group_path = FORMATS[outline.request.dialect], outline.blocks[index], outline.group_path(index)
+    if marker.key in rules.rejected_marker_keys:
+        return f"{rules.model} refuses a request that has a {marker.key}"
+    if not counts_marker(outline, rules, marker.key):
+        return None
+    if block.kind is Kind.TOOL and not rules.marks_tools:
+        return f"{rules.model} takes no breakpoint on a tool definition"
+    if group_path == ("instructions",):
+        return "A breakpoint cannot close instructions: move them into a developer message"
+    if not block.fields and index and outline.blocks[index - 1].kind is Kind.THINKING:
+        return wire.cannot_mark(outline.blocks[index - 1], marker.key)
+    if reason := wire.refuses(block, marker):
+        return reason
+    if rules.converts_markers:
+        return None
+    return _malformed(marker.key, get(outline.request.body, group_path + marker.path)) or _unknown_lifetime(
+        rules, marker.ttl
+    )
+
+
+def _malformed(key: str, value: Json) -> str | None:
+    right = MARKERS[key]
+    fits = all(get(value, (name,)) == word for name, word in right.items())
+    return None if fits else f"{key} should be {json.dumps(right)}"
 
 
 def _marker_set(
@@ -62,7 +81,7 @@ def _marker_set(
 ) -> Iterator[Rejection]:
     control = outline.request.body.get("cache_control")
     explicit = [point for point in writing if point.origin is Origin.EXPLICIT]
-    automatic = isinstance(control, dict) and rules.automatic
+    automatic = control is not None and rules.automatic
     if control is not None and rules.automatic is False:
         yield _invalid(("cache_control",), "This endpoint refuses top-level cache_control: mark the last block")
     if rules.surplus_rejected and len(explicit) > rules.max_breakpoints:
@@ -73,7 +92,7 @@ def _marker_set(
         yield _invalid(("cache_control",), f"Automatic caching needs a slot, and all {len(explicit)} are taken")
     if automatic:
         ttl = get(control, ("ttl",))
-        if reason := _unknown_lifetime(rules, ttl):
+        if reason := _malformed("cache_control", control) or _unknown_lifetime(rules, ttl):
             yield _invalid(("cache_control",), reason)
         elif explicit and explicit[-1].index == automatic_index(outline, unseen):
             last = explicit[-1]
@@ -96,14 +115,19 @@ def _request_lifetimes(outline: Outline, rules: Rules) -> Iterator[Rejection]:
         yield Rejection(Cause.SETTING, path, reason)
 
 
-def _settings(outline: Outline, rules: Rules) -> Iterator[Rejection]:
-    request, body = outline.request, outline.request.body
-    if request.dialect is Dialect.GEMINI and (body.get("cachedContent") or body.get("cached_content")):
-        for key in _HELD_BY_CACHE:
-            if body.get(key):
-                yield Rejection(Cause.SETTING, (key,), f"{key} cannot be sent with cachedContent: put it in the cache")
-    if request.dialect is not Dialect.ANTHROPIC or rules.family != "Claude":
+def _explicit_cache(request: Request, rules: Rules) -> Iterator[Rejection]:
+    name, path = stated(request, "cached_content")
+    if not name or path is None:
         return
+    if rules.known_model and not rules.explicit_caches:
+        yield Rejection(Cause.SETTING, path, f"{rules.model} has no explicit caching, so it takes no cachedContent")
+    for key in _HELD_BY_CACHE:
+        if request.body.get(key):
+            yield Rejection(Cause.SETTING, (key,), f"{key} cannot be sent with cachedContent: put it in the cache")
+
+
+def _claude_settings(outline: Outline, rules: Rules) -> Iterator[Rejection]:
+    request, body = outline.request, outline.request.body
     if _SAMPLING_REMOVED_IN in (request.headers.get("anthropic-version"), body.get("anthropic_version")):
         for key in ("temperature", "top_p", "top_k"):
             if body.get(key) is not None:
@@ -126,8 +150,10 @@ def _prewarm_conflicts(body: Json) -> Iterator[JsonPath]:
 
 
 def _system_messages(outline: Outline, rules: Rules) -> Iterator[Rejection]:
-    blocks, messages, system = outline.blocks, outline.section(Section.MESSAGES), Role.SYSTEM
-    for index in [index for index in messages if blocks[index].role is system]:
+    blocks, messages = outline.blocks, outline.section(Section.MESSAGES)
+    for index in outline.notable:
+        if index not in messages or blocks[index].role is not Role.SYSTEM:
+            continue
         before = blocks[index - 1] if index > messages.start else None
         after = blocks[index + 1] if index + 1 < messages.stop else None
         follows_turn = before and (before.role is not Role.ASSISTANT or before.name.endswith("_tool_result"))

@@ -15,6 +15,7 @@ PRICE_KEYS = frozenset({"input", "read", "write", "write_long", "output", "stora
     "write_times",
     "write_long_times",
     "regional_times",
+    "batch_times",
 }
 _UNITS = {"m": (60, "min"), "h": (3600, "h")}
 _NOT_SETTABLE = ("provider", "model", "model_id", "region", "sources")

@@ -6,13 +6,15 @@ from collections.abc import Callable, Mapping
 from workbench.cache.prompt import Setting
 from workbench.core.block import Block, Form, Kind, Outline, Section
 from workbench.core.cause import Cause
-from workbench.core.request import MODEL_KEYS
+from workbench.core.request import MODEL_KEYS, Request
 from workbench.core.rules import Rules
 from workbench.core.tree import Json, JsonPath, get
-from workbench.dialects.fields import snake_case
+from workbench.dialects.fields import enables_citations, snake_case
 from workbench.dialects.split import FORMATS
 
 _CACHE_KEYS = frozenset({"cache_key", "session_id", "user_id", "cache_salt", "conversation_id", "cached_content"})
+_AUTO_IS_DEFAULT = ("service_tier", "reasoning_context")
+_CAUSES = list(Cause)
 _HEADERS = {"betas": "anthropic-beta", "session_id": "x-session-id", "conversation_id": "x-grok-conv-id"}
 
 
@@ -20,18 +22,29 @@ def is_web_tool(block: Block) -> bool:
     return block.kind is Kind.TOOL and str(get(block.value, ("type",))).startswith(("web_search", "web_fetch"))
 
 
+def is_deferred(block: Block) -> bool:
+    return block.kind is Kind.TOOL and bool(get(block.value, ("defer_loading",)))
+
+
 def _shows_image(block: Block) -> bool:
     return any(field.form is Form.IMAGE for field in block.fields)
 
 
 def _cites(block: Block) -> bool:
-    return any(field.name.endswith("citations.enabled") and field.value is True for field in block.fields)
+    return any(map(enables_citations, block.fields))
 
 
+def _defines_tool(block: Block) -> bool:
+    return block.name == "tool_addition" and get(block.value, ("tool", "type")) == "tool_definition"
+
+
+# Settings that follow from the blocks, each with the test for the blocks that it follows from.
 _DERIVED: Mapping[str, Callable[[Block], bool]] = {
     "images": _shows_image,
+    "image_count": _shows_image,
     "citations": _cites,
     "web_tools": is_web_tool,
+    "inline_tools": _defines_tool,
 }
 
 
@@ -44,19 +57,29 @@ def read_settings(outline: Outline, rules: Rules) -> dict[str, Setting]:
     if request.model and request.named_model:
         model += f" ({request.named_model})"
     settings = [Setting("model", Section.TOOLS, Cause.MODEL, model, model_path)]
-    uncommon = [index for index, block in enumerate(outline.blocks) if block.kind is not Kind.TEXT]
     for name, section in rules.settings.items():
-        if name in _DERIVED:
-            settings.append(_derived(outline, uncommon, name, section))
-            continue
-        paths = FORMATS[request.dialect].setting_paths.get(name, ())
-        path = next((path for path in paths if get(request.body, path) is not None), None)
-        value = _normalised(name, get(request.body, path) if path else request.headers.get(_HEADERS.get(name, "")))
-        if value == rules.setting_defaults.get(name):
-            value = None
-        settings.append(Setting(name, section, Cause.CACHE_KEY if name in _CACHE_KEYS else Cause.SETTING, value, path))
-    settings.sort(key=lambda setting: (setting.section, list(Cause).index(setting.cause)))
+        cause = Cause.CACHE_KEY if name in _CACHE_KEYS else Cause.SETTING
+        settings.append(Setting(name, section, cause, *_read(outline, rules, name), derived=name in _DERIVED))
+    settings.sort(key=lambda setting: (setting.section, _CAUSES.index(setting.cause)))
     return {setting.name: setting for setting in settings}
+
+
+def undocumented_settings(outline: Outline, rules: Rules) -> dict[str, Json]:
+    return {name: _read(outline, rules, name)[0] for name in rules.unsure_settings if name not in rules.settings}
+
+
+def stated(request: Request, name: str) -> tuple[Json, JsonPath | None]:
+    """A setting as the body or a header spells it, and its place in the body."""
+    for path in FORMATS[request.dialect].setting_paths.get(name, ()):
+        if (value := get(request.body, path)) is not None:
+            return value, path
+    return request.headers.get(_HEADERS.get(name, "")), None
+
+
+def forces_tool(choice: Json) -> bool:
+    if isinstance(choice, dict):
+        return choice.get("type") in ("any", "tool", "function", "custom") or "any" in choice or "tool" in choice
+    return bool(choice == "required")
 
 
 def section_seeds(settings: Mapping[str, Setting]) -> list[int]:
@@ -67,11 +90,25 @@ def section_seeds(settings: Mapping[str, Setting]) -> list[int]:
     ]
 
 
-def _derived(outline: Outline, candidates: list[int], name: str, section: Section) -> Setting:
-    found = [index for index in candidates if _DERIVED[name](outline.blocks[index])]
-    path: JsonPath | None = outline.path(found[0]) if found else None
-    value = sorted(outline.blocks[index].name for index in found) if name == "web_tools" else bool(found)
-    return Setting(name, section, Cause.SETTING, value or None, path, derived=True)
+def _read(outline: Outline, rules: Rules, name: str) -> tuple[Json, JsonPath | None]:
+    if name in _DERIVED:
+        found = [index for index in outline.notable if _DERIVED[name](outline.blocks[index])]
+        return (_derived_value(outline, name, found), outline.path(found[0])) if found else (None, None)
+    if name == "forced_tool_choice":
+        choice, path = stated(outline.request, "tool_choice")
+        return (choice, path) if forces_tool(choice) else (None, None)
+    value, path = stated(outline.request, name)
+    value = _normalised(name, value)
+    return None if value == rules.setting_defaults.get(name) else value, path
+
+
+def _derived_value(outline: Outline, name: str, found: list[int]) -> Json:
+    if name == "web_tools":
+        return sorted(outline.blocks[index].name for index in found)
+    if name == "inline_tools":
+        # The first tool of all brings the hidden tool prompt, which stands ahead of everything.
+        return all(is_deferred(outline.blocks[index]) for index in outline.section(Section.TOOLS)) or None
+    return len(found) if name == "image_count" else True
 
 
 def _normalised(name: str, value: Json) -> Json:
@@ -84,7 +121,7 @@ def _normalised(name: str, value: Json) -> Json:
     value = _sorted_envelope(value)
     if name == "tool_choice" and value in ("auto", {"type": "auto"}, {"auto": {}}):
         return None
-    if value in ({"type": "disabled"}, {"type": "text"}) or (name, value) == ("service_tier", "auto"):
+    if value in ({"type": "disabled"}, {"type": "text"}) or (name in _AUTO_IS_DEFAULT and value == "auto"):
         return None
     return value
 

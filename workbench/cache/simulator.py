@@ -1,12 +1,15 @@
 """The one model of a provider's cache, behind Design, Compare, Traffic, what-if and the sandbox."""
 
 from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
 
 from workbench.cache.entries import EntryStore
 from workbench.cache.outcome import Outcome
 from workbench.cache.prefixes import PrefixStore
 from workbench.cache.prompt import Prompt
 from workbench.core.rules import Matching
+from workbench.core.tree import Json
 from workbench.core.usage import Usage
 
 
@@ -16,6 +19,7 @@ class Simulator:
     def __init__(self) -> None:
         self._entries: defaultdict[str, EntryStore] = defaultdict(EntryStore)
         self._prefixes: defaultdict[str, PrefixStore] = defaultdict(PrefixStore)
+        self._undocumented: dict[tuple[str, int], Mapping[str, Json]] = {}
 
     def send(self, prompt: Prompt, time: float = 0, scope: str = "", observed: Usage | None = None) -> Outcome:
         """Predicts the call that starts at `time` seconds, then stores what it caches.
@@ -28,7 +32,18 @@ class Simulator:
             usage = Usage(prompt.tokens, read, 0, write_long=0)
             return Outcome(prompt, usage, stored=read, doubts=prompt.unknown_state)
         stores = self._entries if prompt.rules.matching is Matching.BREAKPOINTS else self._prefixes
-        return stores[scope].send(prompt, time, observed)
+        outcome = stores[scope].send(prompt, time, observed)
+        doubts = (*self._undocumented_changes(outcome, scope), *prompt.unknown_state)
+        return replace(outcome, doubts=outcome.doubts + doubts) if doubts else outcome
+
+    def _undocumented_changes(self, outcome: Outcome, scope: str) -> list[str]:
+        """Doubts about a read, where the last call with the same opening differed in a setting of unknown effect."""
+        prompt = outcome.prompt
+        opening = scope, prompt.keys[0] if prompt.keys else prompt.root
+        now = prompt.undocumented
+        before, self._undocumented[opening] = self._undocumented.get(opening, now), now
+        changed = [name for name, value in now.items() if outcome.usage.read and before.get(name) != value]
+        return [f"No source says whether a change of {name} keeps the cache." for name in changed]
 
 
 def send_pair(first: Prompt, second: Prompt) -> tuple[Outcome, Outcome]:

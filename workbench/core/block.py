@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum, StrEnum, auto
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -100,6 +100,8 @@ class Block(NamedTuple):
     call_id: str = ""
     """Pairs a tool call with its result."""
     markers: tuple[Marker, ...] = ()
+    ordinary: bool = False
+    """A turn's text, tool call or tool result that shows no image, cites nothing and names no deferred tool."""
 
 
 class Group(NamedTuple):
@@ -130,6 +132,15 @@ class Outline:
         return [0, *accumulate([len(group.blocks) for group in self.groups])]
 
     @cached_property
+    def digests(self) -> Sequence[int]:
+        return [block.digest for block in self.blocks]
+
+    @cached_property
+    def notable(self) -> Sequence[int]:
+        """The blocks that are marked or not ordinary: the few that a provider's special rules can apply to."""
+        return [index for index, block in enumerate(self.blocks) if block.markers or not block.ordinary]
+
+    @cached_property
     def known(self) -> Mapping[int, Group]:
         """Groups by the identity of their native value, for `split` to reuse."""
         return {id(group.value): group for group in self.groups}
@@ -154,8 +165,12 @@ class Outline:
         return self.group_path(index) + self.blocks[index].text_path
 
     def section(self, section: Section) -> range:
-        key = attrgetter("section")
-        return range(bisect_left(self.blocks, section, key=key), bisect_right(self.blocks, section, key=key))
+        return self._sections[section]
+
+    @cached_property
+    def _sections(self) -> Sequence[range]:
+        starts = [bisect_left(self.blocks, section, key=attrgetter("section")) for section in Section]
+        return [range(start, stop) for start, stop in pairwise([*starts, len(self.blocks)])]
 
     @cached_property
     def final_turn(self) -> range:

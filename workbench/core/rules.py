@@ -42,7 +42,7 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Rules:
-    """Compared and hashed by identity: the rulebook gives one object for a provider, model and dialect."""
+    """Compared and hashed by identity: the rulebook gives the same object for the same question."""
 
     provider: str
     model: str
@@ -98,7 +98,7 @@ class Rules:
     setting_defaults: Mapping[str, Json] = field(default_factory=dict)
     """Stating one of these equals leaving it out."""
     unsure_settings: tuple[str, ...] = ()
-    """Those whose section is inferred or disputed: a change makes a verdict uncertain."""
+    """Those whose section is disputed or, if `settings` lacks them, unknown: a change makes a verdict uncertain."""
     keeps_thinking: bool = True
     """False when a new user turn strips the earlier thinking blocks."""
     bound_thinking: Binding = Binding.NOBODY

@@ -18,7 +18,7 @@ class Usage:
     write_long: int | None = None
     """The part of `write` that has the long lifetime."""
     extra_input: int = 0
-    """Billed as input but outside the prompt, as Gemini's tool-use tokens are."""
+    """Billed as input but outside the prompt, as Gemini's tool-use tokens and Claude's compactions are."""
     tier: str | None = None
     """The service tier that the reply names: `batch`, `flex`, `priority`."""
     raw: Json = field(default=None, compare=False, repr=False)

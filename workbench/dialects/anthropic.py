@@ -31,12 +31,14 @@ class AnthropicMessages(Format):
         "context_management": (("context_management",),),
         "betas": (("anthropic_beta",), ("betas",)),
         "service_tier": (("service_tier",),),
+        "inference_geo": (("inference_geo",),),
     }
 
     def envelope(self, message: JsonObject) -> tuple[Field, ...]:
-        if role_of(message) is Role.SYSTEM and message.get("clear_at"):
-            return (Field("clear_at", ("clear_at",), message["clear_at"], Form.LABEL),)
-        return ()
+        if role_of(message) is not Role.SYSTEM:
+            return ()
+        keys = [key for key in ("clear_at", "output_config") if message.get(key) not in (None, "never", {})]
+        return tuple(Field(key, (key,), message[key], Form.LABEL if key == "clear_at" else Form.JSON) for key in keys)
 
     def seen(self, value: Json) -> Json:
         return {**value, "type": None} if get(value, ("type",)) == "custom" else value

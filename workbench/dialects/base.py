@@ -7,7 +7,16 @@ from workbench.core.block import Block, Field, Form, Group, Kind, Marker, Role, 
 from workbench.core.errors import WorkbenchError
 from workbench.core.request import Dialect
 from workbench.core.tree import Json, JsonObject, JsonPath, get, insert, place, put
-from workbench.dialects.fields import TEXT_TYPES, FieldReader, digest_of, marker_of, snake_case
+from workbench.dialects.fields import (
+    MARKERS,
+    TEXT_TYPES,
+    FieldReader,
+    digest_of,
+    enables_citations,
+    marker_of,
+    names_tool,
+    snake_case,
+)
 
 _ROLES = {"system": Role.SYSTEM, "developer": Role.SYSTEM, "assistant": Role.ASSISTANT, "model": Role.ASSISTANT}
 _CALL_IDS = ("call_id", "tool_use_id", "tool_call_id", "id")
@@ -87,8 +96,10 @@ class Format:
     ) -> Block:
         if section is not Section.TOOLS and kind is None and (plain := _plain_text(value, inner)):
             fields = (*envelope, plain)
-            digest = digest_of(role, fields)
-            return Block(section, role, Kind.TEXT, value, inner, fields, digest, plain.value, plain.path)
+            digest, ordinary = digest_of(role, fields), role is not Role.SYSTEM
+            return Block(
+                section, role, Kind.TEXT, value, inner, fields, digest, plain.value, plain.path, ordinary=ordinary
+            )
         reader = FieldReader()
         reader.read(self.seen(value), inner)
         native = self.native_type(value)
@@ -112,6 +123,7 @@ class Format:
             name=(_first(reader.fields, ("name", "server_label")) if named else "") or native,
             call_id=_first(reader.fields, (*_CALL_IDS, "name")) if paired else "",
             markers=tuple(reader.markers),
+            ordinary=role is not Role.SYSTEM and (paired or kind is Kind.TEXT) and not any(map(_is_notable, fields)),
         )
 
     def seen(self, value: Json) -> Json:
@@ -132,7 +144,12 @@ class Format:
     def read_group(self, value: Json, section: Section, path: JsonPath) -> Group:
         if not isinstance(value, dict):
             raise WorkbenchError(f"{place(path)} should be an object, but is {describe(value)}")
-        return Group(value, section, tuple(self.read_message(value, section)))
+        *blocks, last = self.read_message(value, section)
+        # A marker on the message itself is taken to close its last block.
+        outer = [marker_of(key, value[key], ()) for key in self.marker_keys if value.get(key) is not None]
+        if outer and last.inner:
+            last = last._replace(markers=(*last.markers, *outer))
+        return Group(value, section, (*blocks, last))
 
     # Writing
 
@@ -161,32 +178,33 @@ class Format:
         return block.inner[:1] == (self.parts_key,)
 
     def marker(self, key: str, ttl: str | None) -> JsonObject:
-        return {**_MARKERS[key], "ttl": ttl} if ttl else dict(_MARKERS[key])
+        return {**MARKERS[key], "ttl": ttl} if ttl else dict(MARKERS[key])
 
     def marker_holder(self, block: Block, key: str) -> JsonPath:
         """The element that takes a marker for this block, from its group. A bare string there becomes a part."""
         return block.inner
 
     def cannot_mark(self, block: Block, key: str) -> str | None:
-        """Why the provider refuses a marker here, if it does."""
+        """Why no marker can be put here, if none can."""
         if block.kind is Kind.THINKING:
             return "A breakpoint cannot close a thinking block"
         if block.kind is Kind.TEXT and block.text == "":
             return "A breakpoint cannot close an empty text block"
         return None
 
+    def refuses(self, block: Block, marker: Marker) -> str | None:
+        """Why this marker, which the body already has, gets a 400."""
+        if len(marker.path) == 1 and self.is_part(block):
+            return f"{marker.key} belongs on a content block, not on the message"
+        if "citations" in marker.path:
+            return "A breakpoint cannot close a citation: mark its text block"
+        return self.cannot_mark(block, marker.key)
+
     def as_parts(self, body: JsonObject, path: JsonPath, role: Role) -> JsonObject:
         """The body with the bare value at `path` written as a list of one part."""
         value = get(body, path)
         widened: JsonObject = put(body, path, [self.text_part(value, role) if isinstance(value, str) else value])
         return widened
-
-
-_MARKERS = {
-    "cache_control": {"type": "ephemeral"},
-    "prompt_cache_breakpoint": {"mode": "explicit"},
-    "cachePoint": {"type": "default"},
-}
 
 
 def role_of(message: JsonObject) -> Role:
@@ -212,6 +230,10 @@ def _plain_text(value: Json, inner: JsonPath) -> Field | None:
     if len(value) == 1 or (len(value) == 2 and value.get("type") in TEXT_TYPES):
         return Field("text", (*inner, "text"), value["text"], Form.TEXT)
     return None
+
+
+def _is_notable(field: Field) -> bool:
+    return field.form is Form.IMAGE or enables_citations(field) or names_tool(field)
 
 
 def _first(fields: Sequence[Field], keys: Sequence[str]) -> str:

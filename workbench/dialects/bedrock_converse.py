@@ -27,9 +27,10 @@ class BedrockConverse(Format):
     }
     setting_paths: ClassVar[Mapping[str, tuple[JsonPath, ...]]] = {
         "tool_choice": (("toolConfig", "toolChoice"),),
-        "thinking": ((_EXTRA, "thinking"),),
+        "thinking": ((_EXTRA, "thinking"), (_EXTRA, "reasoning_config")),
         "effort": ((_EXTRA, "output_config", "effort"), ("outputConfig", "effort")),
-        "format": (("outputConfig", "textFormat"),),
+        "format": (("outputConfig", "textFormat"), (_EXTRA, "output_config", "format")),
+        "speed": ((_EXTRA, "speed"),),
         "context_management": ((_EXTRA, "context_management"),),
         "betas": ((_EXTRA, "anthropic_beta"),),
         "service_tier": (("serviceTier", "type"),),

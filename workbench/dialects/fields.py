@@ -8,7 +8,12 @@ from functools import lru_cache
 from workbench.core.block import Field, Form, Marker
 from workbench.core.tree import Json, JsonObject, JsonPath
 
-MARKER_KEYS = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
+MARKERS = {
+    "cache_control": {"type": "ephemeral"},
+    "prompt_cache_breakpoint": {"mode": "explicit"},
+    "cachePoint": {"type": "default"},
+}
+MARKER_KEYS = tuple(MARKERS)
 TEXT_TYPES = ("text", "input_text", "output_text")
 
 # Rendered as written: nothing inside is an envelope or a marker.
@@ -16,6 +21,7 @@ _VERBATIM = frozenset(
     {
         "input_schema",
         "input_examples",
+        "schema",
         "parameters",
         "parameters_json_schema",
         "response_json_schema",
@@ -52,6 +58,15 @@ def digest_of(role: str, fields: Iterable[Field]) -> int:
     )
 
 
+def enables_citations(field: Field) -> bool:
+    return field.value is True and field.name.endswith("citations.enabled")
+
+
+def names_tool(field: Field) -> bool:
+    """Whether it brings in a deferred tool, as a search result or a system message's `tool_addition` does."""
+    return field.form is Form.TEXT and field.name.endswith(("tool_name", "tool.name"))
+
+
 class FieldReader:
     """Collects the fields and markers of one block."""
 
@@ -76,7 +91,7 @@ class FieldReader:
         mime = value.get("mimeType") or value.get("mime_type")
         if media and isinstance(mime, str) and mime.startswith("image/"):
             media = Form.IMAGE
-        for key in sorted(value, key=_order):
+        for key in _in_order(tuple(value)):
             child, name = value[key], snake_case(key)
             if child is None or (child is False and name in _OFF_BY_DEFAULT):
                 continue
@@ -93,11 +108,12 @@ class FieldReader:
                 self.fields.append(Field(prefix + name, (*path, key), child, form))
 
 
-def _order(key: str) -> tuple[int, str]:
-    name = snake_case(key)
-    return _RANK.get(name, len(_RANK)), name
+@lru_cache(maxsize=1024)
+def _in_order(keys: tuple[str, ...]) -> list[str]:
+    return sorted(keys, key=lambda key: (_RANK.get(snake_case(key), len(_RANK)), snake_case(key)))
 
 
+@lru_cache(maxsize=1024)
 def _media_form(name: str, inherited: Form | None) -> Form | None:
     if inherited or not _MEDIA_HOLDERS.search(name):
         return inherited

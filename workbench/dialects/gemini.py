@@ -24,6 +24,7 @@ class Gemini(Format):
     }
     setting_paths: ClassVar[Mapping[str, tuple[JsonPath, ...]]] = {
         "cached_content": (("cachedContent",), ("cached_content",)),
+        "service_tier": (("serviceTier",), ("service_tier",)),
         "tool_choice": (("toolConfig",), ("tool_config",)),
         "thinking": (("generationConfig", "thinkingConfig"), ("generation_config", "thinking_config")),
         "format": (

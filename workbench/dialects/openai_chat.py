@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from workbench.core.block import Block, Field, Kind, Role, Section
+from workbench.core.block import Block, Field, Kind, Marker, Role, Section
 from workbench.core.request import Dialect
 from workbench.core.tree import Json, JsonObject, JsonPath
 from workbench.dialects.base import Format, role_of
@@ -42,6 +42,12 @@ class OpenAIFormat(Format):
         if block.kind in (Kind.TOOL_CALL, Kind.OTHER):
             return "A breakpoint can only close text, an image, a file or a tool result"
         return super().cannot_mark(block, key)
+
+    def refuses(self, block: Block, marker: Marker) -> str | None:
+        if marker.key == "cache_control":
+            # Gateways carry it over from wherever it stands, so only the upstream's own refusals hold.
+            return Format.cannot_mark(self, block, marker.key)
+        return super().refuses(block, marker)
 
 
 class OpenAIChat(OpenAIFormat):

@@ -33,6 +33,7 @@ class OpenAIResponses(OpenAIFormat):
         **SHARED_SETTINGS,
         "effort": (("reasoning", "effort"),),
         "reasoning_context": (("reasoning", "context"),),
+        "image_compression": (("image", "context_compression"),),
         "format": (("text", "format"),),
         "verbosity": (("text", "verbosity"),),
     }

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from workbench.core.tree import Json, JsonObject, get
 from workbench.core.usage import Usage
-from workbench.dialects.usage import read_usage
+from workbench.dialects.usage import USAGE_KEYS, read_usage
 
 _KEPT = (
     "id",
@@ -19,7 +19,6 @@ _KEPT = (
     "diagnostics",
     "prompt_cache_diagnostics",
 )
-_USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata", "amazon-bedrock-invocationMetrics")
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class ReplyStream:
 
     def _keep(self, holder: JsonObject) -> None:
         self._summary.update({key: holder[key] for key in _KEPT if holder.get(key)})
-        for key in _USAGE_KEYS:
+        for key in USAGE_KEYS:
             if isinstance(usage := holder.get(key), dict):
                 earlier = self._summary.get(key, {})
                 # Some servers close a stream with zeros for what they reported at its start.

@@ -67,24 +67,27 @@ def insert_piece(outline: Outline, slot: Slot, piece: Piece) -> Outline:
         if not span:
             return with_body(outline, put(body, wire.system_path(body) or (), wire.new_system(piece.value)))
         return _beside(outline, slot.index, slot.index if after is not None else slot.index - 1, piece.value)
+    return _insert_in_messages(outline, slot.index, piece, before, after)
+
+
+def _insert_in_messages(outline: Outline, index: int, piece: Piece, before: int | None, after: int | None) -> Outline:
     for neighbour in (before, after):
         if neighbour is not None:
             outline = _as_message(outline, neighbour)
-    anchor = _anchor(outline, piece, before, after)
-    if anchor is not None:
-        return _beside(outline, slot.index, anchor, piece.value)
+    if (anchor := _neighbour_to_join(outline, piece, before, after)) is not None:
+        return _beside(outline, index, anchor, piece.value)
     if before is not None and after in outline.siblings(before):
         raise Refused(
             f"A {piece.role} {piece.kind} block cannot stand inside this {outline.blocks[before].role} message"
         )
     if piece.message is None and piece.list_key:
         raise Refused("A tool call can only stand among an assistant message's tool calls")
-    if slot.index < len(outline.blocks):
-        outline = _as_message(outline, slot.index)
-        position = outline.group_index(slot.index) - len(outline.head_paths)
+    if index < len(outline.blocks):
+        outline = _as_message(outline, index)
+        position = outline.group_index(index) - len(outline.head_paths)
     else:
         position = len(outline.groups) - len(outline.head_paths)
-    message = piece.message or wire.new_message(piece.role, piece.value)
+    message = piece.message or FORMATS[outline.request.dialect].new_message(piece.role, piece.value)
     return with_body(outline, insert(outline.request.body, outline.messages_path, position, [message]))
 
 
@@ -152,21 +155,23 @@ def _same_tool_list(outline: Outline, neighbour: Block, piece: Piece) -> bool:
     return bool(piece.value) and declared == (len(neighbour.inner) > 1)
 
 
-def _anchor(outline: Outline, piece: Piece, before: int | None, after: int | None) -> int | None:
-    """The neighbour whose message the piece joins, or None if it needs a message of its own."""
+def _neighbour_to_join(outline: Outline, piece: Piece, before: int | None, after: int | None) -> int | None:
+    """The block whose message the piece joins, or None if it needs a message of its own."""
     wire = FORMATS[outline.request.dialect]
+    fitting = [index for index in (after, before) if index is not None and _fits_beside(outline, index, piece)]
+    if at_home := [index for index in fitting if index in piece.home]:
+        return at_home[0]
     inside = before is not None and after in outline.siblings(before)
+    # Where messages stay apart in the prompt, joining one is a change that nobody asked for.
+    may_join = inside or piece.list_key or not wire.system_in_messages
+    return fitting[0] if fitting and may_join else None
 
-    def accepts(index: int) -> bool:
-        block = outline.blocks[index]
-        if block.role is not piece.role or piece.value is piece.message:
-            return False
-        fits = block.inner[:1] == (piece.list_key,) if piece.list_key else wire.is_part(block)
-        # Where messages stay apart in the prompt, joining one is a change that nobody asked for.
-        return fits and (inside or index in piece.home or not wire.system_in_messages or bool(piece.list_key))
 
-    candidates = [index for index in (after, before) if index is not None and accepts(index)]
-    return next((index for index in candidates if index in piece.home), candidates[0] if candidates else None)
+def _fits_beside(outline: Outline, index: int, piece: Piece) -> bool:
+    block = outline.blocks[index]
+    if block.role is not piece.role or piece.value is piece.message:
+        return False
+    return block.inner[:1] == (piece.list_key,) if piece.list_key else FORMATS[outline.request.dialect].is_part(block)
 
 
 def _beside(outline: Outline, index: int, anchor: int, value: Json) -> Outline:

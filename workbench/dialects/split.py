@@ -49,12 +49,12 @@ def _read_messages(wire: Format, messages: list[Json], path: JsonPath, known: Ma
     while wire.system_in_messages and opening < len(messages) and _is_instruction(messages[opening]):
         opening += 1
     groups = []
-    for position, message in enumerate(messages):
-        section = Section.SYSTEM if position < opening else Section.MESSAGES
-        group = known.get(id(message))
-        if group is None or group.section is not section:
-            group = wire.read_group(message, section, (*path, position))
-        groups.append(group)
+    for section, span in ((Section.SYSTEM, range(opening)), (Section.MESSAGES, range(opening, len(messages)))):
+        found = map(known.get, map(id, messages[span.start : span.stop]))
+        groups += [
+            group if group and group.section is section else wire.read_group(messages[at], section, (*path, at))
+            for at, group in zip(span, found, strict=True)
+        ]
     return groups
 
 

@@ -1,11 +1,13 @@
 """Every provider's usage figures, in one convention."""
 
+import re
+
 from workbench.core.tree import Json, JsonObject, get
 from workbench.core.usage import Usage
 from workbench.dialects.fields import snake_case
 
-_HOLDERS = ("usage", "usageMetadata", "usage_metadata", "amazon-bedrock-invocationMetrics")
-_STANDARD_TIERS = ("standard", "default", "auto", "on_demand", "unspecified")
+USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata", "amazon-bedrock-invocationMetrics")
+_STANDARD_TIERS = ("standard", "standard_only", "default", "auto", "on_demand", "unspecified")
 _LONG_WRITES = ("ephemeral_1h_input_tokens", "ephemeral_12h_input_tokens", "ttl_12h_tokens")
 
 
@@ -13,7 +15,7 @@ def read_usage(response: Json) -> Usage | None:
     """From a reply, or from its usage object alone. The sibling keys decide the convention, never the host."""
     if not isinstance(response, dict):
         return None
-    raw = next((response[key] for key in _HOLDERS if isinstance(response.get(key), dict) and response[key]), response)
+    raw = next((response[key] for key in USAGE_KEYS if isinstance(response.get(key), dict) and response[key]), response)
     fields = {snake_case(key): value for key, value in raw.items() if value is not None}
     counts = _gemini(fields) or _inclusive(fields) or _exclusive(fields)
     if counts is None:
@@ -23,6 +25,10 @@ def read_usage(response: Json) -> Usage | None:
         # OpenRouter reports a Gemini cache that it has just made as both read and written, and bills a read.
         write = 0
     extra = _count(fields, "tool_use_prompt_token_count", "total_tool_use_tokens") or 0
+    # Claude bills a compaction, but leaves it out of the counts.
+    for compaction in _compactions(fields):
+        size, _, _, summary = _exclusive(compaction) or (0, 0, 0, 0)
+        extra, output = extra + (size or 0), _sum(output, summary)
     return Usage(whole, read, write, output, _long_writes(fields), extra, _tier(response, fields), raw)
 
 
@@ -83,6 +89,11 @@ def _exclusive(fields: JsonObject) -> _Counts | None:
     return _sum(plain, read, write), read, write, output
 
 
+def _compactions(fields: JsonObject) -> list[JsonObject]:
+    steps = fields.get("iterations")
+    return [step for step in steps if get(step, ("type",)) == "compaction"] if isinstance(steps, list) else []
+
+
 def _long_writes(fields: JsonObject) -> int | None:
     if isinstance(by_lifetime := fields.get("cache_details"), list):
         return sum(_count(each, "inputTokens") or 0 for each in by_lifetime if get(each, ("ttl",)) == "1h")
@@ -95,7 +106,13 @@ def _long_writes(fields: JsonObject) -> int | None:
 
 
 def _tier(response: JsonObject, fields: JsonObject) -> str | None:
-    named = fields.get("service_tier") or response.get("service_tier") or get(response, ("serviceTier", "type"))
+    named = fields.get("service_tier") or fields.get("traffic_type") or response.get("service_tier")
+    return tier_name(named or get(response, ("serviceTier", "type")))
+
+
+def tier_name(named: Json) -> str | None:
+    """One spelling for each service tier: Vertex's `ON_DEMAND_FLEX` is `flex`."""
     if not isinstance(named, str):
         return None
-    return "default" if named.lower() in _STANDARD_TIERS else named.lower()
+    name = re.sub(r"^(service_tier|traffic_type|on_demand)_", "", named.lower())
+    return "default" if name in _STANDARD_TIERS else name
