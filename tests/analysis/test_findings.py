@@ -150,7 +150,7 @@ def test_a_fix_leaves_what_changes_less_often_and_the_tools():
     ("layout", "label"),
     [
         (conversation(CLAUDE, f"{CLOCK}\n{MANUAL}"), "Move it below a new breakpoint"),
-        (ahead(f"{CLOCK}\nUser ID: 48213")[0], "Move both below the breakpoint"),
+        (ahead(f"{CLOCK}\nUser ID: 48213")[0], "Move it and the user id down"),
         (conversation(CLAUDE, f"{CLOCK}\n{MANUAL}", LOOP, marks=(0, -1)), "Move it into the user's turn"),
         (conversation(GPT, f"{CLOCK}\n{MANUAL}", prompt_cache_key=f"shop-{UUID}"), "Optimise the whole layout"),
     ],
@@ -159,6 +159,15 @@ def test_a_fix_says_what_it_does(layout, label):
     finding = next(each for each in failing(layout) if "clock" in each.title)
     assert finding.fix.label == label
     assert ("turns system text into user text" in finding.detail) == ("user's turn" in label)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("rest", [[], [words(2000, 1)]])
+def test_a_date_in_the_first_line_has_a_fix_on_every_provider(route, rest):
+    layout = conversation(route, [f"Today is 2027-03-09.\n{MANUAL}", *rest], marks=[len(rest)])
+    (finding,) = failing(layout)
+    assert "".join(texts(finding.fix.layout)).index("Today") >= len(MANUAL + "".join(rest))
+    assert failing(finding.fix.layout) == []
 
 
 def test_findings_are_ranked_by_dollars():

@@ -116,6 +116,12 @@ def test_one_line_of_json_is_left_with_the_reason():
     assert "cannot be split" in result.notes[0]
 
 
+def test_a_date_stays_in_its_block_where_no_breakpoint_needs_a_new_one():
+    layout = conversation(("chat", "gpt-4o"), f"Today is 2027-03-09.\n{MANUAL}")
+    result = optimise(with_variable(layout, 0, "2027-03-09", "today", Rate.DAY))
+    assert render(result.layout).blocks[0].text == f"{MANUAL}\nToday is 2027-03-09."
+
+
 def test_rates_are_layered_slowest_first_with_a_breakpoint_each():
     profile = words(400, 5)
     layout = conversation(CLAUDE, f"{CLOCK}\nProfile: {profile}\nToday's date is 2027-03-09.\n{MANUAL}", marks=[0])
@@ -237,7 +243,7 @@ def random_layout(chance):
 
 def lines_of(layout, roles=tuple(Role)):
     blocks = [block for block in render(layout).blocks if block.text and block.role in roles]
-    return Counter(line for block in blocks for line in block.text.splitlines(keepends=True))
+    return Counter(line for block in blocks for line in block.text.splitlines())
 
 
 def history_of(layout, among):

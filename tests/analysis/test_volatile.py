@@ -245,6 +245,10 @@ def test_fixed_content_is_passed_over(line):
         assert found_in(text) == []
 
 
+def test_a_bare_clock_beside_a_labelled_one_is_no_log():
+    assert len(found_in(f"{BODY}\nCurrent time: 14:03:22\n[2027-03-09 05:03:22]\n{BODY}")) == 2
+
+
 def test_a_clock_after_an_example_is_still_found():
     for example in (
         "Example:\nSay hello.\n",

@@ -11,6 +11,8 @@ from workbench.core.usage import Usage
 CALLS = 1000
 CHANGES: Mapping[Rate, int] = {Rate.CALL: CALLS, Rate.CONVERSATION: 100, Rate.USER: 10, Rate.DAY: 1, Rate.NEVER: 0}
 """How often each rate is taken to change in `CALLS` calls."""
+NOTABLE = 128
+"""Fewer tokens than this are not worth anyone's attention."""
 
 _USUAL_RATIOS = Price(input=1, read=0.1, write=1.25, write_long=2, output=0)
 
@@ -38,6 +40,10 @@ def weight(usage: Usage, ratio: Price) -> float:
     long = usage.write_long or 0
     written = ((usage.write or 0) - long) * ratio.write + long * ratio.write_long
     return (usage.uncached or 0) + (usage.read or 0) * ratio.read + written
+
+
+def read_after(inspection: Inspection, rate: Rate) -> int:
+    return usage_after(inspection, rate).read or 0
 
 
 def usage_after(inspection: Inspection, rate: Rate) -> Usage:

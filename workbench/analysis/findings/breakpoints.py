@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from workbench.analysis.expense import dollars, usage_after, weight
+from workbench.analysis.expense import NOTABLE, dollars, read_after, weight
 from workbench.analysis.findings.finding import Finding, Fix, Severity
-from workbench.analysis.findings.stakes import NOTABLE, WHEN, Stakes, priced
+from workbench.analysis.findings.stakes import WHEN, Stakes, priced
 from workbench.analysis.inspection import BreakpointReport, Standing
 from workbench.analysis.next_call import Basis, Source
 from workbench.analysis.next_call.turns import has_history
@@ -151,7 +151,7 @@ def slower_boundaries(stakes: Stakes) -> Iterator[Finding]:
         source, shared = boundary.source, stakes.ahead(boundary.source)
         if source is None or shared < stakes.rules.minimum or stakes.behind(source) >= NOTABLE:
             continue
-        unread = min(shared, inspection.usage.read) - (usage_after(inspection, boundary.rate).read or 0)
+        unread = min(shared, inspection.usage.read) - read_after(inspection, boundary.rate)
         if unread < NOTABLE:
             continue
         amount = stakes.loss(unread, boundary.rate, unread)

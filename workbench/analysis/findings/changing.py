@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from workbench.analysis.expense import CALLS, CHANGES
+from workbench.analysis.expense import CALLS, CHANGES, NOTABLE
 from workbench.analysis.findings.finding import Finding, Fix, Severity
-from workbench.analysis.findings.stakes import NOTABLE, WHEN, Stakes, fix_from, priced
+from workbench.analysis.findings.stakes import WHEN, Stakes, fix_from, priced
 from workbench.analysis.inspection import block_title
 from workbench.analysis.next_call import Basis, Source
 from workbench.analysis.next_call.turns import last_turn
@@ -72,6 +72,9 @@ def _finding(stakes: Stakes, key: str, source: Source, behind: int) -> Finding:
     amount, fix = stakes.loss(lost, source.rate, lost if written else 0), _fix(stakes, source)
     often = "" if source.rate is Rate.CALL else f" (taken as {CHANGES[source.rate]} in {CALLS:,} calls)"
     detail = f"They are {'written' if written else 'paid for'} again {WHEN[source.rate]}{often}{priced(amount)}"
+    movable = outline.blocks[source.index].section is Section.SYSTEM
+    if movable and not fix and source.rate is not Rate.CALL and not stakes.optimised.notes:
+        return replace(advice, detail=f"{detail} Moving it would save no more than it costs.", dollars=amount)
     return replace(
         advice, severity=Severity.COSTS, detail=detail + _advice(stakes, source, fix), dollars=amount, fix=fix
     )
@@ -115,23 +118,27 @@ def _fix(stakes: Stakes, source: Source) -> Fix | None:
     block_id = stakes.layout.ids[source.index]
     is_tool = stakes.layout.outline.blocks[source.index].section is Section.TOOLS
     result = stakes.tools_moved if is_tool else stakes.text_moved(source.rate)
-    if block_id in result.moved:
-        count = _count_moved(stakes, source, result)
-        what = "it" if count == 1 else "both" if count == 2 else f"all {count}"
-        where = "behind the other tools" if is_tool else _destination(stakes, source, result)
-        return fix_from(f"Move {what} {where}", result)
-    return fix_from("Optimise the whole layout", stakes.optimised) if block_id in stakes.optimised.moved else None
+    if block_id not in result.moved:
+        return fix_from("Optimise the whole layout", stakes.optimised) if block_id in stakes.optimised.moved else None
+    if others := _moved_along(stakes, source, result):
+        named = len(others) == 1 and others[0].basis is Basis.DETECTED
+        return fix_from(f"Move it and {others[0].name if named else f'{len(others)} more'} down", result)
+    return fix_from(f"Move it {'behind the other tools' if is_tool else _destination(stakes, source, result)}", result)
 
 
-def _count_moved(stakes: Stakes, source: Source, result: Optimisation) -> int:
-    """The values and changing blocks that the fix moves."""
+def _moved_along(stakes: Stakes, source: Source, result: Optimisation) -> list[Source]:
+    """The other values and changing blocks that the fix moves, each once."""
+
+    def identity(each: Source) -> object:
+        return (each.key, each.name) if each.span else each.index
+
     as_often = [each for each in stakes.inspection.call.sources if not is_faster(source.rate, each.rate)]
-    moved = [each for each in as_often if stakes.layout.ids[each.index] in result.moved]
-    return len({(each.key, each.name) if each.span else each.index for each in moved})
+    moved = {identity(each): each for each in as_often if stakes.layout.ids[each.index] in result.moved}
+    return [each for key, each in moved.items() if key != identity(source)]
 
 
 def _destination(stakes: Stakes, source: Source, result: Optimisation) -> str:
-    if source.rate is Rate.CALL and any(change.role_change for change in result.changes):
+    if any(change.role_change for change in result.changes):
         return "into the user's turn"
     if stakes.rules.matching is not Matching.BREAKPOINTS or source.rate is not Rate.CALL:
         return "below the stable text"

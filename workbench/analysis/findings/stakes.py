@@ -2,7 +2,7 @@
 
 from functools import cached_property, partial
 
-from workbench.analysis.expense import CALLS, CHANGES, dollars, ratios, usage_after
+from workbench.analysis.expense import CALLS, CHANGES, NOTABLE, dollars, ratios, read_after
 from workbench.analysis.findings.finding import Fix
 from workbench.analysis.inspection import Inspection
 from workbench.analysis.next_call import Basis, Source
@@ -14,8 +14,6 @@ from workbench.core.block import Section
 from workbench.core.layout import Rate
 from workbench.dialects.render import sample_values
 
-NOTABLE = 128
-"""Fewer tokens than this are not worth anyone's attention."""
 WHEN = {
     Rate.CALL: "on every call",
     Rate.CONVERSATION: "in every conversation",
@@ -83,7 +81,7 @@ class Stakes:
     def placing_fix(self, label: str, rate: Rate = Rate.CALL) -> Fix | None:
         """Moves no text unless that is what it takes."""
         moved = self.text_moved(rate)
-        if moved.moved and _read(moved, rate) - _read(self.placed, rate) >= NOTABLE:
+        if moved.moved and read_after(moved.after, rate) - read_after(self.placed.after, rate) >= NOTABLE:
             return fix_from("Split off what changes and cache the rest", moved)
         return fix_from(label, self.placed) if self.placed.changes else None
 
@@ -127,10 +125,6 @@ class Stakes:
 
 def fix_from(label: str, result: Optimisation) -> Fix:
     return Fix(label, result.layout, result.changes)
-
-
-def _read(result: Optimisation, rate: Rate) -> int:
-    return usage_after(result.after, rate).read or 0
 
 
 def priced(amount: float | None) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from workbench.analysis.next_call import Basis, Source
 from workbench.analysis.next_call.turns import assumed_question, last_turn
 from workbench.analysis.optimise.draft import FASTEST_FIRST, Draft, fastest, is_faster
-from workbench.analysis.optimise.moves import extract, move_below, move_to_turn
+from workbench.analysis.optimise.moves import append, extract, move_below, move_to_turn
 from workbench.analysis.optimise.passages import LONG_LINE, WORTH_MOVING, Passage, passages, without
 from workbench.analysis.volatile import VolatileKind
 from workbench.core.block import Kind, Role, Section
@@ -86,12 +86,29 @@ class _Separation:
         leaving = [each for each in found if is_faster(each.rate, staying) and self._may_leave(each)]
         for rate in _down_to(slowest):
             if chosen := [each for each in leaving if each.rate is rate]:
-                extract(self.draft, self.index, chosen, to_turn=self.travels and rate is Rate.CALL)
+                self._move(chosen, rate)
                 leaving, self.values = without(leaving, chosen), without(self.values, chosen)
                 left = fastest([self.marked, *[each.rate for each in self.values]])
                 self.draft.rates[self.draft.layout.ids[self.index]] = left
         if self.travels and self.draft.rate(self.index) is Rate.CALL and self._travels_whole(covered):
             move_to_turn(self.draft, self.index)
+
+    def _move(self, chosen: Sequence[Passage], rate: Rate) -> None:
+        target = self._home_for_a_date() if rate is Rate.DAY else None
+        if target is None:
+            extract(self.draft, self.index, chosen, to_turn=self.travels and rate is Rate.CALL)
+        elif target != self.index or chosen[0].end < len(self.draft.layout.outline.blocks[target].text or ""):
+            append(self.draft, self.index, chosen, target)
+
+    def _home_for_a_date(self) -> int | None:
+        """The last stable system block, where no breakpoint needs a new one: that costs more than a miss a day."""
+        draft, outline = self.draft, self.draft.layout.outline
+        if draft.start.rules.matching is Matching.BREAKPOINTS or self.block.section is not Section.SYSTEM:
+            return None
+        later = range(self.index + 1, outline.section(Section.SYSTEM).stop)
+        target = max((each for each in later if draft.rate(each) is Rate.NEVER), default=self.index)
+        note = draft.layout.note(target)
+        return None if note.pinned or note.file or note.changes or not outline.blocks[target].text else target
 
     def _passages(self) -> list[Passage]:
         if self.draft.layout.note(self.index).file:

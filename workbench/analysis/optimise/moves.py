@@ -1,6 +1,8 @@
-"""The three ways in which the optimiser moves text, each recorded in words."""
+"""The ways in which the optimiser moves text, each recorded in words."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from workbench.analysis.next_call.turns import last_turn
 from workbench.analysis.optimise.draft import Draft
@@ -15,11 +17,38 @@ from workbench.dialects.splice import Slot
 from workbench.dialects.text_edits import replace_text
 
 _QUOTE = 50
+_LAST_LINE_END = re.compile(r"(?<![\r\n])\r?\n\Z")
 
 
 def extract(draft: Draft, index: int, chosen: Sequence[Passage], to_turn: bool) -> None:
     """The passages become one block: the next, or the last of the final turn."""
-    layout, block = draft.layout, draft.layout.outline.blocks[index]
+    block = draft.layout.outline.blocks[index]
+    layout, lines, spans = _cut(draft.layout, index, chosen)
+    role = _role_in_turn(draft, block) if to_turn else block.role
+    slot = _end_of_turn(layout, role) if to_turn else Slot(block.section, index + 1)
+    layout = add_text(layout, slot, lines, role, Note(spans=spans), join=role is Role.USER)
+    where = _arrival(block, role) if to_turn else "into a new block just after it"
+    draft.moved.add(layout.ids[index])
+    draft.rates[layout.ids[slot.index]] = chosen[0].rate
+    draft.record(layout, f"{_taken(draft, index, chosen, lines)} {where}.", role is not block.role)
+
+
+def append(draft: Draft, index: int, chosen: Sequence[Passage], target: int) -> None:
+    """The passages become the last lines of a block, which may be their own."""
+    layout, lines, spans = _cut(draft.layout, index, chosen)
+    text, note = layout.outline.blocks[target].text or "", layout.note(target)
+    added = lines if text.endswith("\n") else "\n" + _LAST_LINE_END.sub("", lines)
+    start = len(text) + (not text.endswith("\n"))
+    shifted = [Span(span.start + start, span.end + start, span.variable) for span in spans]
+    layout = replace_text(layout, target, len(text), len(text), added)
+    layout = layout.with_note(target, replace(note, spans=(*note.spans, *shifted)))
+    where = "to its end" if target == index else f"to the end of {draft.title(target)}"
+    draft.moved.add(layout.ids[index])
+    draft.record(layout, f"{_taken(draft, index, chosen, lines)} {where}.")
+
+
+def _cut(layout: Layout, index: int, chosen: Sequence[Passage]) -> tuple[Layout, str, tuple[Span, ...]]:
+    """The layout without the passages, their text, and the variables in that."""
     lines, spans = "", []
     for passage in chosen:
         if lines and not lines[-1].isspace():
@@ -27,20 +56,17 @@ def extract(draft: Draft, index: int, chosen: Sequence[Passage], to_turn: bool) 
         shift = len(lines) - passage.start
         inside = [span for span in layout.note(index).spans if passage.start <= span.start < passage.end]
         spans += [Span(span.start + shift, span.end + shift, span.variable) for span in inside]
-        lines += (block.text or "")[passage.start : passage.end]
+        lines += (layout.outline.blocks[index].text or "")[passage.start : passage.end]
     for passage in reversed(chosen):
         layout = replace_text(layout, index, passage.start, passage.end, "")
-    role = _role_in_turn(draft, block) if to_turn else block.role
-    slot = _end_of_turn(layout, role) if to_turn else Slot(block.section, index + 1)
-    layout = add_text(layout, slot, lines, role, Note(spans=tuple(spans)), join=role is Role.USER)
+    return layout, lines, tuple(spans)
+
+
+def _taken(draft: Draft, index: int, chosen: Sequence[Passage], lines: str) -> str:
+    if not all(is_whole_lines(draft.layout.outline.blocks[index].text or "", passage) for passage in chosen):
+        return f"Split {_quoted(lines)} off a long line of {draft.title(index)}, and moved it"
     count = plural(len([line for line in lines.split("\n") if line.strip()]), "line")
-    where = _arrival(block, role) if to_turn else "into a new block just after it"
-    sentence = f"Moved {count} ({_quoted(lines)}) from {draft.title(index)} {where}."
-    if not all(is_whole_lines(block.text or "", passage) for passage in chosen):
-        sentence = f"Split {_quoted(lines)} off a long line of {draft.title(index)}, and moved it {where}."
-    draft.moved.add(layout.ids[index])
-    draft.rates[layout.ids[slot.index]] = chosen[0].rate
-    draft.record(layout, sentence, role is not block.role)
+    return f"Moved {count} ({_quoted(lines)}) from {draft.title(index)}"
 
 
 def move_to_turn(draft: Draft, index: int) -> None:

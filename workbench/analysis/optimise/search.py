@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
-from workbench.analysis.expense import dollars, expense, ratios, weight
+from workbench.analysis.expense import NOTABLE, dollars, expense, ratios, read_after, weight
 from workbench.analysis.inspection import Inspection, inspect
 from workbench.analysis.next_call.turns import continues_on_server
 from workbench.analysis.optimise.arrange import arrange_text, arrange_tools
@@ -12,7 +12,7 @@ from workbench.analysis.optimise.draft import Change, Draft
 from workbench.analysis.optimise.placement import place_breakpoints
 from workbench.analysis.optimise.repairs import repair_breakpoints, steady_cache_key
 from workbench.core.cause import Cause
-from workbench.core.layout import Layout, Retention
+from workbench.core.layout import Layout, Rate, Retention
 
 Step = Callable[[Draft], None]
 EVERY_STEP: Sequence[Step] = (steady_cache_key, arrange_tools, arrange_text)
@@ -90,9 +90,16 @@ def _best(start: Inspection, drafts: Sequence[Draft]) -> tuple[Draft, Inspection
     for draft in drafts:
         if draft.changes and _is_safe(start, result := _inspected(draft)):
             cost = expense(result)
-            if cost < least - max(1, _LEAST_GAIN * least):
+            clear_gain = cost < least - max(1, _LEAST_GAIN * least)
+            if clear_gain or (cost < least and _wins_back(best[1] if best else start, result)):
                 best, least = (draft, result), cost
     return best
+
+
+def _wins_back(before: Inspection, after: Inspection) -> bool:
+    """Whether a new day, user or conversation reads much more. That hardly shows in the average."""
+    slower = {source.rate for source in before.call.sources} - {Rate.CALL}
+    return any(read_after(after, rate) - read_after(before, rate) >= NOTABLE for rate in slower)
 
 
 def _inspected(draft: Draft) -> Inspection:

@@ -64,10 +64,11 @@ class _Piece:
         self.stretches = [(max(0, each.start() - 150), each.end() + 150) for each in cues.NEAR_A_VALUE.finditer(text)]
         self.head = _edge(text[: 2 * _EDGE_SIZE]) if first else 0
         self.tail = len(text) - _edge(text[: -2 * _EDGE_SIZE : -1]) if last else len(text)
+        self.cued = list(self._cued_moments())
 
     def values(self) -> tuple[Volatile, ...]:
         kept: list[Volatile] = []
-        found = [*self._cued_moments(), *self._named_ids(), *self._bare_values(), *self._scratch_folders()]
+        found = [*self.cued, *self._named_ids(), *self._bare_values(), *self._scratch_folders()]
         for each in sorted(found, key=lambda each: (each.start, -each.end)):
             if (not kept or kept[-1].end <= each.start) and not self._is_example(each.start):
                 kept.append(each)
@@ -162,7 +163,7 @@ class _Piece:
         value, kind = match[0], kind_of_moment(match[0])
         before = self.text[max(0, match.start() - 200) : match.start()]
         after = self.text[match.end() : match.end() + 200]
-        is_record = cues.RECORD.search(before + after) or cues.HAS_SECONDS.search(before + after)
+        is_record = cues.RECORD.search(before + after) or self._is_among_stamps(match)
         if is_record or cues.LONG_AGO.search(value) or re.match(r"[0-9a-z]", after):
             return None
         if value.isdigit() and re.search(r"(?:\bts|_at)\W+$", before):
@@ -171,6 +172,12 @@ class _Piece:
         if kind is VolatileKind.CLOCK and re.search(r"\d{4}", value) and not value.isdigit():
             return kind if self._is_stamp(match, opens, alone) else None
         return kind if alone and self._at_edge(match.start()) and (opens or kind is VolatileKind.CLOCK) else None
+
+    def _is_among_stamps(self, match: re.Match[str]) -> bool:
+        """As the lines of a log are. A clock with a telling word ahead of it is no such stamp."""
+        nearby = cues.HAS_SECONDS.finditer(self.text, max(0, match.start() - 200), match.end() + 200)
+        known = [match.span(), *[(each.start, each.end) for each in self.cued]]
+        return any(all(not start <= stamp.start() < end for start, end in known) for stamp in nearby)
 
     def _is_stamp(self, match: re.Match[str], opens: bool, alone: bool) -> bool:
         """Whether a date with a time of day is the call's own."""

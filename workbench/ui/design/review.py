@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from workbench.analysis.inspection import Inspection
+from workbench.core import figures
 from workbench.ui.design.state import DesignState
 from workbench.ui.document import Document
 from workbench.ui.tasks import Job, Runner
@@ -86,4 +87,5 @@ def _review(inspection: Inspection, job: Job) -> float | None:
     after = best.after.cost
     if not (cost and after and best.changes) or best.after.rejected:
         return None
-    return after.input if inspection.rejected or after.input < cost.input else None
+    visibly_lower = after.input < cost.input and figures.dollars(after.input) != figures.dollars(cost.input)
+    return after.input if inspection.rejected or visibly_lower else None
