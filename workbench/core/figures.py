@@ -1,4 +1,4 @@
-"""Numbers as the window and the terminal both write them."""
+"""Numbers and messages as the window and the terminal both write them."""
 
 UNKNOWN = "unknown"
 
@@ -31,3 +31,14 @@ def percent(share: float | None) -> str:
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def capitalised(text: str) -> str:
+    """Text that begins with a host, a file or a field keeps its spelling."""
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].isalpha() else text
+
+
+def sentence(message: object) -> str:
+    """An error or a phrase, to stand on its own."""
+    text = capitalised(str(message))
+    return text if text.endswith((".", "?", "!", "…")) else f"{text}."
