@@ -32,6 +32,9 @@ def blame(a: Prompt, b: Prompt, changes: Sequence[Change], in_question: bool) ->
     if found is None:
         return _at_element(a, b, changes, plain, moved_words or "the block has another role")
 
+    if found.b_path == ("role",):
+        return _at_element(a, b, changes, plain, wording.mismatch_words(found))
+
     path = b.outline.group_path(change.b_at) + found.b_path
     spot = None
     if isinstance(found.a, str) and isinstance(found.b, str):

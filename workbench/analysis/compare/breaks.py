@@ -8,9 +8,9 @@ from workbench.analysis.compare import wording
 from workbench.analysis.compare.alignment import Change, Edit
 from workbench.analysis.compare.blame import blame
 from workbench.analysis.compare.pair import Pair
-from workbench.analysis.compare.question import is_new_question, question_changes
+from workbench.analysis.compare.question import final_question, loss_around_question, question_changes
 from workbench.analysis.compare.report import Break
-from workbench.analysis.compare.values import block_mismatch, json_mismatch
+from workbench.analysis.compare.values import ABSENT, block_mismatch, json_mismatch
 from workbench.cache.prompt import Breakpoint, Prompt, Setting
 from workbench.core.block import Outline, Section
 from workbench.core.cause import Cause
@@ -25,7 +25,11 @@ def find_breaks(pair: Pair) -> Iterator[Break]:
         return
     question = question_changes(pair)
     faults = _grouped(pair, [change for change in pair.alignment.changes if _is_cached(pair, change)])
-    settings = [each for each in changed_settings(pair) if _invalidates(pair, each) and not _yields(pair, each, faults)]
+    settings = [
+        each
+        for each in changed_settings(pair)
+        if _invalidates(pair, each) and not _follows_from_fault(pair, each, faults)
+    ]
     read: int | None = pair.second.usage.read or 0
     for section in Section:
         for setting in settings:
@@ -37,12 +41,12 @@ def find_breaks(pair: Pair) -> Iterator[Break]:
             if change.section is not section or _only_toggles_citations(pair, change):
                 continue
             alone = pair.read_before(change.a_at, pair.tokens_inside(change)) if read is None else read
-            if question and change == question[0] and is_new_question(pair, question, alone):
+            loss = loss_around_question(pair, question, alone) if change in question[:1] else ""
+            if loss is None:
                 return
             if alone < pair.first.stored or read is not None or pair.presumed:
                 in_question = bool(question) and section is Section.MESSAGES and change.a_at >= question[0].a_at
-                found = _on_breakpoint(pair, blame(pair.a, pair.b, changes, in_question), alone, in_question)
-                yield _costed(pair, found, alone)
+                yield _costed(pair, _block_break(pair, changes, alone, in_question, loss), alone)
                 read = None
     if not pair.continues and (unreached := _out_of_reach(pair, read)):
         yield unreached
@@ -55,12 +59,11 @@ def changed_settings(pair: Pair) -> list[Setting]:
         setting
         for name, setting in b.settings.items()
         if name in a.settings
-        and (json_mismatch(a.settings[name].value, setting.value) or (name == "model" and _moved_house(a, b)))
+        and (
+            json_mismatch(a.settings[name].value, setting.value)
+            or (name == "model" and a.rules.provider != b.rules.provider)
+        )
     ]
-
-
-def _moved_house(a: Prompt, b: Prompt) -> bool:
-    return a.rules.provider != b.rules.provider
 
 
 def _invalidates(pair: Pair, setting: Setting) -> bool:
@@ -100,7 +103,7 @@ def _grouped(pair: Pair, changes: Sequence[Change]) -> list[list[Change]]:
     return faults
 
 
-def _yields(pair: Pair, setting: Setting, faults: Sequence[Sequence[Change]]) -> bool:
+def _follows_from_fault(pair: Pair, setting: Setting, faults: Sequence[Sequence[Change]]) -> bool:
     """A setting that follows from a block gives way to the change of that block."""
     if not setting.derived:
         return False
@@ -147,26 +150,31 @@ def _toggle_path(outline: Outline, index: int) -> JsonPath:
 
 
 def _setting_path(a: Prompt, b: Prompt, old: Setting, new: Setting) -> JsonPath | None:
-    """Inside an output schema, the very value that differs."""
-    if new.name != "format" or not (old.path and new.path):
+    """Inside a setting that is an object, the very value that differs."""
+    if new.derived or not (old.path and new.path):
         return new.path
-    found = json_mismatch(old.value, new.value)
-    inner = new.path + found.b_path if found else new.path
-    return inner if get(b.request.body, inner) is not None else new.path
+    found = json_mismatch(get(a.request.body, old.path), get(b.request.body, new.path))
+    if found is None:
+        return new.path
+    return new.path + (found.a_path[:-1] if found.b is ABSENT else found.b_path)
 
 
-def _on_breakpoint(pair: Pair, found: Break, read: int, in_question: bool) -> Break:
-    """Blames the marker where it sits on the very block that changes, with no entry ahead of it."""
-    a, change = pair.a, found.changes[0]
+def _block_break(pair: Pair, changes: Sequence[Change], read: int, in_question: bool, loss: str) -> Break:
+    """`loss` says why a changed question costs more than itself."""
+    found = blame(pair.a, pair.b, changes, in_question)
     is_edit = found.cause is Cause.TEXT_EDIT or (in_question and found.cause is Cause.HISTORY_EDIT)
-    if read or not is_edit or not pair.by_breakpoints or not pair.entries:
-        return found
-    last = pair.entries[-1]
-    holds = last == change.a_at or last in change.a or (in_question and last in a.outline.siblings(change.a_at))
-    if not holds or a.tokens_before(change.a_at) < max(1, a.rules.minimum):
-        return found
-    what = "the only usable breakpoint closes text that changes, so the stable blocks before it have no entry"
-    return replace(found, cause=Cause.BREAKPOINT_ON_CHANGING_BLOCK, what=what)
+    if is_edit and not read and _holds_last_breakpoint(pair, changes[0], in_question):
+        what = "the only usable breakpoint closes text that changes, so the stable blocks before it have no entry"
+        return replace(found, cause=Cause.BREAKPOINT_ON_CHANGING_BLOCK, what=what)
+    return replace(found, what=f"{found.what}, and {loss}") if loss else found
+
+
+def _holds_last_breakpoint(pair: Pair, change: Change, in_question: bool) -> bool:
+    """And the blocks ahead of it are enough for an entry of their own."""
+    a = pair.a
+    if not pair.by_breakpoints or not pair.entries or a.tokens_before(change.a_at) < max(1, a.rules.minimum):
+        return False
+    return pair.entries[-1] in (final_question(a.outline) if in_question else (change.a_at, *change.a))
 
 
 def _costed(pair: Pair, found: Break, read: int | None, index: int = 0) -> Break:
@@ -188,7 +196,7 @@ def _out_of_reach(pair: Pair, read: int | None) -> Break | None:
             return None
         found = [index for index in pair.entries if pair.alignment.partners.get(index) in b.reach]
         read = pair.read_before(found[-1] + 1) if found else 0
-    elif (question := question_changes(pair)) and is_new_question(pair, question, read):
+    elif (question := question_changes(pair)) and not loss_around_question(pair, question, read):
         return None
     elif last in b.reach and (longer := _longer_lived(pair)):
         what = f"a {longer.lifetime.label} write pays again for what A cached for a shorter time"

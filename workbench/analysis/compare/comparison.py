@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 from workbench.analysis.compare import wording
 from workbench.analysis.compare.breaks import changed_settings, find_breaks
@@ -49,11 +50,15 @@ class Comparison:
     @cached_property
     def breaks(self) -> tuple[Break, ...]:
         """In cache order. Each would still break once those before it are fixed."""
-        return tuple(find_breaks(self.pair)) if self.verdict is Verdict.BREAKS else ()
+        if self.verdict is not Verdict.BREAKS:
+            return ()
+        # Two dialects spell every tool and call differently, which is no list of faults to work through.
+        return tuple(islice(find_breaks(self.pair), None if self.pair.one_dialect else 1))
 
     @cached_property
     def harmless(self) -> tuple[Harmless, ...]:
-        return tuple(find_harmless(self.pair, self.breaks)) if self.verdict in _READ_VERDICTS else ()
+        is_complete = self.verdict is Verdict.REUSES or (self.verdict is Verdict.BREAKS and self.pair.one_dialect)
+        return tuple(find_harmless(self.pair, self.breaks)) if is_complete else ()
 
     @property
     def certain(self) -> bool:
@@ -129,7 +134,7 @@ class Comparison:
             doubts = list(pair.second.doubts)
         if self.verdict is Verdict.REUSES:
             doubts += self._disputed_settings()
-            if pair.a.request.dialect is not pair.b.request.dialect:
+            if not pair.one_dialect:
                 doubts.append("No source says whether two dialects share one cache.")
         return tuple(dict.fromkeys([*doubts, *pair.a.unknown_state, *pair.b.unknown_state]))
 
@@ -139,7 +144,7 @@ class Comparison:
 
     def _remarks(self) -> Iterator[str]:
         a, b = self.pair.a, self.pair.b
-        if a.request.dialect is not b.request.dialect:
+        if not self.pair.one_dialect:
             yield f"The two are in different dialects: A is {a.request.dialect.label}, B is {b.request.dialect.label}."
         if self.verdict is Verdict.BREAKS:
             yield from self._disputed_settings()

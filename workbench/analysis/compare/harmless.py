@@ -19,7 +19,7 @@ _MOST_EXPLAINED = 20
 
 
 def find_harmless(pair: Pair, breaks: Sequence[Break]) -> Iterator[Harmless]:
-    if pair.a.request.dialect is pair.b.request.dialect:
+    if pair.one_dialect:
         yield from _options(pair, breaks)
         yield from _spellings(pair)
     yield from _markers(pair, breaks)

@@ -32,6 +32,10 @@ class Pair:
         return align(self.a, self.b)
 
     @property
+    def one_dialect(self) -> bool:
+        return self.a.request.dialect is self.b.request.dialect
+
+    @property
     def by_breakpoints(self) -> bool:
         return self.a.rules.matching is Matching.BREAKPOINTS
 
@@ -76,7 +80,7 @@ class Pair:
             return min(a.ends[earlier[-1]], self.first.stored) if earlier else 0
         if a.rules.matching is Matching.UNITS:
             return a.held
-        return max(a.held, readable(a, a.tokens_before(index) + inside))
+        return readable(a, a.tokens_before(index) + inside)
 
     def tokens_inside(self, change: Change) -> int:
         """The tokens that the two blocks at the start of a change share before they differ."""

@@ -13,6 +13,11 @@ from workbench.dialects.markers import cannot_mark
 
 # Shared text shorter than this is not worth moving ahead of the question.
 SHARED_TOKENS_ALLOWED = 128
+_UNREAD = {
+    Matching.PREFIX: "what comes before it is under the minimum",
+    Matching.UNITS: "this provider stored A only as a whole",
+    Matching.BREAKPOINTS: "no breakpoint closes the shared text before it",
+}
 
 
 def final_question(outline: Outline) -> range:
@@ -38,16 +43,23 @@ def question_changes(pair: Pair) -> list[Change]:
     ]
 
 
-def is_new_question(pair: Pair, changes: Sequence[Change], read: int) -> bool:
-    """Whether B, reading `read` tokens, has all that comes before these changes and little shared text after."""
-    a, first = pair.a, changes[0]
+def loss_around_question(pair: Pair, changes: Sequence[Change], read: int) -> str | None:
+    """In words, what B loses besides the question when it reads `read` tokens. None for just a new question."""
+    if not _reads_up_to(pair, changes[0], read):
+        return _UNREAD[pair.a.rules.matching]
+    if _shared_after(pair, changes) >= SHARED_TOKENS_ALLOWED:
+        return "shared content comes after it, where it cannot be read"
+    return None
+
+
+def _reads_up_to(pair: Pair, first: Change, read: int) -> bool:
+    a = pair.a
     before, inside = a.tokens_before(first.a_at), pair.tokens_inside(first)
     if a.rules.matching is Matching.PREFIX:
-        reads_before = bool(read) or before + inside < a.rules.step
-    else:
-        before = a.tokens_before(_after_last_markable(a, first.a_at)) if read and pair.by_breakpoints else before
-        reads_before = read >= min(before, a.rules.max_cached or before) and inside < SHARED_TOKENS_ALLOWED
-    return reads_before and _shared_after(pair, changes) < SHARED_TOKENS_ALLOWED
+        return bool(read) or before + inside < a.rules.step
+    if read and pair.by_breakpoints:
+        before = a.tokens_before(_after_last_markable(a, first.a_at))
+    return read >= min(before, a.rules.max_cached or before) and inside < SHARED_TOKENS_ALLOWED
 
 
 def _after_last_markable(prompt: Prompt, index: int) -> int:

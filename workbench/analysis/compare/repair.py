@@ -22,7 +22,7 @@ from workbench.dialects.split import split
 
 
 def can_take(pair: Pair, found: Break) -> bool:
-    if pair.a.request.dialect is not pair.b.request.dialect:
+    if not pair.one_dialect:
         return False
     if found.cause is Cause.LOOKBACK:
         return pair.by_breakpoints and bool(pair.b.reach) and pair.cached_blocks - 1 in pair.alignment.partners
