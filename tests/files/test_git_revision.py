@@ -8,7 +8,7 @@ import pytest
 from tests.builders import claude, layout_of
 from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Note
-from workbench.files.importing import open_file
+from workbench.files.importing import open_file, open_revision
 from workbench.files.layout_file import save_layout
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
@@ -49,8 +49,8 @@ def test_a_file_of_that_name_comes_first(folder):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("HEAD~5:prompt.json", "git cannot read it as a revision"),
-        ("--help:prompt.json", "git cannot read it as a revision"),
+        ("HEAD~5:prompt.json", "git cannot read this revision"),
+        ("--help:prompt.json", "git cannot read this revision"),
         ("HEAD:gone.json", "the revision HEAD has no file gone.json"),
         ("HEAD:link.md", "a folder or a link"),
         ("HEAD:.", "a folder or a link"),
@@ -59,3 +59,10 @@ def test_a_file_of_that_name_comes_first(folder):
 def test_what_git_does_not_have_is_named(folder, source, message):
     with pytest.raises(WorkbenchError, match=message):
         open_file(source)
+
+
+def test_a_revision_of_an_open_file_brings_the_files_that_it_follows(folder, monkeypatch):
+    by_name = open_file("HEAD~1:a.layout.json")
+    monkeypatch.chdir(folder.anchor)
+    opened = open_revision("HEAD~1", folder / "a.layout.json")
+    assert opened.layout.outline.blocks[0].text == by_name.layout.outline.blocks[0].text != "Saved"

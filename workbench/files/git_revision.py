@@ -31,15 +31,18 @@ class Revision(NamedTuple):
             raise WorkbenchError(f"in {self.name}, {self.path} is larger than {limit // 2**20} MB, which is the limit")
         return self._git("cat-file", "blob", blob.decode())
 
+    def beside(self, path: PurePosixPath) -> "Revision":
+        return self._replace(path=self.path.parent / path)
+
     def _git(self, *arguments: str) -> bytes:
         command = ["git", "--literal-pathspecs", *arguments]
         try:
             done = subprocess.run(command, cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         except FileNotFoundError:
-            raise WorkbenchError("there is no such file, and git is not installed to read it as a revision") from None
+            raise WorkbenchError("git is not installed, so no revision can be read") from None
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
-            raise WorkbenchError(f"there is no such file, and git cannot read it as a revision: {said}")
+            raise WorkbenchError(f"git cannot read this revision: {said}")
         return done.stdout
 
 

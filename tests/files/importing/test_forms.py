@@ -65,6 +65,13 @@ FORMS = {
     "curl with crlf and spaces": DOCS_CURL.replace("\\\n", "\\ \n").replace("\n", "\r\n"),
     "curl in a script": f"#!/bin/sh\n# It's a test\nexport KEY={KEY}\n{DOCS_CURL.rstrip()} | jq .usage\n",
     "curl after a prompt": f"$ curl -sS -XPOST -u me:{KEY} --json {shlex.quote(COMPACT)} --url '{URL}?key={KEY}'",
+    "curl from a terminal": f"(venv) me@box:~/bot$ time {DOCS_CURL}",
+    "curl from zsh": f"me@box bot % {DOCS_CURL}",
+    "curl from powershell": f"PS C:\\bot> curl.exe {URL} -H 'x-api-key: {KEY}' -d {shlex.quote(COMPACT)}",
+    "printed bytes": repr(COMPACT.encode()),
+    "printed string": repr(PRETTY),
+    "omitted argument": str(BODY)[:-1] + ", 'top_k': <anthropic.Omit object at 0x7f0a9bd26050>}",
+    "debug log with a parser": f"{{'post_parser': <function A.parse.<locals>.parser at 0x7f>, 'json_data': {BODY}}}",
     "curl joined": f"curl https://me:{KEY}@api.anthropic.com/v1/messages -sd{shlex.quote(COMPACT)}",
     "curl double quotes": f'curl {URL} -H "Authorization: Bearer $(cat key)" --data {double_quoted(COMPACT)}',
     "curl here-document": f"curl {URL} -d @- <<'EOF'\n{PRETTY}\nEOF\n",
@@ -277,3 +284,26 @@ def test_mangled_input_opens_or_gets_a_message():
         except WorkbenchError:
             refused += 1
     assert 1000 < refused < 2900
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "Run this:\ncurl {url} -H 'x-api-key: {key}' -d '{body}'",
+        "#!/bin/sh\nREPLY=$(curl {url} -H 'Authorization: Bearer {key}' -d '{body}')",
+        "POST /v1/messages HTTP/1.1\nx-goog-api-key: {key}\nHost: a.example\nAccept: */*\n\n{body}",
+    ],
+)
+def test_a_request_with_its_key_never_becomes_a_prompt(template):
+    def opened(key):
+        return open_bytes(template.format(url=URL, key=key, body=json.dumps(claude("Hi"))).encode(), "notes.txt")
+
+    with pytest.raises(WorkbenchError, match="an API key at line 2") as refusal:
+        opened("test-key-0123456789")
+    assert "0123456789" not in str(refusal.value)
+    assert "YOUR_ANTHROPIC_API_KEY" in opened("YOUR_ANTHROPIC_API_KEY").layout.outline.blocks[0].text
+
+
+def test_a_printed_object_inside_a_string_is_text():
+    body = claude("It printed 'top_k': <anthropic.Omit object at 0x7f>")
+    assert open_bytes(str(body).encode(), "a").layout.request.body == body

@@ -11,10 +11,11 @@ from workbench.files.importing.shell_words import Command, split_commands
 from workbench.files.json_text import parse_json
 from workbench.files.requests import public_url
 
-# Docs put a prompt sign, a shebang, comments and variables ahead of the command.
+# Docs put a shell's prompt, a shebang, comments and variables ahead of the command.
 _OPENING = re.compile(
     r"""(?:\s*+(?:\#|(?:\$\ )?(?:export\ |set\ |\w++=))[^\n]*+\n)*+
-    \s*+(?:[$%>]\ )?(?:\w++=\S*+\ )*+curl(?:\.exe)?\s++(?:[-'"$\\^`]|\S*?[/:])""",
+    \s*+(?:(?:PS\ |(?:\S++\ )?[^\s@]++@)[^\n$%>]{0,120}+)?(?:[$%>]\ )?
+    (?:\w++=\S*+\ |time\ |sudo\ )*+curl(?:\.exe)?\s++(?:[-'"$\\^`]|\S*?[/:])""",
     re.VERBOSE,
 )
 _DATA = ("-d", "--data", "--data-raw", "--data-binary", "--data-ascii", "--json")

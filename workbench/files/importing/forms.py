@@ -16,11 +16,12 @@ _STRUCTURE = re.compile(
     (?:\{\s*+(?:["'“‘}\\]|//|/\*|\#\ |<{7}|\w++\s*+:|\Z)
       |\[\s*+(?:[{\["'\]]|//|\Z)
       |"(?:\\++["nr]|\s)*+[{\[]
+      |b?'(?:\\[nr]|\s)*+[{\[](?:\\[nr]|[\s{])*+"
       |"\w++"\s*+:
       |<{7}\ )""",
     re.VERBOSE | re.DOTALL,
 )
-_PYTHON = re.compile(r"""[\s\[]*+\{(?:\s|\#[^\n]*+)*+'""")
+_PYTHON = re.compile(r"""\s*+b?'|[\s\[]*+\{(?:\s|\#[^\n]*+)*+'""")
 _PYTHON_ONLY = re.compile(r"""True\b|False\b|None\b|'""")
 _FENCE = re.compile(r"(\s*+)(`{3,}+|~{3,}+)[ \t]*+(\w*+)[^\n]*+\n")
 # Up to three lines ahead of the value: a title, a log line's label, or `kwargs =`.
@@ -31,6 +32,8 @@ _REQUEST_KEY = re.compile(
     |model["']\s*+:\s*+["'](?:gpt|gemini|claude|o\d))""",
     re.VERBOSE,
 )
+# A header with a literal key. Documentation writes $KEY or YOUR_API_KEY.
+_KEY_HEADER = re.compile(r"""(?:api-key["']?:|bearer)[ "']*+(?=[\w.-]{0,200}\d)[\w.-]{16}""", re.IGNORECASE)
 _JSON_SUFFIXES = ("json", "jsonl", "ndjson", "har")
 
 
@@ -53,10 +56,20 @@ def read_form(text: str, source: bytes, kind: str = "") -> Found:
         return Found(parse_json(text), source)
     if "\0" in text:
         raise WorkbenchError("this is not a text file")
+    return _read_prompt(text, source)
+
+
+def _read_prompt(text: str, source: bytes) -> Found:
     found = Found(PlainPrompt(text), source)
-    if _REQUEST_KEY.search(text):
-        return found.noting("The text seems to have a request in it. To open that, give it without the text around it.")
-    return found
+    if not _REQUEST_KEY.search(text):
+        return found
+    # Taken as a prompt, the key would be saved and sent with it.
+    if key := _KEY_HEADER.search(text):
+        line = text.count("\n", 0, key.start()) + 1
+        raise WorkbenchError(
+            f"this text has a request in it, and an API key at line {line}: give the body or the cURL command alone"
+        )
+    return found.noting("The text seems to have a request in it. To open that, give it without the text around it.")
 
 
 def _read_structure(text: str, source: bytes) -> Found:

@@ -52,6 +52,14 @@ def open_bytes(
         return _open(_within_limit(io.BytesIO(data)), name, Choices(model, provider, dialect), lambda _: None)
 
 
+def open_revision(revision: str, path: Path) -> Opened:
+    """The file as that git revision has it, with any files that it follows."""
+    name = f"{revision}:{path.name}"
+    with _named(name):
+        data, read = _read_revision(name, path.parent)
+        return _open(data, name, Choices(), read)
+
+
 @contextmanager
 def _named(name: str) -> Iterator[None]:
     try:
@@ -68,12 +76,16 @@ def _read(source: str | Path) -> tuple[bytes, Reader]:
         return _within_limit(sys.stdin.buffer), lambda _: None
     path = Path(source)
     if isinstance(source, str) and all(source.rpartition(":")) and not path.drive and not os.path.lexists(path):
-        from workbench.files.git_revision import read_revision
-
-        revision, data = read_revision(source, MAX_BYTES)
-        return data, lambda name: revision._replace(path=revision.path.parent / name).read(MAX_BYTES)
+        return _read_revision(source, Path())
     with path.open("rb") as file:
         return _within_limit(file), folder_reader(path.parent)
+
+
+def _read_revision(source: str, folder: Path) -> tuple[bytes, Reader]:
+    from workbench.files.git_revision import read_revision
+
+    revision, data = read_revision(source, MAX_BYTES, str(folder))
+    return data, lambda name: revision.beside(name).read(MAX_BYTES)
 
 
 def _within_limit(stream: BinaryIO) -> bytes:

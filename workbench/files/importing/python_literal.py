@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import warnings
 
 from workbench.core.errors import WorkbenchError
@@ -10,9 +11,17 @@ from workbench.files.json_text import TOO_DEEP, parse_json
 
 # What the SDKs print for an argument that was not given.
 _ABSENT = frozenset({"NOT_GIVEN", "NotGiven", "Omit", "omit"})
+# Two things that they print are not Python. Strings match too, so that nothing inside one is touched.
+_PRINTED_OBJECT = re.compile(
+    r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+"
+    |(?P<absent><(?:[\w.]*Omit\ object|(?<='post_parser':\ <)function\ \S++)\ at\ 0x\w++>)""",
+    re.VERBOSE,
+)
 
 
 def read_python(text: str) -> Json:
+    if " at 0x" in text:
+        text = _PRINTED_OBJECT.sub(lambda found: "omit".ljust(len(found[0])) if found["absent"] else found[0], text)
     try:
         with warnings.catch_warnings(action="ignore"):
             # Brackets make leading blank lines and indentation harmless, and keep the line numbers.
