@@ -74,3 +74,9 @@ def test_a_git_revision_of_a_layout_gives_the_changeover(tmp_path, monkeypatch, 
     costs = json.loads(capsys.readouterr().out)["changeover"]
     assert costs["once"] > 0.01
     assert costs["per_call"] == pytest.approx(0, abs=1e-6)
+
+
+def test_a_sample_is_not_ignored_for_two_requests(diff):
+    status, printed = diff(anthropic(), anthropic(), "--sample", "B")
+    assert (status, printed.out) == (2, "")
+    assert "--sample needs a layout" in printed.err

@@ -92,5 +92,6 @@ def _application(names: Sequence[str]) -> "typer.Typer":
         if isinstance(command, typer.Typer):
             application.add_typer(command, name=name)
         else:
-            application.command(name)(command)
+            # Typer would cut the summary off at the end of the line.
+            application.command(name, short_help=(command.__doc__ or "").partition("\n\n")[0])(command)
     return application

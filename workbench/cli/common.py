@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated
@@ -105,21 +104,13 @@ def print_file(data: bytes) -> None:
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int] = ()) -> None:
     """`right` holds the positions of the columns of figures."""
+    from rich.cells import cell_len
+
     lines = [[one_line(cell) for cell in row] for row in (headings, *rows)]
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for position, line in enumerate(lines):
-        cells = [_padded(cell, widths[column], column in right) for column, cell in enumerate(line)]
+        cells = []
+        for column, cell in enumerate(line):
+            padding = " " * (widths[column] - cell_len(cell))
+            cells.append(padding + cell if column in right else cell + padding)
         say("  ".join(cells).rstrip(), bold=position == 0)
-
-
-def _padded(cell: str, width: int, right: bool) -> str:
-    padding = " " * (width - _width(cell))
-    return padding + cell if right else cell + padding
-
-
-def _width(text: str) -> int:
-    """In terminal cells: Korean, Japanese and Chinese take two."""
-    if text.isascii():
-        return len(text)
-    spacing = [character for character in text if not unicodedata.combining(character)]
-    return len(spacing) + sum(unicodedata.east_asian_width(character) in "WF" for character in spacing)

@@ -44,6 +44,8 @@ def command(
     if sample and b is None:
         raise WorkbenchError("--sample needs two files: one layout alone compares its first two samples")
     opened = [common.open_input(source, model, provider, dialect) for source in (a, b) if source is not None]
+    if sample and not any(each.is_layout for each in opened):
+        raise WorkbenchError(f"--sample needs a layout, and {a} and {b} are requests")
     renders = _renders(opened, sample)
     comparison = compare(prepare(renders.a), prepare(renders.b))
     are_versions = b is not None and (any(each.is_layout for each in opened) or (_file(a) == _file(b) and a != b))
@@ -71,10 +73,8 @@ def _renders(opened: Sequence[Opened], sample: str | None) -> Renders:
         return renders._replace(names=(first, second))
     outlines = []
     for each in opened:
-        try:
+        with common.about(each.name):
             outlines.append(render(each.layout, sample if each.is_layout else None))
-        except WorkbenchError as error:
-            raise WorkbenchError(f"{each.name}: {error}") from None
     return Renders(outlines[0], outlines[1], (opened[0].name, opened[1].name))
 
 
