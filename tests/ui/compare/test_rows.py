@@ -91,3 +91,9 @@ def test_invisible_characters_have_stand_ins():
 def test_find_counts_shared_text_once():
     found = find_all(sheet_of("Pan, lid and old pan.", "Pan, lid and a pot."), "pan", never)
     assert [(cursor.side, cursor.position) for cursor in found] == [(1, 0), (0, 17)]
+
+
+def test_swapped_tools_face_each_other_and_the_one_between_stays():
+    page = page_of(anthropic(), anthropic((TOOLS[0], TOOLS[3], TOOLS[2], TOOLS[1])))
+    assert [item.blocks for item in page.sheet.items if item.changed] == [(1, 1), (3, 3)]
+    assert page.sheet.first.passage.texts == ("move", "notify")

@@ -29,7 +29,7 @@ def view(qtbot, workspace):
 
 @pytest.fixture
 def settle(qtbot, view):
-    runners = (view.runner, view.edits, view.choice.runner, view.desk.reader.runner, view.desk.find_bar.runner)
+    runners = (view.runner, view.edits, view.choice.runner, view.area.reader.runner, view.area.find_bar.runner)
     return lambda: qtbot.waitUntil(
         lambda: not any(each.busy for each in (*runners, view.workspace.opener)), timeout=20000
     )
@@ -66,26 +66,26 @@ def test_it_starts_empty_and_then_compares_two_renders_of_the_current_document(v
 
 def test_it_opens_at_the_first_differing_byte(view, pair):
     assert view.summary.headline.text() == "at byte 20 of system[1]: line ends changed from LF to CRLF"
-    assert [pane.shown.name for pane in view.desk.hex_panes] == ["U+000A LINE FEED", "U+000D CARRIAGE RETURN"]
+    assert [pane.shown.name for pane in view.area.hex_panes] == ["U+000A LINE FEED", "U+000D CARRIAGE RETURN"]
     assert view.status.startswith("B /system/1/text · byte 20 · line 1, column 12")
 
 
 def test_the_hex_pane_follows_clicks_and_keys(qtbot, view, pair):
-    reader = view.desk.reader
+    reader = view.area.reader
     point = reader.row_area(reader.current_row, A).topLeft() + QPointF(20 + 7.5 * reader.fonts.cell, 8)
     qtbot.mouseClick(reader.viewport(), Qt.MouseButton.LeftButton, pos=point.toPoint())
-    assert (view.desk.hex_panes[A].shown.name, view.desk.hex_panes[A].shown.character) == (
+    assert (view.area.hex_panes[A].shown.name, view.area.hex_panes[A].shown.character) == (
         "U+1F600 GRINNING FACE",
         range(10, 14),
     )
     qtbot.keyClick(reader, Qt.Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
     reader.copy()
     assert QApplication.clipboard().text() == "😀"
-    assert view.desk.hex_panes[B].shown.character == range(14, 15)
+    assert view.area.hex_panes[B].shown.character == range(14, 15)
 
 
 def test_next_and_previous_difference_go_round(view, pair):
-    reader, seen = view.desk.reader, []
+    reader, seen = view.area.reader, []
     for direction in (1, 1, -1):
         reader.step(direction)
         seen.append(reader.cursor_at.item.titles[B])
@@ -93,7 +93,7 @@ def test_next_and_previous_difference_go_round(view, pair):
 
 
 def test_a_fold_opens_from_the_keyboard(qtbot, view, pair, settle):
-    reader = view.desk.reader
+    reader = view.area.reader
     qtbot.keyClick(reader, Qt.Key.Key_Home, Qt.KeyboardModifier.ControlModifier)
     qtbot.keyClick(reader, Qt.Key.Key_Return)
     settle()
@@ -101,10 +101,10 @@ def test_a_fold_opens_from_the_keyboard(qtbot, view, pair, settle):
 
 
 def test_find_reaches_into_folds(view, pair, settle):
-    view.desk.find_bar.open_bar()
-    view.desk.find_bar.field.setText("RUNS REPORT")
+    view.area.find_bar.open_bar()
+    view.area.find_bar.field.setText("RUNS REPORT")
     settle()
-    assert view.desk.find_bar.count.text() == "1 of 1"
+    assert view.area.find_bar.count.text() == "1 of 1"
     assert view.status.startswith("B /tools/2/description · byte 0")
 
 
@@ -125,9 +125,9 @@ def test_swapping_and_the_other_mode(view, pair, settle):
     press(view, "⇄")
     settle()
     assert "CRLF to LF" in view.summary.headline.text()
-    view.desk.mode.set_index(1)
+    view.area.mode.set_index(1)
     settle()
-    assert view.desk.reader.page.rows[0].item.titles == ("new", "old")
+    assert view.area.reader.page.rows[0].item.titles == ("new", "old")
 
 
 def test_a_file_dropped_on_a_side_replaces_it(view, pair, settle, tmp_path):
@@ -136,9 +136,27 @@ def test_a_file_dropped_on_a_side_replaces_it(view, pair, settle, tmp_path):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(path))])
     none = Qt.KeyboardModifier.NoModifier
-    view.desk.dropEvent(QDropEvent(QPointF(30, 200), Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, none))
+    view.area.dropEvent(QDropEvent(QPointF(30, 200), Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, none))
     settle()
     assert [side.name for side in view.study.sides] == ["dropped.json", "new"]
+
+
+def test_the_top_bar_edits_a_document_that_is_on_show(view, workspace, pair):
+    other = workspace.add(layout_of(OLD), "other")
+    view.hide()
+    view.show()
+    assert workspace.current is pair[B]
+    view.choice.receive(B, other)
+    assert workspace.current is other
+
+
+def test_an_edit_to_a_duplicate_gives_the_changeover(view, workspace, pair, settle):
+    view.choice.against_duplicate()
+    workspace.current.apply("Reorder", layout_of({**NEW, "tools": NEW["tools"][::-1]}))
+    settle()
+    assert [side.name for side in view.study.sides] == ["new", "new copy"]
+    assert causes(view) == ["tool-order"]
+    assert view.study.changeover[0].startswith("The changeover costs ≈$")
 
 
 def test_two_pastes_become_a_and_b(view, workspace, settle):

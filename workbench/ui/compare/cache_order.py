@@ -57,7 +57,7 @@ class _Builder:
         for found in self.comparison.breaks:
             if found.setting and self.pair.b.settings[found.setting].section is section:
                 old, new = (_setting_text(prompt, found.setting) for prompt in self.prompts)
-                passage = Passage((old, new), self.marking.marks(old, new), (found.place, found.pointer or found.place))
+                passage = Passage((old, new), self.marking.marks(old, new), (found.place, found.place))
                 title = f"{found.setting} · setting"
                 self.by_setting[found.setting] = Item((title, title), [passage], changed=True)
                 yield self.by_setting[found.setting]
@@ -65,8 +65,12 @@ class _Builder:
     def matched(self, section: Section) -> Iterator[Blocks]:
         """Partners face each other as far as both keep their order. The others moved."""
         old, new = (prompt.outline.section(section) for prompt in self.prompts)
-        partners = self.pair.alignment.partners
-        hunks = find_hunks([partners.get(x, -1 - x) for x in old], list(new))
+        targets = [self.pair.alignment.partners.get(x, -1 - x) for x in old]
+        hunks = find_hunks(targets, list(new))
+        if section is Section.TOOLS:
+            # When two tools swap, it is they that moved, and not the one between them.
+            in_place = find_hunks(list(enumerate(targets)), list(enumerate(new)))
+            hunks = min(in_place, hunks, key=lambda found: sum(len(hunk.a) for hunk in found))
         self._find_twins([old[x] for hunk in hunks for x in hunk.a], [new[y] for hunk in hunks for y in hunk.b])
         x = y = 0
         for hunk in hunks:

@@ -7,9 +7,7 @@ from weakref import WeakSet
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from workbench.files.git_revision import read_revision
-from workbench.files.importing import Opened, open_bytes
-from workbench.files.json_text import MAX_BYTES
+from workbench.files.importing import Opened, open_revision
 from workbench.ui.compare.sheet import A, B
 from workbench.ui.compare.sides import Side, Sides, renders_of, variants_of
 from workbench.ui.document import Document
@@ -132,15 +130,26 @@ class Choice(QObject):
             self._versions.add(earlier)
             self.show(earlier, document)
 
-        if revision and (name := f"{revision.strip()}:{path.name}"):
-            self.runner.start(lambda job: open_bytes(read_revision(name, MAX_BYTES, str(path.parent))[1], name), show)
+        if name := (revision or "").strip():
+            self.runner.start(lambda job: open_revision(name, path), show)
 
     def _set(self, pair: Sides | None, single: Document | None = None) -> None:
         self._pair, self._single, self._arriving = pair, single, False
+        self._make_current()
         self.changed.emit()
 
+    def keep_current_in_view(self) -> None:
+        if self._workspace.current not in [side.document for side in self.sides or ()]:
+            self._make_current()
+
+    def _make_current(self) -> None:
+        """The top bar edits the current document, so that must be one of the two on show: B, if it is open."""
+        shown = [side.document for side in self.sides or () if side.document in self._workspace.documents]
+        if shown:
+            self._workspace.set_current(shown[-1])
+
     def _follow_current(self) -> None:
-        if self._pair is None:
+        if self._pair is None and self._single is not self._workspace.current:
             self._set(None)
 
     def _forget_closed(self) -> None:

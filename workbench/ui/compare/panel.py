@@ -73,7 +73,8 @@ class BreakList(QWidget):
 
 
 def _description(found: Break, prefix: str) -> tuple[Label, Label]:
-    title = f"{prefix}{found.cause.replace('-', ' ').capitalize()}{f' at {found.place}' if found.place else ''}"
+    place = f" at {found.place}" if found.place not in ("", found.cause) else ""
+    title = prefix + found.cause.replace("-", " ").capitalize() + place
     what = found.what[0].upper() + found.what[1:] if found.what.split()[0].isalpha() else found.what
     return Label(title, "strong", wrap=True), Label(f"{what}.", wrap=True, selectable=True)
 

@@ -30,6 +30,7 @@ class Panes(QAbstractScrollArea):
         self.current_row = 0
         self.selection = range(0)
         self.pattern: re.Pattern[str] | None = None
+        self.drop_side: int | None = None
         self.fonts = Fonts()
         self.overview = Overview(self)
         self.setVerticalScrollBar(self.overview)
@@ -55,6 +56,10 @@ class Panes(QAbstractScrollArea):
         self.page = page
         self.overview.set_page(page)
         self._fit_scroll_bar()
+        self.viewport().update()
+
+    def show_drop_side(self, side: int | None) -> None:
+        self.drop_side = side
         self.viewport().update()
 
     def scroll_to(self, row: int, with_context: bool) -> None:
@@ -123,7 +128,9 @@ class Panes(QAbstractScrollArea):
                 painter.fillRect(QRectF(area.left(), area.top(), 2, area.height()), colours.accent)
         painter.restore()
         has_cursor = self.hasFocus() and (self.cursor_at.side if self.cursor_at else B) == side
-        painter.strokePath(outline, QPen(colours.accent if has_cursor else colours.border, 1))
+        is_target = side == self.drop_side
+        colour = colours.accent if has_cursor or is_target else colours.border
+        painter.strokePath(outline, QPen(colour, 4 if is_target else 1))
 
     def _paint_links(self, painter: QPainter) -> None:
         left, right, bottom = self.pane(A).right(), self.pane(B).left(), self.top + self.rows_in_view

@@ -13,7 +13,7 @@ from workbench.analysis.compare.repair import can_take, take_version
 from workbench.analysis.variables import Derived, layout_from
 from workbench.core.layout import Layout
 from workbench.ui.compare.choice import Choice
-from workbench.ui.compare.desk import Desk
+from workbench.ui.compare.pane_area import PaneArea
 from workbench.ui.compare.panel import BreakList
 from workbench.ui.compare.sheet import A, B
 from workbench.ui.compare.sides import Side, Study, study
@@ -33,7 +33,7 @@ class CompareView(View):
         self.study: Study | None = None
         self.choice = Choice(self, workspace)
         self.runner, self.edits = Runner(self), Runner(self)
-        self.summary, self.desk, self.breaks = Summary(), Desk(self.choice), BreakList()
+        self.summary, self.area, self.breaks = Summary(), PaneArea(self.choice), BreakList()
         self.probe_button = Button("Probe A, then B", self.probe)
         self.layout_button = Button("Make a layout from these", self.make_layout, tip="What differs becomes variables")
         self._stale = True
@@ -46,7 +46,7 @@ class CompareView(View):
     def _build(self) -> None:
         frame = ViewFrame()
         frame.main.addWidget(self.summary)
-        frame.main.addWidget(self.desk, 1)
+        frame.main.addWidget(self.area, 1)
         frame.panel.addWidget(self.breaks)
         frame.panel.addSpacing(8)
         frame.panel.addLayout(column(row(self.probe_button, None), row(self.layout_button, None), None))
@@ -54,13 +54,13 @@ class CompareView(View):
         self.empty = EmptyState("Nothing to compare yet", text, Button("Open two files…", self._open, primary=True))
         self._pages.addWidget(frame)
         self._pages.addWidget(self.empty)
-        self.setFocusProxy(self.desk.reader)
+        self.setFocusProxy(self.area.reader)
 
     def _connect(self) -> None:
         self.choice.changed.connect(self.refresh)
         self.workspace.estimates_changed.connect(self.refresh)
-        self.desk.mode.changed.connect(self.refresh)
-        self.desk.position_changed.connect(self.set_status)
+        self.area.mode.changed.connect(self.refresh)
+        self.area.position_changed.connect(self.set_status)
         self.breaks.show_requested.connect(self.show_break)
         self.breaks.take_requested.connect(self.take)
         self.breaks.design_requested.connect(self._open_in_design)
@@ -98,14 +98,14 @@ class CompareView(View):
         return first, second
 
     def menu_actions(self) -> Sequence[QAction | None]:
-        desk, choice, keys = self.desk, self.choice, QKeySequence.StandardKey
+        area, choice, keys = self.area, self.choice, QKeySequence.StandardKey
         return (
-            action(self, "&Next difference", partial(desk.reader.step, 1), "Alt+Down"),
-            action(self, "&Previous difference", partial(desk.reader.step, -1), "Alt+Up"),
+            action(self, "&Next difference", partial(area.reader.step, 1), "Alt+Down"),
+            action(self, "&Previous difference", partial(area.reader.step, -1), "Alt+Up"),
             action(self, "First differing &byte", self._show_first, "Alt+Home"),
-            action(self, "&Find…", desk.find_bar.open_bar, keys.Find),
-            action(self, "Find ne&xt", partial(desk.find_bar.step, 1), keys.FindNext),
-            action(self, "Cache order or file b&ytes", lambda: desk.mode.set_index(1 - desk.mode.index), "Ctrl+M"),
+            action(self, "&Find…", area.find_bar.open_bar, keys.Find),
+            action(self, "Find ne&xt", partial(area.find_bar.step, 1), keys.FindNext),
+            action(self, "Cache order or file b&ytes", lambda: area.mode.set_index(1 - area.mode.index), "Ctrl+M"),
             None,
             action(self, "S&wap A and B", choice.swap, "Ctrl+Shift+X"),
             action(self, "Two &renders of B", choice.against_itself),
@@ -119,10 +119,11 @@ class CompareView(View):
         )
 
     def shut_down(self) -> None:
-        for runner in (self.runner, self.edits, self.choice.runner, self.desk.reader.runner, self.desk.find_bar.runner):
+        for runner in (self.runner, self.edits, self.choice.runner, self.area.reader.runner, self.area.find_bar.runner):
             runner.finish()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.choice.keep_current_in_view()
         if self._stale:
             self.refresh()
 
@@ -140,7 +141,7 @@ class CompareView(View):
             return
         self._show_names()
         layouts = (sides[A].layout, sides[B].layout)
-        as_files, are_versions = self.desk.mode.index == 1, self.choice.are_versions
+        as_files, are_versions = self.area.mode.index == 1, self.choice.are_versions
         self.runner.start(lambda job: study(sides, layouts, as_files, are_versions, job.check), self._show)
 
     def _follow_work(self, busy: bool) -> None:
@@ -165,7 +166,7 @@ class CompareView(View):
             self.refresh()
 
     def _show_names(self) -> None:
-        for picker, side in zip(self.desk.pickers, self.choice.sides or (), strict=False):
+        for picker, side in zip(self.area.pickers, self.choice.sides or (), strict=False):
             picker.show_side(side)
 
     def _show(self, result: Study) -> None:
@@ -173,18 +174,18 @@ class CompareView(View):
         self.summary.show_comparison(result.comparison)
         self.breaks.show_study(result)
         self.layout_button.setVisible(result.sides[A].document is not result.sides[B].document)
-        self.desk.notice.setVisible(result.sheet.cut_short)
-        self.desk.reader.set_sheet(result.sheet)
-        self.desk.find_bar.search(jump=False)
+        self.area.notice.setVisible(result.sheet.cut_short)
+        self.area.reader.set_sheet(result.sheet)
+        self.area.find_bar.search(jump=False)
 
     def show_break(self, position: int) -> None:
         if self.study and (cursor := self.study.sheet.breaks[position]):
-            self.desk.reader.go_to(cursor)
-            self.desk.reader.setFocus(Qt.FocusReason.OtherFocusReason)
+            self.area.reader.go_to(cursor)
+            self.area.reader.setFocus(Qt.FocusReason.OtherFocusReason)
 
     def _show_first(self) -> None:
         if self.study and self.study.sheet.first:
-            self.desk.reader.go_to(self.study.sheet.first)
+            self.area.reader.go_to(self.study.sheet.first)
 
     def take(self, position: int) -> None:
         """Repairs B for one break, as one step that can be undone."""
@@ -200,7 +201,7 @@ class CompareView(View):
             if document.layout is shown.layouts[B]:
                 self.workspace.adopt(document)
                 document.apply("Take A’s version", repaired)
-                self.desk.reader.setFocus(Qt.FocusReason.OtherFocusReason)
+                self.area.reader.setFocus(Qt.FocusReason.OtherFocusReason)
 
         self.edits.start(lambda job: take_version(*shown.layouts, pair, found), apply)
 

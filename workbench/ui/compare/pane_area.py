@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.figures import plural
@@ -22,7 +22,7 @@ from workbench.ui.widgets import Button, ElidedLabel, Label, Segmented, column, 
 CUT_SHORT = "Fine marking ran out of time, so some changes are marked whole. The first difference is exact."
 
 
-class Desk(QWidget):
+class PaneArea(QWidget):
     position_changed = Signal(str)
 
     def __init__(self, choice: Choice) -> None:
@@ -84,7 +84,14 @@ class Desk(QWidget):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
 
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        self.reader.show_drop_side(self.reader.side_at(event.position().x()))
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self.reader.show_drop_side(None)
+
     def dropEvent(self, event: QDropEvent) -> None:
+        self.reader.show_drop_side(None)
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
         side, data = self.reader.side_at(event.position().x()), event.mimeData()
