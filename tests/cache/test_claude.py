@@ -267,7 +267,7 @@ def test_a_measured_entry_settles_a_prefix_near_the_minimum():
     [
         ({}, {"service_tier": "standard_only"}, "service_tier"),
         ({}, {"inference_geo": "us"}, "inference_geo"),
-        ({"last": [IMAGE]}, {"last": [IMAGE, IMAGE]}, "image_count"),
+        ({"last": [IMAGE]}, {"last": [IMAGE, IMAGE]}, "number of images"),
     ],
 )
 def test_a_change_that_no_source_covers_keeps_the_read_and_says_so(first, then, name):
@@ -308,3 +308,12 @@ def test_a_system_message_clears_at_any_later_user_message(clear_at, unseen):
     result = user({"type": "tool_result", "tool_use_id": "1", "content": "x"})
     note = system_message("Be brief.", clear_at=clear_at)
     assert (prompt_of(with_notes(note)).unseen, prompt_of(with_notes(note, call, result)).unseen) == (set(), unseen)
+
+
+def test_a_file_of_unknown_size_casts_doubt_on_the_prefix_that_holds_it():
+    assert Simulator().send(prompt_of(claude(None, [user(IMAGE, text("?", marked=True))]))).doubts
+
+
+def test_an_image_casts_no_doubt_on_a_read_of_the_system_prompt():
+    outcome = second(marked_manual(), claude([text(MANUAL, marked=True)], [user(IMAGE)]))
+    assert (outcome.read_blocks, outcome.doubts) == (1, ())

@@ -179,3 +179,16 @@ def test_stating_the_default_reasoning_context_changes_nothing():
 
 def test_an_item_reference_is_state_that_the_body_does_not_hold():
     assert "item_reference" in prompt_of(responses({"type": "item_reference", "id": "rs_1"})).unknown_state[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "retention", "rejected"),
+    [
+        ("gpt-5.5", "in_memory", True),
+        ("gpt-5.4", "1h", True),
+        ("gpt-5.4", "in-memory", False),
+        ("gpt-5.6", "24h", False),
+    ],
+)
+def test_a_retention_that_the_model_lacks_gets_a_400(model, retention, rejected):
+    assert bool(prompt_of(responses(user("Q"), model=model, prompt_cache_retention=retention)).rejections) is rejected

@@ -154,3 +154,19 @@ def test_a_prefix_cache_reads_the_most_that_any_live_prompt_shares(seed):
         alone = [send_pair(earlier, prompt)[1].usage.read for earlier, time in sent if now - time <= 86400]
         assert simulator.send(prompt, now).usage.read == max(alone, default=0)
         sent.append((prompt, now))
+
+
+@pytest.mark.parametrize(
+    ("provider", "model", "change", "read", "doubted"),
+    [
+        (None, "qwen3-32b", {"cache_salt": "other"}, False, False),
+        (None, "qwen3-32b", {"chat_template_kwargs": {"enable_thinking": False}}, True, True),
+        ("local", "qwen3-32b", {"reasoning_effort": "high"}, True, True),
+        (None, "openai/gpt-4o", {"provider": {"order": ["azure"]}}, True, True),
+        ("venice", "kimi-k3", {"venice_parameters": {"include_venice_system_prompt": False}}, False, False),
+        ("venice", "kimi-k3", {"venice_parameters": {"include_venice_system_prompt": True}}, True, False),
+    ],
+)
+def test_the_settings_of_gateways_and_servers(provider, model, change, read, doubted):
+    outcome = send_pair(*(prompt_of(chat(model, **each), provider=provider) for each in ({}, change)))[1]
+    assert (bool(outcome.usage.read), bool(outcome.doubts)) == (read, doubted)

@@ -28,7 +28,11 @@ def test_no_request_that_a_provider_took_is_called_rejected():
 @pytest.mark.parametrize(
     ("provider", "models", "billed"),
     [
-        ("openrouter", ("anthropic/", "openai/gpt-4", "openai/gpt-5", "openai/o"), lambda raw: raw.get("cost")),
+        (
+            "openrouter",
+            ("anthropic/", "google/gemini-2.5", "openai/gpt-4", "openai/gpt-5", "openai/o"),
+            lambda raw: raw.get("cost"),
+        ),
         ("xai", ("grok",), lambda raw: raw["cost_in_usd_ticks"] / 1e10),
     ],
 )

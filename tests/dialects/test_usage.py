@@ -70,7 +70,7 @@ SHAPES = {
     ),
     "openrouter gemini, counted twice": (
         {"prompt_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 990, "cache_write_tokens": 990}},
-        Usage(1000, 990, 0),
+        Usage(1000, 0, 990),
     ),
     "gemini": (
         {

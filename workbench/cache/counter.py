@@ -62,11 +62,11 @@ class Counter:
         self._learn_all(list(compress(outline.blocks, [digest not in known for digest in outline.digests])))
         return [known[digest] for digest in outline.digests]
 
-    def doubtful(self, outline: Outline) -> tuple[float, float]:
-        """The CJK characters and the guessed tokens of an outline that `sizes` has counted."""
+    def doubtful(self, outline: Outline) -> dict[int, tuple[float, float]]:
+        """By index: the CJK characters and the guessed tokens of the blocks that have any, once `sizes` has run."""
         doubtful = self._doubtful
-        found = [doubtful[digest] for digest in outline.digests if digest in doubtful] if doubtful else []
-        return sum(cjk for cjk, _ in found), sum(guessed for _, guessed in found)
+        digests = enumerate(outline.digests if doubtful else ())
+        return {index: doubtful[digest] for index, digest in digests if digest in doubtful}
 
     def _learn_all(self, blocks: Sequence[Block]) -> None:
         """Past half a megabyte of new text, like blocks are sampled and the rest scaled by their size."""

@@ -1,5 +1,6 @@
 """What the simulator says of one call."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -67,7 +68,7 @@ class Outcome:
 
 def near_minimum(prompt: Prompt, size: int) -> tuple[str, ...]:
     """The doubt about a prefix of this size, if it is too close to the minimum to call."""
-    rules, error = prompt.rules, prompt.counts.error
+    rules, error = prompt.rules, prompt.counts.error_of(bisect_left(prompt.ends, size + prompt.held) + 1, size)
     sure = max(rules.minimum, rules.sure_minimum)
     if not size or size * (1 + error) < rules.minimum or size * (1 - error) >= sure:
         return ()

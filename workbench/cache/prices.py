@@ -165,12 +165,13 @@ def _overridden(rates: dict[str, float], standard: dict[str, float], own: dict[s
 def _completed(rules: Rules, rates: dict[str, float], factor: float) -> Price:
     """Reads and writes that have no price cost what input does."""
     plain = rates["input"]
+    read = rates.get("read", plain)
     write = rates.get("write", plain * rules.price.get("write_times", 1))
+    if rules.price.get("write_plus_read") and "write" in rates:
+        write += read
     long_times = rules.price.get("write_long_times")
     write_long = rates.get("write_long", plain * long_times if long_times else write)
-    return Price(
-        *(rate * factor for rate in (plain, rates.get("read", plain), write, write_long, rates.get("output", 0)))
-    )
+    return Price(*(rate * factor for rate in (plain, read, write, write_long, rates.get("output", 0))))
 
 
 def _billed_as(rules: Rules, hour: datetime) -> datetime:

@@ -11,6 +11,8 @@ from workbench.core.request import Request
 from workbench.core.rules import Lifetime, Rules
 from workbench.core.tree import Json, JsonPath
 
+_WORST_ERROR = 0.9
+
 
 class Origin(StrEnum):
     EXPLICIT = "explicit"
@@ -62,8 +64,10 @@ class Counts(NamedTuple):
     """What the provider adds ahead of each section."""
     tail: int
     """What it adds after the last block."""
-    error: float
-    """The share by which the total may be off."""
+    base_error: float
+    """The share by which ordinary text may be off."""
+    margins: tuple[tuple[int, float], ...] = ()
+    """The blocks that may be further off, each with the tokens by which."""
     caveats: tuple[str, ...] = ()
     uncorrected: int | None = None
     """The total before a measured count corrected it, if one did."""
@@ -71,6 +75,16 @@ class Counts(NamedTuple):
     @property
     def total(self) -> int:
         return sum(self.blocks) + sum(self.hidden) + self.tail
+
+    @property
+    def error(self) -> float:
+        """The share by which the total may be off."""
+        return self.error_of(len(self.blocks), self.total)
+
+    def error_of(self, blocks: int, size: int) -> float:
+        """The same, for the prefix of this size that reaches into so many blocks."""
+        margin = sum(tokens for index, tokens in self.margins if index < blocks)
+        return min(self.base_error + margin / max(1, size), _WORST_ERROR)
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,13 +61,10 @@ def _refusal(outline: Outline, rules: Rules, index: int, marker: Marker) -> str 
         return "A breakpoint cannot close instructions: move them into a developer message"
     if not block.fields and index and outline.blocks[index - 1].kind is Kind.THINKING:
         return wire.cannot_mark(outline.blocks[index - 1], marker.key)
-    if reason := wire.refuses(block, marker):
+    if (reason := wire.refuses(block, marker)) or rules.converts_markers:
         return reason
-    if rules.converts_markers:
-        return None
-    return _malformed(marker.key, get(outline.request.body, group_path + marker.path)) or _unknown_lifetime(
-        rules, marker.ttl
-    )
+    spelled = get(outline.request.body, group_path + marker.path)
+    return _malformed(marker.key, spelled) or _unknown_lifetime(rules, marker.ttl)
 
 
 def _malformed(key: str, value: Json) -> str | None:
@@ -109,9 +106,13 @@ def _marker_set(
 
 
 def _request_lifetimes(outline: Outline, rules: Rules) -> Iterator[Rejection]:
-    path = ("prompt_cache_options", "ttl")
-    takes_it = rules.implicit or (rules.matching is Matching.PREFIX and rules.reports_writes)
-    if takes_it and (reason := _unknown_lifetime(rules, get(outline.request.body, path))):
+    if rules.implicit or (rules.matching is Matching.PREFIX and rules.reports_writes):
+        path: JsonPath = ("prompt_cache_options", "ttl")
+    elif rules.known_model and rules.lifetime("24h"):
+        path = ("prompt_cache_retention",)
+    else:
+        return
+    if reason := _unknown_lifetime(rules, get(outline.request.body, path)):
         yield Rejection(Cause.SETTING, path, reason)
 
 

@@ -11,12 +11,9 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.request import Dialect
 from workbench.core.rules import Binding, Lifetime, Matching, Rules, Source
 
-PRICE_KEYS = frozenset({"input", "read", "write", "write_long", "output", "storage", "list_price"}) | {
-    "write_times",
-    "write_long_times",
-    "regional_times",
-    "batch_times",
-}
+_DOLLARS = ("input", "read", "write", "write_long", "output", "storage")
+_MULTIPLES = ("write_times", "write_long_times", "regional_times", "batch_times")
+PRICE_KEYS = frozenset({*_DOLLARS, *_MULTIPLES, "list_price", "write_plus_read"})
 _UNITS = {"m": (60, "min"), "h": (3600, "h")}
 _NOT_SETTABLE = ("provider", "model", "model_id", "region", "sources")
 _DEFAULTS = Rules("", "")

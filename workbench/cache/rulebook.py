@@ -158,15 +158,16 @@ def _merged(
     marked: bool,
     base: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
+    """Later entries win. Tables merge, and lists of doubts add up until an entry starts another family."""
     values = dict(base or {})
     sources: dict[str, Source] = dict(values.get("sources", {}))
     for entry in entries:
         if not entry.applies(provider, names, dialect, url, marked):
             continue
         for key, value in entry.values.items():
-            if key == "unknowns":
+            if key in ("unknowns", "unsure_settings"):
                 value = (*(() if "family" in entry.values else values.get(key, ())), *value)
-            elif key in ("price", "more_settings"):
+            elif key in ("price", "setting_defaults", "more_settings"):
                 key = key.removeprefix("more_")
                 value = {**values.get(key, {}), **value}
             values[key], sources[key] = value, entry.source

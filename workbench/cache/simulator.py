@@ -8,9 +8,17 @@ from workbench.cache.entries import EntryStore
 from workbench.cache.outcome import Outcome
 from workbench.cache.prefixes import PrefixStore
 from workbench.cache.prompt import Prompt
+from workbench.core.block import Section
 from workbench.core.rules import Matching
 from workbench.core.tree import Json
 from workbench.core.usage import Usage
+
+_WORDS = {
+    "image_count": "the number of images",
+    "forced_tool_choice": "a forced tool_choice",
+    "image_compression": "image.context_compression",
+    "upstream": "the gateway's choice of upstream",
+}
 
 
 class Simulator:
@@ -43,7 +51,10 @@ class Simulator:
         now = prompt.undocumented
         before, self._undocumented[opening] = self._undocumented.get(opening, now), now
         changed = [name for name, value in now.items() if outcome.usage.read and before.get(name) != value]
-        return [f"No source says whether a change of {name} keeps the cache." for name in changed]
+        if outcome.read_blocks <= prompt.outline.section(Section.MESSAGES).start:
+            # Every source agrees that images leave the tools and the system prompt alone.
+            changed = [name for name in changed if name != "image_count"]
+        return [f"No source says whether a change of {_WORDS.get(name, name)} keeps the cache." for name in changed]
 
 
 def send_pair(first: Prompt, second: Prompt) -> tuple[Outcome, Outcome]:

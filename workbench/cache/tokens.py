@@ -1,10 +1,11 @@
 """A request's estimated tokens, how far they can be trusted, and their correction by measured counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from workbench.cache.counter import Counter, counter_for
 from workbench.cache.features import hidden_features, text_features
 from workbench.cache.prompt import Counts
+from workbench.cache.settings import stated
 from workbench.core.block import Block, Kind, Outline, Section
 from workbench.core.rules import Rules
 from workbench.core.tree import get
@@ -46,9 +47,8 @@ def _corrected(counts: Counts, outline: Outline, factors: Mapping[int, float]) -
     rounding = round(counts.total * factor) - sum(blocks) - tools - system - messages - counts.tail
     blocks[blocks.index(max(blocks))] += rounding
     error = _CORRECTED_ERROR + counts.error * (1 - share)
-    return Counts(
-        blocks, (tools, system, messages), counts.tail, error, ("Corrected by a measured count.",), counts.total
-    )
+    caveats = ("Corrected by a measured count.",)
+    return Counts(blocks, (tools, system, messages), counts.tail, error, caveats=caveats, uncorrected=counts.total)
 
 
 def count_text(text: str, rules: Rules) -> int:
@@ -64,24 +64,25 @@ def _estimate(outline: Outline, rules: Rules, unseen: frozenset[int]) -> Counts:
     for index in unseen:
         blocks[index] = 0
     tools, system, messages = map(counter.weigh, hidden_features(outline, rules, counter.base))
-    error, caveats = _confidence(outline, rules, counter, max(1, sum(blocks)))
-    return Counts(blocks, (tools, system, messages), counter.weigh({"tail": 1}), error, caveats)
+    doubtful, uncounted = counter.doubtful(outline), _uncounted(outline, rules)
+    margins = [(index, _UNCALIBRATED_ERROR * cjk + guessed) for index, (cjk, guessed) in doubtful.items()]
+    return Counts(
+        blocks,
+        (tools, system, messages),
+        tail=counter.weigh({"tail": 1}),
+        base_error=counter.error + (0 if counter.exact else _ESTIMATE_ERROR),
+        margins=((0, _HIDDEN_PROMPT), *margins) if uncounted else tuple(margins),
+        caveats=(*_caveats(counter, doubtful.values(), sum(blocks)), *uncounted),
+    )
 
 
-def _confidence(outline: Outline, rules: Rules, counter: Counter, total: int) -> tuple[float, tuple[str, ...]]:
-    cjk, guessed = (min(1, amount / total) for amount in counter.doubtful(outline))
-    error, caveats = counter.error + _UNCALIBRATED_ERROR * cjk + guessed, []
+def _caveats(counter: Counter, doubtful: Collection[tuple[float, float]], total: int) -> Iterator[str]:
     if not counter.exact:
-        error += _ESTIMATE_ERROR
-        caveats.append("Counted without the tokeniser's vocabulary, so the error is wider.")
-    if cjk > _NOTABLE_SHARE:
-        caveats.append("Estimates for Korean, Japanese and Chinese text are not calibrated.")
-    if guessed > _NOTABLE_SHARE:
-        caveats.append("The tokens of files, and of images that the body only links to, are rough guesses.")
-    if hidden := _uncounted(outline, rules):
-        error += _HIDDEN_PROMPT / total
-        caveats.append(hidden)
-    return min(error, 0.9), tuple(caveats)
+        yield "Counted without the tokeniser's vocabulary, so the error is wider."
+    if sum(cjk for cjk, _ in doubtful) > _NOTABLE_SHARE * total:
+        yield "Estimates for Korean, Japanese and Chinese text are not calibrated."
+    if sum(guessed for _, guessed in doubtful) > _NOTABLE_SHARE * total:
+        yield "The tokens of files, and of images that the body only links to, are rough guesses."
 
 
 def _found_tools(outline: Outline, unseen: frozenset[int], sizes: Sequence[int]) -> list[tuple[int, int]]:
@@ -95,15 +96,15 @@ def _found_tools(outline: Outline, unseen: frozenset[int], sizes: Sequence[int])
     ]
 
 
-def _uncounted(outline: Outline, rules: Rules) -> str | None:
+def _uncounted(outline: Outline, rules: Rules) -> list[str]:
     """Text of unknown size that the provider puts into the prompt."""
-    adds_own = get(outline.request.body, ("venice_parameters", "include_venice_system_prompt")) is not False
+    adds_own = stated(outline.request, "venice_prompt")[0] is not False
     if rules.provider == "venice" and adds_own:
-        return "Venice adds a system prompt of its own, which is not counted."
+        return ["Venice adds a system prompt of its own, which is not counted."]
     tools = (outline.blocks[index] for index in outline.section(Section.TOOLS))
     if any(map(_is_built_in, tools)):
-        return "The provider's built-in tools bring hidden text and results, which are not counted."
-    return None
+        return ["The provider's built-in tools bring hidden text and results, which are not counted."]
+    return []
 
 
 def _is_built_in(tool: Block) -> bool:

@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 from workbench.analysis.rule_sheet import rule_sheet
-from workbench.cache.prices import Price, price_for, storage_price
+from workbench.cache.prices import price_for, storage_price
 from workbench.cache.rulebook import providers, rules_of, user_rules_path
 from workbench.cli.common import DialectOption, JsonOption, ModelOption, ProviderOption, print_json, print_table, say
 from workbench.core import figures
 from workbench.core.request import Dialect
-from workbench.core.rules import Rules
+from workbench.core.rules import Matching, Rules
 from workbench.core.tree import JsonObject
 
 _PRICE_LABELS = {"input": "Input", "read": "Read", "write": "Write", "write_long": "Long write", "output": "Output"}
@@ -49,11 +49,17 @@ def _usual_rules(provider: str | None, dialect: Dialect | None) -> list[Rules]:
 
 def _row(rules: Rules) -> list[str]:
     lifetimes = ", ".join(lifetime.label for lifetime in rules.lifetimes)
-    return [rules.provider, rules.model_id, lifetimes, figures.count(rules.minimum), *_rates(price_for(rules))]
+    return [rules.provider, rules.model_id, lifetimes, figures.count(rules.minimum), *_rates(rules)]
 
 
-def _rates(price: Price | None) -> list[str]:
-    return [figures.dollars(getattr(price, name) if price else None) for name in _PRICE_LABELS]
+def _rates(rules: Rules) -> list[str]:
+    """With a dash for a kind of write that the provider does not bill."""
+    price, writes = price_for(rules), rules.matching is Matching.BREAKPOINTS or rules.reports_writes
+    billed = {"write": writes, "write_long": writes and len(rules.lifetimes) > 1}
+    return [
+        figures.dollars(getattr(price, name) if price else None) if billed.get(name, True) else "-"
+        for name in _PRICE_LABELS
+    ]
 
 
 def _print_sheet(rules: Rules) -> None:
@@ -69,7 +75,7 @@ def _print_sheet(rules: Rules) -> None:
     for number, source in enumerate(sources, 1):
         say(f"[{number}] {source.citation} ({source.date})")
     say(f"\nFor a million tokens, from {_price_source(rules)}:")
-    print_table(list(_PRICE_LABELS.values()), [_rates(price_for(rules))], right=range(len(_PRICE_LABELS)))
+    print_table(list(_PRICE_LABELS.values()), [_rates(rules)], right=range(len(_PRICE_LABELS)))
     if (storage := storage_price(rules)) is not None:
         say(f"An explicit cache costs {figures.dollars(storage)} a million tokens an hour.")
     if rules.unknowns:

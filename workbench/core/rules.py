@@ -121,5 +121,7 @@ class Rules:
 
     def lifetime(self, name: Json = None) -> Lifetime | None:
         """The lifetime of that name, or the default for None."""
+        # Older editions of OpenAI's SDK spell `in_memory` with a hyphen.
+        name = "in_memory" if name == "in-memory" else name
         wanted = name if name is not None else self.default_lifetime or self.lifetimes[0].name
         return next((lifetime for lifetime in self.lifetimes if lifetime.name == wanted), None)

@@ -120,7 +120,7 @@ class Format:
             digest_of(role, fields),
             text=prose.value if prose else None,
             text_path=prose.path if prose else (),
-            name=(_first(reader.fields, ("name", "server_label")) if named else "") or native,
+            name=(_first(reader.fields, ("name", "server_label", "mcp_server_name")) if named else "") or native,
             call_id=_first(reader.fields, (*_CALL_IDS, "name")) if paired else "",
             markers=tuple(reader.markers),
             ordinary=role is not Role.SYSTEM and (paired or kind is Kind.TEXT) and not any(map(_is_notable, fields)),

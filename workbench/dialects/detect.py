@@ -44,7 +44,7 @@ def detect(body: JsonObject, url: str | None = None, model: str | None = None) -
     if "contents" in body:
         return Detection(Dialect.GEMINI, True)
     if "messages" not in body:
-        if "input" in body or "instructions" in body:
+        if body.keys() & {"input", "instructions", "previous_response_id"} or isinstance(body.get("prompt"), dict):
             return Detection(Dialect.OPENAI_RESPONSES, True)
         raise WorkbenchError("this is not a request body: it has no messages, input or contents")
     for ending, dialect in _URL_ENDINGS:

@@ -22,8 +22,8 @@ def read_usage(response: Json) -> Usage | None:
         return None
     whole, read, write, output = counts
     if whole is not None and write and read and read + write > whole:
-        # OpenRouter reports a Gemini cache that it has just made as both read and written, and bills a read.
-        write = 0
+        # OpenRouter reports a Gemini cache that it has just made as both written and read.
+        read = max(0, read - write)
     extra = _count(fields, "tool_use_prompt_token_count", "total_tool_use_tokens") or 0
     # Claude bills a compaction, but leaves it out of the counts.
     for compaction in _compactions(fields):
