@@ -78,26 +78,31 @@ class Quote:
         simulator, times = Simulator(), accumulate(self.waits)
         return [simulator.send(prompt, time).usage for prompt, time in zip(self.outgoing, times, strict=True)]
 
-    def lines(self) -> list[str]:
-        endpoint, cap = self.endpoint, cap_text(self.run.options.cap)
-        lines = [f"{plural(len(self.prompts), 'call')} to {endpoint.host}"]
-        if proxy := proxy_for(endpoint):
-            lines[0] += f", tunnelled through the proxy {urlsplit(proxy).hostname}"
-        if endpoint.simulated:
-            lines.append("Free, offline and simulated")
-        elif self.most_cost is None:
-            lines.append(f"The cost is unknown, so the cap of {cap} cannot be kept")
-        elif self.over_cap:
-            lines.append(f"At most {dollars(self.most_cost)}")
-        else:
-            basis = " at list prices" if endpoint.remote and endpoint.provider is None else ""
-            lines.append(f"At most {dollars(self.most_cost)}{basis}, under a cap of {cap}")
+    def summary(self) -> tuple[str, str]:
+        """The calls and their host, then the most that they can cost."""
+        where = f"{plural(len(self.prompts), 'call')} to {self.endpoint.host}"
+        if proxy := proxy_for(self.endpoint):
+            where += f", tunnelled through the proxy {urlsplit(proxy).hostname}"
+        return where, self._cost_line()
+
+    def details(self) -> Iterator[str]:
         if assumed := list(dict.fromkeys(each for step in self.run.steps for each in step.assumed)):
             more = [f"And {len(assumed) - _MOST_ASSUMPTIONS} more."] if len(assumed) > _MOST_ASSUMPTIONS else []
-            lines.append(" ".join(["Assumed:", *assumed[:_MOST_ASSUMPTIONS], *more]))
+            yield " ".join(["Assumed:", *assumed[:_MOST_ASSUMPTIONS], *more])
         if self.run.changes:
-            lines.append(f"Changed for the probe: {', '.join(self.run.changes)}")
-        return lines
+            yield f"Changed for the probe: {', '.join(self.run.changes)}"
+
+    def lines(self) -> list[str]:
+        return [*self.summary(), *self.details()]
+
+    def _cost_line(self) -> str:
+        endpoint, cap = self.endpoint, cap_text(self.run.options.cap)
+        if endpoint.simulated:
+            return "Free, offline and simulated"
+        if not self.bounded:
+            return f"The cost is unknown, so the cap of {cap} cannot be kept"
+        basis = " at list prices" if endpoint.remote and endpoint.provider is None else ""
+        return f"At most {dollars(self.priced)}{basis}" + ("" if self.over_cap else f", under a cap of {cap}")
 
 
 def quote(title: str, plan: str, steps: Sequence[Step], endpoint: Endpoint, options: Options) -> Quote:

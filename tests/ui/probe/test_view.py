@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit
 
 from tests.builders import claude, layout_of, prompt_of, text
-from tests.probe.provider import BODIES, CLAUDE, KEY, MANUAL, fixed, reply, stall
+from tests.probe.provider import BODIES, CLAUDE, KEY, MANUAL, cut_off, fixed, reply, stall
 from workbench.core.cause import Cause
 from workbench.core.request import Dialect
 from workbench.files.history import History
@@ -224,3 +224,13 @@ def test_an_edit_during_a_run_does_not_hide_its_results(qtbot, view, workspace):
     workspace.current.apply("Edit", layout_of(CLOCKED))
     ready(qtbot, view)
     assert [result.cause for result in view.run.results] == [Cause.COLD_START, None]
+
+
+def test_no_figure_is_cut_short_in_a_small_window(qtbot, view, provider):
+    provider.script = [reply(), cut_off]
+    view.resize(900, 600)
+    aim(qtbot, view, "mine")
+    send(qtbot, view)
+    spent = view.results.tiles[1].value
+    assert spent.text().startswith("≥ $")
+    qtbot.waitUntil(lambda: spent.width() >= spent.fontMetrics().horizontalAdvance(spent.text()))

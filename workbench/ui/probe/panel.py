@@ -53,6 +53,7 @@ class Panel(QWidget):
         self.send_button = Button("Send", primary=True)
         self.cancel_button = Button("Cancel")
         self._lines = column(spacing=5)
+        self._details = Label(tone="muted", wrap=True, selectable=True)
         self._choices = QWidget()
         self._arrange()
         self._connect()
@@ -117,8 +118,9 @@ class Panel(QWidget):
 
     def show_quote(self, quote: Quote | None, problem: str = "") -> None:
         clear(self._lines)
-        for position, line in enumerate(quote.lines() if quote else ()):
-            self._add_line(Label(line, tone="text" if position < 2 else "muted", wrap=True, selectable=True))
+        self._details.setText("\n".join(quote.details()) if quote else "")
+        for line in quote.summary() if quote else ():
+            self._add_line(Label(line, wrap=True, selectable=True))
         for warning in quote.warnings if quote else ():
             self._add_line(Callout(Label(warning, wrap=True), tone="written"))
         if problem:
@@ -153,7 +155,9 @@ class Panel(QWidget):
         checks = (self.start_cold, self.diagnose, self.full_replies, self.explicit_cache)
         self._choices.setLayout(column(Heading("Send to"), where, Heading("Plan"), self._form, *checks, numbers))
         buttons = row(self.send_button, self.cancel_button, self.key_button, None)
-        self.setLayout(column(self._choices, Heading("Will be sent"), self._lines, self.key, buttons, None))
+        # The details come last, so that a long list never pushes Send or Cancel out of a small window.
+        quote = (Heading("Will be sent"), self._lines, self.key, buttons, self._details)
+        self.setLayout(column(self._choices, *quote, None))
         self.set_sending(False)
 
     def _connect(self) -> None:

@@ -84,6 +84,8 @@ class Results(QWidget):
         rate.set_value(percent(totals.hit_rate) if has_warm else NOTHING)
         spent.set_value(spending(run) if run.results else NOTHING)
         plain.set_value(dollars(totals.cost_without_cache) if any(not each.error for each in run.results) else NOTHING)
+        for figure in (rate.value, spent.value, plain.value):
+            figure.setMinimumWidth(figure.sizeHint().width())
         times = [seconds(each) for each in (totals.first_token_cold, totals.first_token_warm) if each is not None]
         first_token.set_value(NOTHING if run.simulated or not times else " → ".join(times).replace(" s →", " →"))
         first_token.caption.setText(
