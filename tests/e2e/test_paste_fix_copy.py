@@ -9,8 +9,8 @@ import pytest
 
 from tests.builders import claude, words
 
-CLOCK = "Current time: 2026-03-14T09:26:53Z"
-RULES = words(3000) + '\nSay "안녕하세요" first, and never run $(rm) or \\n.'
+CLOCK = "Current time: 2026-03-14T09:26:53Z."
+RULES = words(3000).replace("\n", ". ") + '. Say "안녕하세요" first, and never run $(rm) or \\n.'
 REPLY = {"id": "1", "type": "message", "role": "assistant", "content": [], "usage": {}}
 
 
@@ -32,7 +32,7 @@ def server():
 
 
 def test_from_a_pasted_request_to_fixed_working_code_in_five_actions(desktop, server, tmp_path):
-    desktop.start(clipboard=json.dumps(claude(f"{CLOCK}\n{RULES}")))
+    desktop.start(clipboard=json.dumps(claude(f"{CLOCK} {RULES}")))
     desktop.press("ctrl+v")
     pasted = desktop.wait_for(lambda shown: shown["settled"] and "System prompt" in shown["rows"] and shown["fixes"])
     desktop.click(pasted["fixes"][0])

@@ -159,6 +159,7 @@ def test_what_cannot_be_carried_is_listed():
 @pytest.mark.parametrize(("following", "role"), [(assistant("Yes"), "system"), (user("Well?"), "user")])
 def test_a_system_message_stays_one_only_where_claude_takes_it(following, role):
     body = {"model": GPT, "messages": [user("Hi"), {"role": "developer", "content": "Be brief"}, following]}
+    body["max_tokens"] = 64
     layout, losses = convert(layout_of(body), "anthropic", "claude-sonnet-5-5")
     assert (layout.outline.blocks[1].role, len(losses)) == (role, role == "user")
 
@@ -232,3 +233,10 @@ def test_recorded_requests_convert_to_valid_ones(target):
         assert len(layout.ids) == len(source.ids) or losses, log.name
         assert parted_calls(source.outline) or not parted_calls(layout.outline), log.name
         assert not prepare(layout.outline).rejections or source.request.dialect is target, log.name
+
+
+def test_a_limit_on_replies_that_the_source_did_not_have_is_listed():
+    layout = layout_of({"model": "gpt-4o", "messages": [{"role": "user", "content": "Hi"}]})
+    converted, losses = convert(layout, "anthropic", "claude-sonnet-4-6")
+    assert converted.request.body["max_tokens"] == 1024
+    assert any("max_tokens" in loss for loss in losses)

@@ -79,7 +79,10 @@ def carry_settings(source: Request, dialect: Dialect, rules: Rules, has_tools: b
             body = put(body, _PATHS[dialect][name], value)
         else:
             losses.add(f"The setting {'.'.join(map(str, path))} is left out")
-    return {"max_tokens": _DEFAULT_LIMIT, **body} if dialect is Dialect.ANTHROPIC else body
+    if dialect is Dialect.ANTHROPIC and "max_tokens" not in body:
+        losses.add(f"{dialect.label} needs max_tokens, so replies are now cut off at {_DEFAULT_LIMIT:,} tokens")
+        return {"max_tokens": _DEFAULT_LIMIT, **body}
+    return body
 
 
 def _target_name(name: str, dialect: Dialect, rules: Rules) -> str:

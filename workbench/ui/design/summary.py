@@ -32,7 +32,6 @@ class Summary(Card):
         costs = row(self.cost, self.cost_note, self.if_fixed, spacing=4)
         costs.addStretch()
         self._top = row(self.headline, costs, spacing=4)
-        self._top.setStretch(0, 1)
         self.body.addLayout(self._top)
         self.body.addLayout(row(self.bar))
         self.body.addWidget(self.doubts)
@@ -44,6 +43,7 @@ class Summary(Card):
         """The costs stand beside the headline where there is room, and otherwise under it."""
         wide = self.width() >= _WIDE
         self._top.setDirection(QBoxLayout.Direction.LeftToRight if wide else QBoxLayout.Direction.TopToBottom)
+        self._top.setStretch(0, int(wide))
 
     def _refresh(self) -> None:
         inspection, problem = self._state.inspection, self._state.problem

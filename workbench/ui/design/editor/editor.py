@@ -32,7 +32,9 @@ class Editor(QWidget):
         self._pager = QWidget()
         self._pager.setLayout(row(self.place, None, self.earlier, self.later, spacing=4))
         self._commands = commands
-        self.setLayout(column(self.search, self.area, self._pager, spacing=4))
+        box = column(self.search, self.area, self._pager, spacing=4)
+        box.setStretchFactor(self.area, 1)
+        self.setLayout(box)
         self.setFocusProxy(self.area)
         self.search.hide()
         self._pager.hide()
