@@ -41,7 +41,10 @@ def _print_filled(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Non
 def _print_losses(survey: Survey) -> None:
     for rank, loss in enumerate(survey.losses[:_CAUSES_SHOWN], 1):
         lost = f": {tables.lost_text(loss.dollars)} lost, {estimate(loss.tokens)} tokens" if loss.tokens else ""
-        say(f"{rank:>2}. {one_line(tables.loss_title(loss))}{lost}", colour="red" if loss.tokens else None)
+        say(
+            f"{rank:>2}. {one_line(tables.cause_title(loss.name, loss.place))}{lost}",
+            colour="red" if loss.tokens else None,
+        )
         say(f"    {tables.loss_summary(loss)} · {loss.blame}")
         say(f"    {one_line(loss.reports[0].sentence)}")
     if len(survey.losses) > _CAUSES_SHOWN:

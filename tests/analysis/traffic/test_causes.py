@@ -3,8 +3,22 @@ import random
 import pytest
 
 from tests.builders import assistant, claude, text, tool, user, words
-from tests.traffic_logs import SYSTEM, TURN, at, body, causes, claude_usage, history, incident, line, size, surveyed
-from workbench.analysis.traffic import lineage
+from tests.traffic_logs import (
+    SYSTEM,
+    TURN,
+    at,
+    body,
+    causes,
+    claude_usage,
+    history,
+    incident,
+    line,
+    log_of,
+    size,
+    surveyed,
+)
+from workbench.analysis.traffic import Replay, lineage
+from workbench.analysis.traffic.by_request import Diagnosis
 
 
 def chat(system, messages, **extra):
@@ -212,3 +226,29 @@ def test_the_search_for_the_earlier_call_does_not_grow_with_the_log(tmp_path, mo
     lines = [line(body(name, turn, opening=f"{1e9 + name * 7 + turn}\n")) for turn in range(2) for name in range(60)]
     assert len(surveyed(tmp_path, lines).reports) == 120
     assert 119 <= len(weighed) <= 8 * 120
+
+
+def test_a_call_whose_analysis_fails_leaves_the_replay_usable(tmp_path, monkeypatch):
+    lines = [line(body("a", turn), turn, turn and size(turn - 1), size(turn)) for turn in range(2)]
+    first, second, third = log_of(tmp_path, [*lines, line(body("a", 2), 1000, 0, size(2))]).calls
+    replay = Replay()
+    with monkeypatch.context() as patch:
+        patch.setattr(Diagnosis, "miss", lambda self: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            replay.add(first)
+    replay.add(second)
+    replay.add(third)
+    assert [(each.call, each.cause) for each in replay.reports()] == [(first, None), (second, None), (third, "expired")]
+
+
+def test_calls_sent_side_by_side_start_cold_and_are_not_the_providers_fault(tmp_path):
+    lines = [line(body(f"user {step}", 0), 0.4 * step, 0, size(0)) for step in range(5)]
+    survey = surveyed(tmp_path, lines)
+    assert [report.cause for report in survey.reports] == ["cold-start"] * 3 + ["provider-miss"] * 2
+    assert "within a second of call 1" in survey.reports[2].sentence
+
+
+def test_a_busy_log_does_not_excuse_the_provider(tmp_path):
+    script = [("a", 0, 0, 0), ("b", 0, 60, SYSTEM), ("c", 0, 60.1, 0), ("b", 1, 60.5, 0)]
+    lines = [line(body(name, turn), when, read, size(turn), first_token=2) for name, turn, when, read in script]
+    assert causes(tmp_path, lines) == ["cold-start", None, "provider-miss", "provider-miss"]

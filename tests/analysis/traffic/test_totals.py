@@ -1,6 +1,6 @@
 import pytest
 
-from tests.traffic_logs import at, body, claude_usage, incident, line, surveyed
+from tests.traffic_logs import at, body, claude_usage, incident, line, size, surveyed
 from workbench.analysis.traffic import tables
 
 SONNET = "claude-sonnet-4-6"
@@ -65,3 +65,23 @@ def test_a_healthy_log_has_no_fall(tmp_path):
 def test_a_call_is_billed_as_the_model_that_answered(tmp_path):
     asked = {"request": body("a", 0), **reply(0, 0, model="claude-haiku-4-5")}
     assert surveyed(tmp_path, [asked]).totals.cost == pytest.approx((1000 * 1 + 100 * 5) / 1e6)
+
+
+def test_one_late_miss_is_no_fall_and_the_headline_names_the_cause(tmp_path):
+    steady = [line(body("a", turn), turn, turn and size(turn - 1), size(turn)) for turn in range(6)]
+    survey = surveyed(tmp_path, [*steady, line(body("a", 6), 1205, 0, size(6))])
+    assert tables.headline(survey) == "1 call missed. The largest loss began at call 7: expired."
+    assert survey.reports[6].sentence == "It came 20 min after call 6, whose cache entry lasted 5 min."
+    lasting = surveyed(tmp_path, [each for each, *_ in incident()])
+    assert tables.headline(lasting).endswith("at call 13: volatile-value at system[0].")
+
+
+def test_a_cost_without_its_replies_says_so(tmp_path):
+    survey = surveyed(tmp_path, [{"model": SONNET, "observed": {"input": 1000, "read": 0}}])
+    assert "Not in the cost: the replies to 1 call whose usage has no output count." in survey.notes
+
+
+def test_usage_without_an_input_count_is_not_blamed_on_the_price(tmp_path):
+    notes = " ".join(surveyed(tmp_path, [{"model": SONNET, "observed": {"input": "n/a", "read": 5}}]).notes)
+    assert "no input count" in notes
+    assert "price" not in notes

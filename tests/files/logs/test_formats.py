@@ -77,7 +77,10 @@ def test_gemini_cli(tmp_path):
     assert counts(log_of(tmp_path, samples.gemini_run())) == [(9100, 4100, None, 100)]
     assert surveyed(tmp_path, samples.gemini_run()).totals.calls == 2
     streamed = {"type": "result", "stats": {"input_tokens": 9100, "input": 5000, "cached": 4100, "output_tokens": 30}}
-    assert counts(log_of(tmp_path, [{"type": "message"}, streamed])) == [(9100, 4100, None, 30)]
+    log = log_of(
+        tmp_path, [{"type": "init", "session_id": "s", "model": "gemini-2.5-pro"}, {"type": "message"}, streamed]
+    )
+    assert (counts(log), log.calls[0].model) == ([(9100, 4100, None, 30)], "gemini-2.5-pro")
     calls = [(4500, 0, None, 50), (4600, 4100, None, 50)]
     header, *messages = samples.gemini_chat()
     assert counts(log_of(tmp_path, [header | {"messages": messages}])) == calls

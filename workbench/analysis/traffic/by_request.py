@@ -8,12 +8,11 @@ from typing import NamedTuple
 from workbench.analysis.compare.question import SHARED_TOKENS_ALLOWED
 from workbench.analysis.traffic.lineage import Kin
 from workbench.analysis.traffic.report import CallReport, Miss
-from workbench.analysis.traffic.wording import call_name
+from workbench.analysis.traffic.wording import call_name, too_late
 from workbench.cache.outcome import Outcome
 from workbench.cache.prompt import Prompt
 from workbench.core.call import Call
 from workbench.core.cause import Cause
-from workbench.core.durations import duration
 from workbench.core.figures import count, estimate
 from workbench.core.rules import Matching
 from workbench.core.tree import place, pointer
@@ -23,13 +22,20 @@ from workbench.core.usage import Usage
 NOISE = 32
 # The share by which a read may fall short with nothing wrong. Gemini's healthy reads are a fifth short.
 _MEASURED_SLACK, _ESTIMATE_SLACK, _BEST_EFFORT_SLACK = 0.02, 0.1, 0.25
+# Seconds to the first token of a prompt that is being cached, where the log does not say.
+_LEAST_WAIT = 1
 
 
-class Sizes(NamedTuple):
-    stored: int
-    """What a call left in the cache, by the estimate."""
-    scale: float | None
+class Footprint(NamedTuple):
+    """What the diagnosis of later calls needs to know of a call. Sizes are by the estimate."""
+
+    stored: int = 0
+    scale: float | None = None
     """The provider's count of its prompt over the estimate."""
+    expected: int = 0
+    """What it should have read."""
+    writer: CallReport | None = None
+    """The call that first cached that much, unless it is known to have been answered by then."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class Earlier:
 
     kin: Kin
     report: CallReport
-    sizes: Sizes
+    footprint: Footprint
     find_break: Callable[[Prompt], Miss | None]
 
 
@@ -79,18 +85,30 @@ class Diagnosis:
         return None
 
     @cached_property
-    def sizes(self) -> Sizes:
+    def footprint(self) -> Footprint:
         outcome, prompt, observed = self.outcome, self.outcome.prompt, self.call.observed or Usage()
         scale = observed.input / prompt.tokens if observed.input and prompt.tokens else None
         stored = _estimated_size(outcome, outcome.stored_blocks, outcome.stored)
         # The reply beats an estimate that fell just short of the minimum.
-        return Sizes(stored or (_marked_size(prompt) if observed.write else 0), scale)
+        stored = stored or (_marked_size(prompt) if observed.write else 0)
+        return Footprint(stored, scale, self._expected, self._unanswered_writer())
+
+    def _unanswered_writer(self) -> CallReport | None:
+        """An entry can be read once its writer's reply has begun, which calls sent side by side do not wait for."""
+        earlier = self.earlier
+        if earlier is None or self.call.time is None or not self._expected:
+            return None
+        if earlier.kin.continues and earlier.kin.shared < self.outcome.prompt.ends[-1]:
+            return None  # It holds the reply.
+        before = earlier.footprint
+        writer = before.writer if before.expected >= self._expected * (1 - _ESTIMATE_SLACK) else earlier.report
+        return writer if writer and self.seconds < writer.seconds + (writer.call.first_token or _LEAST_WAIT) else None
 
     @cached_property
     def _scale(self) -> float:
         """A new turn may hold what the estimate cannot see, such as sealed reasoning. The shared prefix does not."""
-        own = self.sizes.scale
-        before = self.earlier.sizes.scale if self.earlier and self.earlier.kin.continues else None
+        own = self.footprint.scale
+        before = self.earlier.footprint.scale if self.earlier and self.earlier.kin.continues else None
         return min(own, before or own) if own else 1
 
     @cached_property
@@ -118,7 +136,7 @@ class Diagnosis:
         if earlier is None:
             return None
         step = prompt.rules.step
-        readable = min(earlier.kin.shared, earlier.sizes.stored) // step * step
+        readable = min(earlier.kin.shared, earlier.footprint.stored) // step * step
         if lapsed := self.outcome.expired:
             measured = prompt.rules.matching is Matching.BREAKPOINTS and self._measured is not None
             readable = max(readable, min(round(lapsed / self._scale) if measured else lapsed, prompt.tokens))
@@ -154,10 +172,7 @@ class Diagnosis:
     def _expiry(self, earlier: Earlier, gone: bool, broken: Miss | None) -> Miss:
         report = earlier.report
         if gone and report.expires is not None:
-            sentence = (
-                f"It came {duration(self.seconds - report.seconds)} after {call_name(report.index)}, "
-                f"whose cache entry had run out {duration(self.seconds - report.expires)} before."
-            )
+            sentence = too_late(self.seconds - report.seconds, report.index, report.expires - report.seconds)
         else:
             sentence = "An earlier call had cached more of this prefix, but that entry had run out."
         also = f" It would have missed in any case: {broken.sentence}" if broken else ""
@@ -180,10 +195,11 @@ class Diagnosis:
         return self._miss(self._too_soon() or self._provider_miss(round(expected)), expected / self._scale)
 
     def _too_soon(self) -> Miss | None:
-        report = self.earlier.report if self.earlier else None
-        if report is None or self.call.time is None or self.seconds >= report.seconds + (report.call.first_token or 0):
+        if (writer := self.footprint.writer) is None:
             return None
-        return Miss(Cause.COLD_START, f"It was sent before {call_name(report.index)} had been answered and cached.")
+        name = call_name(writer.index)
+        when = f"before {name}" if writer.call.first_token else f"within a second of {name}, so probably before that"
+        return Miss(Cause.COLD_START, f"It was sent {when} had been answered and cached.")
 
     def _provider_miss(self, expected: int) -> Miss:
         source = f" that {call_name(self.earlier.report.index)} cached" if self.earlier else ""

@@ -6,9 +6,8 @@ from dataclasses import replace
 from workbench.analysis.traffic.by_request import NOISE
 from workbench.analysis.traffic.context import Digest
 from workbench.analysis.traffic.report import CallReport, Miss
-from workbench.analysis.traffic.wording import call_name
+from workbench.analysis.traffic.wording import call_name, too_late
 from workbench.core.cause import Cause
-from workbench.core.durations import duration
 from workbench.core.figures import count
 from workbench.core.rules import Matching, Rules
 from workbench.core.text import common_prefix_length
@@ -60,8 +59,8 @@ def _explained(report: CallReport, before: CallReport, find_break: Callable[[], 
     if report.model and before.model and report.model != before.model:
         return Miss(Cause.MODEL, f"The model changed from {before.model} in {name} to {report.model}.", place="model")
     if before.expires is not None and report.call.time and report.seconds > before.expires:
-        gap, life = duration(report.seconds - before.seconds), duration(before.expires - before.seconds)
-        return Miss(Cause.EXPIRED, f"It came {gap} after {name}, whose cache entry lasts {life}.")
+        gap, lifetime = report.seconds - before.seconds, before.expires - before.seconds
+        return Miss(Cause.EXPIRED, too_late(gap, before.index, lifetime))
     earlier = {digest.part: digest for digest in before.context.digests}
     both = [digest for digest in report.context.digests if digest.part in earlier]
     changed = next((digest for digest in both if _differs(earlier[digest.part], digest)), None)

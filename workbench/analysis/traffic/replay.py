@@ -8,7 +8,7 @@ from itertools import count
 
 from workbench.analysis.traffic import by_usage
 from workbench.analysis.traffic.breaks import break_between
-from workbench.analysis.traffic.by_request import Diagnosis, Earlier, Sizes, rejection
+from workbench.analysis.traffic.by_request import Diagnosis, Earlier, Footprint, rejection
 from workbench.analysis.traffic.context import NO_CONTEXT, Context
 from workbench.analysis.traffic.hindsight import Hindsight
 from workbench.analysis.traffic.lineage import Kin, Lineage
@@ -34,7 +34,7 @@ class Replay:
         self._simulator, self._outlines, self._hindsight = Simulator(), Outlines(), Hindsight()
         self._lineages: dict[str, Lineage] = {}
         self._reports: dict[int, CallReport] = {}
-        self._sizes: dict[int, Sizes] = {}
+        self._footprints: dict[int, Footprint] = {}
         self._prompts: OrderedDict[int, Prompt] = OrderedDict()
         self._latest: dict[Hashable, CallReport] = {}
         """Of each conversation that the log names."""
@@ -52,6 +52,8 @@ class Replay:
             self._seconds = seconds
         rules = rules_for(call.request) if call.request else self._rules_of(call.provider, call.model, None)
         report = CallReport(len(self._reports) if index is None else index, call, context, self._seconds, rules)
+        # Should the rest fail, later calls can still refer to this one.
+        self._reports[report.index] = report
         prompt = None
         if call.request and not context.batch and not (context.rebuilt and call.observed):
             try:
@@ -83,7 +85,7 @@ class Replay:
         diagnosis = Diagnosis(call, report.seconds, outcome, earlier)
         miss = diagnosis.miss()
         self._hindsight.see_head(call.scope, visit, kin, diagnosis.read_nothing)
-        self._sizes[report.index] = diagnosis.sizes
+        self._footprints[report.index] = diagnosis.footprint
         self._keep(report.index, prompt)
         continued = earlier.report if earlier and earlier.kin.continues else None
         related = continued or (miss.tokens if miss else outcome.usage.read)
@@ -93,14 +95,15 @@ class Replay:
             predicted=outcome.usage,
             miss=miss,
             earlier=earlier.report.index if earlier and related else None,
-            conversation=continued.conversation if continued else next(self._conversations),
+            conversation=(continued and continued.conversation) or next(self._conversations),
             expires=outcome.expires,
             doubts=outcome.doubts,
         )
 
     def _earlier(self, kin: Kin) -> Earlier:
         report = self._reports[kin.visit.index]
-        return Earlier(kin, report, self._sizes[report.index], partial(self._break_since, report))
+        footprint = self._footprints.get(report.index, Footprint())
+        return Earlier(kin, report, footprint, partial(self._break_since, report))
 
     def _by_usage(self, report: CallReport) -> CallReport:
         call, context = report.call, report.context

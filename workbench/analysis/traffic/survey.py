@@ -89,20 +89,26 @@ def _fall(timeline: Sequence[CallReport], estimated: bool) -> CallReport | None:
     mean = reads[-1] / sizes[-1]
     last = max(range(len(rated) - 1), key=lambda position: reads[position] - mean * sizes[position])
     before, after = reads[last] / sizes[last], (reads[-1] - reads[last]) / (sizes[-1] - sizes[last])
-    return rated[last + 1][0] if before - after >= _LEAST_FALL else None
+    # One miss near the end of a log also lowers the rate of the few calls from there on.
+    lasts = sum(read / size <= before - _LEAST_FALL for _, read, size in rated[last + 1 :]) > 1
+    return rated[last + 1][0] if lasts and before - after >= _LEAST_FALL else None
 
 
 def _notes(reports: Sequence[CallReport], totals: Totals) -> list[str]:
     answered = [report for report in reports if not report.call.failed]
     blind = sum(not (each.call.request or each.context.conversation or each.context.batch) for each in answered)
-    unpriced = sorted({each.model or "no model" for each in answered if each.usage and not _has_price(each)})
+    unpriced = sorted({each.model or "no model" for each in answered if _lacks_price(each)})
     guessed = sorted({each.model for each in answered if each.model and each.predicted and not each.rules.known_model})
     unreported = sum(report.observed is None for report in answered)
     unrated = sum(report.observed is not None and report.observed.read is None for report in answered)
+    sizeless = sum(report.observed is not None and report.observed.input is None for report in answered)
+    replyless = sum(bool(each.cost and each.observed and each.observed.output is None) for each in answered)
     notes = (
         (totals.estimated and totals.counted, "The log has no usage, so every figure is a prediction."),
         (unreported and not totals.estimated, f"Not in the totals: {plural(unreported, 'call')} with no usage."),
         (unrated, f"Not in the hit rate: {plural(unrated, 'call')} whose usage does not say what was read."),
+        (sizeless, f"Not in the hit rate or the cost: {plural(sizeless, 'call')} whose usage has no input count."),
+        (replyless, f"Not in the cost: the replies to {plural(replyless, 'call')} whose usage has no output count."),
         (blind, f"No cause can be given for {plural(blind, 'call')} whose request is not in the log."),
         (len(answered) < len(reports), f"{plural(len(reports) - len(answered), 'call')} failed and cached nothing."),
         (unpriced, f"No price is known for: {', '.join(unpriced)}."),
@@ -111,5 +117,5 @@ def _notes(reports: Sequence[CallReport], totals: Totals) -> list[str]:
     return [sentence for applies, sentence in notes if applies]
 
 
-def _has_price(report: CallReport) -> bool:
-    return bool(report.cost or report.predicted_cost)
+def _lacks_price(report: CallReport) -> bool:
+    return bool(report.usage and report.usage.input is not None) and not (report.cost or report.predicted_cost)

@@ -3,7 +3,7 @@
 from workbench.analysis.traffic.report import CallReport
 from workbench.analysis.traffic.survey import Survey
 from workbench.analysis.traffic.totals import Loss, Totals
-from workbench.analysis.traffic.wording import call_name, clock, marked, wait
+from workbench.analysis.traffic.wording import DATE_AND_TIME, call_name, clock, marked, wait
 from workbench.core.figures import count, dollars, percent, plural
 from workbench.core.usage import Usage
 
@@ -40,13 +40,13 @@ def breakdown(survey: Survey, split: CallReport | None) -> list[tuple[str, Total
     return rows + [(model or "No model", totals) for model, totals in survey.models.items()]
 
 
-def call_cells(report: CallReport) -> list[str]:
+def call_cells(report: CallReport, time_form: str = DATE_AND_TIME) -> list[str]:
     usage, estimated = report.usage or Usage(), report.observed is None
     cost = report.cost or report.predicted_cost
     hit_rate, *counts = _usage_cells(usage, usage.hit_rate, estimated)
     return [
         count(report.index + 1),
-        clock(report.call.time),
+        clock(report.call.time, time_form),
         hit_rate,
         outcome_text(report),
         lost_text(report.lost) if report.miss and report.miss.tokens else "",
@@ -75,8 +75,8 @@ def lost_text(amount: float | None) -> str:
     return marked(dollars(amount), bool(amount))
 
 
-def loss_title(loss: Loss) -> str:
-    return f"{loss.name} at {loss.place}" if loss.place else loss.name
+def cause_title(name: str, place: str) -> str:
+    return f"{name} at {place}" if place else name
 
 
 def loss_summary(loss: Loss) -> str:
@@ -91,9 +91,11 @@ def headline(survey: Survey) -> str:
     totals, worst = survey.totals, next((loss for loss in survey.losses if loss.tokens), None)
     if survey.fall:
         before, after = (marked(percent(part.hit_rate), totals.estimated) for part in survey.around(survey.fall.index))
-        return f"The hit rate fell from {before} to {after} at {call_name(survey.fall.index)}."
+        why = f": {cause_title(miss.name, miss.place)}" if (miss := survey.fall.miss) and miss.cause else ""
+        return f"The hit rate fell from {before} to {after} at {call_name(survey.fall.index)}{why}."
     if worst:
-        return f"{plural(totals.misses, 'call')} missed. The largest loss began at {call_name(worst.reports[0].index)}."
+        began = f"{call_name(worst.reports[0].index)}: {cause_title(worst.name, worst.place)}"
+        return f"{plural(totals.misses, 'call')} missed. The largest loss began at {began}."
     if totals.hit_rate is None:
         return "The log does not say what was read from the cache."
     if totals.lost is None:

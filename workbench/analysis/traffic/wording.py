@@ -2,15 +2,22 @@
 
 from datetime import datetime
 
+from workbench.core.durations import duration
 from workbench.core.figures import UNKNOWN
+
+DATE_AND_TIME = "%Y-%m-%d %H:%M:%S"
 
 
 def call_name(index: int) -> str:
     return f"call {index + 1:,}"
 
 
-def clock(time: datetime | None) -> str:
-    return time.astimezone().strftime("%Y-%m-%d %H:%M:%S") if time else ""
+def too_late(gap: float, earlier_index: int, lifetime: float) -> str:
+    return f"It came {duration(gap)} after {call_name(earlier_index)}, whose cache entry lasted {duration(lifetime)}."
+
+
+def clock(time: datetime | None, form: str = DATE_AND_TIME) -> str:
+    return time.astimezone().strftime(form) if time else ""
 
 
 def wait(seconds: float | None) -> str:

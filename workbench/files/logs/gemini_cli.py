@@ -21,6 +21,8 @@ class GeminiCliReader(Reader):
         super().__init__(ledger)
         self._sessions: dict[str, str] = {}
         """By file."""
+        self._models: dict[str, str] = {}
+        """By session: the one that its stream began with, for totals that name none."""
         self._itemised: set[str] = set()
         self._runs: defaultdict[str, list[Hashable]] = defaultdict(list)
 
@@ -33,6 +35,8 @@ class GeminiCliReader(Reader):
         if named := text_at(record, "sessionId") or text_at(record, "session_id"):
             self._sessions[file] = named
         session = self._sessions.get(file, file)
+        if record.get("type") == "init":
+            self._models[session] = text_at(record, "model")
         if "stats" in record:
             self._read_run(record, session)
         for message in (record, *objects_at(record, "messages")):
@@ -53,7 +57,7 @@ class GeminiCliReader(Reader):
     def _read_run(self, record: JsonObject, session: str) -> None:
         """Counts only where the session's chat file is not also open."""
         models = get(record, ("stats", "models"))
-        runs = models if isinstance(models, dict) and models else {"": record["stats"]}
+        runs = models if isinstance(models, dict) and models else {self._models.get(session, ""): record["stats"]}
         for model, run in runs.items() if session not in self._itemised else ():
             tokens = get(run, ("tokens",)) or run
             whole = count_at(tokens, "prompt") or count_at(tokens, "input_tokens")
