@@ -5,7 +5,7 @@ import pytest
 from tests.builders import MARK, assistant, claude, layout_of, outline_of, prompt_of, text, user, words
 from workbench.analysis.convert import convert
 from workbench.analysis.traffic import Entry, replay_log
-from workbench.analysis.whatif import Key, from_log, study
+from workbench.analysis.whatif import Key, from_log, optimiser, study
 from workbench.core.call import Call
 from workbench.core.errors import WorkbenchError
 from workbench.core.usage import Usage
@@ -143,3 +143,43 @@ def test_what_cannot_be_replayed_is_counted_and_left_out():
 def test_a_log_of_usage_alone_says_why_not():
     with pytest.raises(WorkbenchError, match="no whole request"):
         run([Call(observed=Usage(10, 0, 0), model="claude-sonnet-4-6")])
+
+
+def test_a_cache_that_was_warm_before_the_log_stays_warm():
+    found, results = run([call(0, question(0), observed=Usage(20_010, 20_000, 0, 100))])
+    assert results[Key.AS_IS].cost == pytest.approx((20_000 * 0.30 + 10 * 3 + 100 * 15) / 1e6, rel=0.005)
+    assert results[Key.NONE].cost == pytest.approx((20_010 * 3 + 100 * 15) / 1e6)
+    assert found.recommended.key is Key.AS_IS
+    assert found.chart.curves[1].cost_at(3000) == pytest.approx(20_000 * 3.75 / 1e6, rel=0.005)
+
+
+def test_reads_that_the_long_retention_earned_are_not_given_to_the_short():
+    body = claude([{"type": "text", "text": MANUAL, "cache_control": MARK | {"ttl": "1h"}}], [user("Hello")])
+    usages = Usage(20_010, 0, 20_000, 1), Usage(20_010, 20_000, 0, 1)
+    _, results = run([call(20 * number, body, observed=usage) for number, usage in enumerate(usages)])
+    assert (round(results[Key.AS_IS].hit_rate, 2), results[Key.SHORT].hit_rate) == (0.5, 0)
+
+
+def test_a_replay_is_billed_as_the_model_that_answered():
+    asked = call(0, question(0), observed=Usage(20_010, 0, 20_000, 0), model="claude-haiku-4-5")
+    found, _ = run([asked], models=[("anthropic", "claude-opus-4-6")])
+    as_is, *_, opus = found.results
+    assert as_is.cost == pytest.approx(20_000 * 1.25 / 1e6, rel=0.005)
+    assert opus.cost == pytest.approx(5 * as_is.cost, rel=0.005)
+
+
+def test_history_that_the_server_holds_is_in_the_cost():
+    body = {"model": "gpt-5.4", "input": "And then?", "previous_response_id": "resp_1"}
+    _, results = run([call(0, body, observed=Usage(10_000, 8_000, None, 0))])
+    assert results[Key.AS_IS].cost == pytest.approx((2_000 * 2.5 + 8_000 * 0.25) / 1e6)
+
+
+def test_a_long_conversation_is_optimised_again_when_its_breakpoints_change(monkeypatch):
+    tried, optimise = [], optimiser.optimise
+    monkeypatch.setattr(optimiser, "optimise", lambda layout: tried.append(layout) or optimise(layout))
+    bodies = [agent(steps, result=str) | {"system": [text(MANUAL, marked=True)]} for steps in (30, 31, 34, 35)]
+    rewrite, layouts = optimiser.Optimiser(), [layout_of(body) for body in bodies[:3]]
+    settled = [rewrite(each) for each in layouts]
+    assert (settled, tried) == (layouts, layouts[::2])
+    unmarked = layout_of({key: value for key, value in bodies[3].items() if key != "cache_control"})
+    assert rewrite(unmarked) is not unmarked

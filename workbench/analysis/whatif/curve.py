@@ -84,10 +84,10 @@ def _steps(
     for gap in gaps:
         tick()
         trial = Trial(scenario)
-        trial.send(replace(pair[0], seconds=0, lane=None))
+        trial.send(replace(pair[0], seconds=0, lane=None, warm=0))
         before = trial.meter.input
         # Half a second short, so that rounding cannot put a call on the wrong side of an expiry.
-        trial.send(replace(pair[1], seconds=gap - 0.5, lane=None))
+        trial.send(replace(pair[1], seconds=gap - 0.5, lane=None, warm=0))
         if trial.result().cost is None:
             return
         yield gap, trial.meter.input - before

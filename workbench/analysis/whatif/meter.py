@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from workbench.analysis.traffic.pricing import had_it_read
 from workbench.analysis.whatif.workload import Turn, unchanged
 from workbench.cache.outcome import Outcome
 from workbench.cache.prices import Cost, cost_of
@@ -21,14 +22,17 @@ class Meter:
 
     def send(self, turn: Turn, prompt: Prompt) -> Outcome:
         outcome = self.simulator.send(prompt, turn.seconds, turn.scope)
-        self.charge(turn, prompt, outcome.usage)
+        usage = measured(turn, outcome.usage)
+        if turn.warm and (outcome.stored or _keeps_model(turn, prompt)):
+            usage = had_it_read(usage, max(0, round(turn.warm * (usage.input or 0)) - (usage.read or 0)))
+        self.charge(turn, prompt, usage)
         return outcome
 
     def finish(self) -> None:
         """After the last call."""
 
     def charge(self, turn: Turn, prompt: Prompt, usage: Usage) -> None:
-        usage = replace(measured(turn, usage), output=turn.observed.output if turn.observed else None)
+        usage = replace(usage, output=turn.observed.output if turn.observed else None)
         self.tokens += usage.input or 0
         self.read += usage.read or 0
         if (cost := price(turn, prompt, usage)) is None:
@@ -44,13 +48,19 @@ class Uncached(Meter):
 
     def send(self, turn: Turn, prompt: Prompt) -> Outcome:
         outcome = Outcome(prompt, Usage(prompt.tokens, 0, 0))
-        self.charge(turn, prompt, outcome.usage)
+        self.charge(turn, prompt, measured(turn, outcome.usage))
         return outcome
 
 
 def price(turn: Turn, prompt: Prompt, usage: Usage) -> Cost | None:
     served = replace(usage, tier=turn.observed.tier) if turn.observed else usage
-    return cost_of(served, prompt.rules, prompt.request, turn.time)
+    rules = turn.billed_by if turn.billed_by and _keeps_model(turn, prompt) else prompt.rules
+    return cost_of(served, rules, prompt.request, turn.time)
+
+
+def _keeps_model(turn: Turn, prompt: Prompt) -> bool:
+    asked, rules = turn.under(unchanged).rules, prompt.rules
+    return (asked.provider, asked.model) == (rules.provider, rules.model)
 
 
 def measured(turn: Turn, usage: Usage) -> Usage:
@@ -59,7 +69,8 @@ def measured(turn: Turn, usage: Usage) -> Usage:
         return usage
     original = turn.under(unchanged)
     if original.unknown_state or not original.tokens:
-        return usage
+        # What the server adds is no part of the prefix that we see, so it is added, not multiplied.
+        return replace(usage, input=(usage.input or 0) + max(0, turn.observed.input - original.tokens))
     factor = turn.observed.input / original.tokens
     whole, read, write, long = (
         round((count or 0) * factor) for count in (usage.input, usage.read, usage.write, usage.write_long)

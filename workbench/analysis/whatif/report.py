@@ -111,7 +111,7 @@ class Study:
             saving = percent(1 - best.cost / now)
             yield f"These calls would cost {_about(best.cost)} instead of {_about(now)}: {saving} less{monthly}."
         if self.billed is not None and abs(self.billed - now) > _NOTABLE_GAP * now:
-            yield f"Their real usage cost {dollars(self.billed)}: a replay starts cold, and meets no provider miss."
+            yield f"Their real usage cost {dollars(self.billed)}: a replay is an estimate, and meets no provider miss."
         if self.best_effort:
             yield "The provider caches on a best-effort basis, so real hits may be fewer."
         cheaper = [

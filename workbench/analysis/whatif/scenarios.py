@@ -7,11 +7,11 @@ from functools import lru_cache, partial
 from typing import TypeAlias
 
 from workbench.analysis.convert import convert
-from workbench.analysis.optimise import optimise
 from workbench.analysis.retention import choices, set_retention
 from workbench.analysis.whatif import pruning
 from workbench.analysis.whatif.heartbeat import Heartbeat
 from workbench.analysis.whatif.meter import Meter, Uncached
+from workbench.analysis.whatif.optimiser import Optimiser
 from workbench.analysis.whatif.workload import Rewrite, Workload, unchanged
 from workbench.cache.rulebook import providers, rules_for
 from workbench.core.durations import duration
@@ -95,9 +95,9 @@ def retention_scenarios(
 
 def all_scenarios(workload: Workload, interval: float, models: Sequence[tuple[str, str]]) -> Iterator[Scenario]:
     layout, gives_up = workload.typical, workload.period is None
-    yield Scenario(Key.AS_IS, "As it is", "The calls unchanged, from a cold cache.")
+    yield Scenario(Key.AS_IS, "As it is", "The calls unchanged.")
     # Several scenarios ask the same of a call, all the more where the optimiser leaves it as it is.
-    optimised, retain = lru_cache(maxsize=1)(optimised_layout), lru_cache(maxsize=4)(set_retention)
+    optimised, retain = lru_cache(maxsize=1)(Optimiser()), lru_cache(maxsize=4)(set_retention)
     yield from retention_scenarios(layout, interval, gives_up, unchanged, retain)
     moved = "Changing text moves behind stable text, and breakpoints go where they pay."
     yield Scenario(Key.OPTIMISED, "Optimised layout", moved, optimised)
@@ -113,11 +113,6 @@ def all_scenarios(workload: Workload, interval: float, models: Sequence[tuple[st
     for provider, model in models:
         detail = f"The same requests on {providers()[provider].label}, with replies of the same length."
         yield Scenario(Key.MODEL, model, detail, partial(_converted, provider, model), advisable=False)
-
-
-def optimised_layout(layout: Layout) -> Layout:
-    found = optimise(layout)
-    return found.layout if found.changes else layout
 
 
 def _converted(provider: str, model: str, layout: Layout) -> Layout:

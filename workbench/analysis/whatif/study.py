@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from workbench.analysis.whatif.curve import GapChart, gap_chart
+from workbench.analysis.whatif.optimiser import Optimiser
 from workbench.analysis.whatif.report import Result, Study
 from workbench.analysis.whatif.scenarios import (
     WHEN_OPTIMISED,
     Key,
     all_scenarios,
     heartbeat_interval,
-    optimised_layout,
     retention_scenarios,
 )
 from workbench.analysis.whatif.trial import Trial
-from workbench.analysis.whatif.workload import Workload, unchanged
+from workbench.analysis.whatif.workload import Rewrite, Workload, unchanged
 from workbench.cache.prompt import Prompt
 from workbench.core.figures import estimate
 
@@ -59,7 +59,7 @@ def study(
 def _chart(workload: Workload, best: Result | None, interval: float, tick: Callable[[], None]) -> GapChart | None:
     """A layout that breaks its own cache costs the same at any gap, so the chart shows it mended."""
     mended = best is not None and best.key in (Key.OPTIMISED, *WHEN_OPTIMISED.values())
-    first = optimised_layout if mended else unchanged
+    first: Rewrite = Optimiser() if mended else unchanged
     scenarios = retention_scenarios(workload.typical, interval, gives_up=False, first=first)
     pair = list(workload.pair())
     subject = f"one {'optimised ' if mended else ''}call of {estimate(pair[0].under(unchanged).tokens)} tokens"

@@ -8,17 +8,22 @@ from functools import cache
 from typing import TypeAlias
 
 from workbench.analysis.traffic import CallReport
+from workbench.analysis.traffic.likeness import head_of
 from workbench.analysis.traffic.outlines import Outlines
+from workbench.analysis.traffic.pricing import billed_by
 from workbench.cache.prepare import prepare
 from workbench.cache.prompt import Prompt
-from workbench.core.block import Outline, Section
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import plural
 from workbench.core.layout import Layout
+from workbench.core.rules import Rules
 from workbench.core.usage import Usage
 
 Rewrite: TypeAlias = Callable[[Layout], Layout]
 """May raise `Refused`."""
+
+# A read up to this many times the prediction is the estimate's error.
+_FORESEEN = 1.1
 
 
 def unchanged(layout: Layout) -> Layout:
@@ -34,6 +39,10 @@ class Turn:
     scope: str = ""
     time: datetime | None = None
     observed: Usage | None = None
+    billed_by: Rules | None = None
+    """Those of the model that answered."""
+    warm: float = 0
+    """The share of its input that it read, where the log's other calls do not account for that."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +67,7 @@ def from_log(reports: Sequence[CallReport]) -> Workload:
         raise WorkbenchError("this log holds no whole request that was answered, so it cannot be replayed")
     priced = [each for each in whole if each.cost or each.predicted_cost] or whole
     log = _Log(sorted(priced, key=lambda report: report.seconds))
-    notes = (
-        (len(reports) - len(whole), "that failed, ran in a batch, or whose whole request is not in the log"),
-        (len(whole) - len(priced), "with no known price"),
-    )
     costs = [each.cost.total for each in priced if each.cost and not each.context.simulated]
-    untimed = () if any(each.call.time for each in priced) else ("The log has no times, so no entry ever expires.",)
     return Workload(
         f"{plural(len(priced), 'call')} of the log",
         len(priced),
@@ -71,8 +75,27 @@ def from_log(reports: Sequence[CallReport]) -> Workload:
         lambda: map(log.turn, log.pair),
         log.layout(log.pair[-1]),
         billed=sum(costs) if len(costs) == len(priced) else None,
-        notes=(*[f"Left out: {plural(count, 'call')} {why}." for count, why in notes if count], *untimed),
+        notes=tuple(_notes(priced, unfit=len(reports) - len(whole), unpriced=len(whole) - len(priced))),
     )
+
+
+def _notes(replayed: Sequence[CallReport], unfit: int, unpriced: int) -> Iterator[str]:
+    if unfit:
+        yield f"Left out: {plural(unfit, 'call')} that failed, ran in a batch, or whose whole request is not logged."
+    if unpriced:
+        yield f"Left out: {plural(unpriced, 'call')} with no known price."
+    if not any(each.call.time for each in replayed):
+        yield "The log has no times, so no entry ever expires."
+    if warm := sum(_warm_share(each) > 0 for each in replayed):
+        yield f"{plural(warm, 'call')} read more than the log accounts for. Each way of caching keeps those reads."
+
+
+def _warm_share(report: CallReport) -> float:
+    """Calls outside the log warm a cache, entries outlive their promise, and server tools read their own turns."""
+    observed, predicted = report.observed, report.predicted
+    if not (observed and observed.read and observed.input and predicted):
+        return 0
+    return observed.read / observed.input if observed.read > _FORESEEN * (predicted.read or 0) else 0
 
 
 def _is_replayable(report: CallReport) -> bool:
@@ -94,13 +117,18 @@ class _Log:
 
     def turn(self, report: CallReport) -> Turn:
         layout, call, prepared = self.layout(report), report.call, cache(prepare)
-        lane = report.conversation if layout.grows else _head(layout.outline)
+        lane = report.conversation if layout.grows else tuple(block.digest for block in head_of(layout.outline))
         under = cache(lambda rewrite: prepared(rewrite(layout).outline))
-        return Turn(under, report.seconds, (call.scope, report.rules, lane), call.scope, call.time, call.observed)
-
-
-def _head(outline: Outline) -> tuple[int, ...]:
-    return tuple(block.digest for block in outline.blocks[: outline.section(Section.MESSAGES).start])
+        return Turn(
+            under,
+            report.seconds,
+            lane=(call.scope, report.rules, lane),
+            scope=call.scope,
+            time=call.time,
+            observed=call.observed,
+            billed_by=billed_by(report),
+            warm=_warm_share(report),
+        )
 
 
 def _typical_pair(reports: Sequence[CallReport]) -> Sequence[CallReport]:
