@@ -39,7 +39,7 @@ def test_a_port_in_use_is_reported(qtbot, button, dialogs):
     with socket.create_server(("127.0.0.1", 0)) as other:
         button.start(SANDBOX, other.getsockname()[1])
         qtbot.waitUntil(lambda: bool(dialogs.seen), timeout=PATIENCE)
-    assert "cannot listen" in dialogs.seen[0]
+    assert "listen on port" in dialogs.seen[0]
     assert (button.running, button.button.text()) == (False, "Capture…")
 
 

@@ -179,5 +179,38 @@ def test_captured_calls_appear_as_they_come(qtbot, view, tmp_path):
         view.capture.captured.emit(replace(call, request=replace(call.request, body=body)))
         if number % 3 == 1:
             qtbot.waitUntil(lambda: not view.runner.busy)
-    assert shown(view.page) == list(range(1, 9))
+    qtbot.waitUntil(lambda: shown(view.page) == list(range(1, 9)))
     assert (view.page.report.index, view.page.report.cause) == (7, "provider-miss")
+
+
+@pytest.mark.parametrize("width", [900, 1160])
+def test_columns_give_way_so_that_the_table_does_not_scroll_sideways(qtbot, view, load, width):
+    calls = load([each | {"first_token": 0.4} for each in LINES]).calls
+    view.resize(width, 700)
+    header = calls.table.horizontalHeader()
+    qtbot.waitUntil(lambda: header.hiddenSectionCount() > 0 and header.length() <= calls.table.viewport().width())
+    assert not header.isSectionHidden(tables.CALL_HEADINGS.index("Lost"))
+    tiles = view.page.tiles.values()
+    qtbot.waitUntil(lambda: all(tile.width() >= tile.sizeHint().width() for tile in tiles if tile.isVisible()))
+    calls.all_columns.click()
+    assert header.hiddenSectionCount() == 0
+
+
+def test_a_busy_capture_is_shown_while_its_calls_keep_coming(qtbot, view, tmp_path, monkeypatch):
+    calls, analyse = iter(log_of(tmp_path, LINES).calls), study.Recording.study
+    analysed, may_end = threading.Event(), threading.Semaphore(0)
+
+    def slow(recording):
+        found = analyse(recording)
+        analysed.set()
+        may_end.acquire(timeout=20)
+        return found
+
+    monkeypatch.setattr(study.Recording, "study", slow)
+    view.capture.started.emit(tmp_path / "capture.jsonl")
+    view.capture.captured.emit(next(calls))
+    analysed.wait(20)
+    view.capture.captured.emit(next(calls))
+    for expected in ([1], [1, 2]):
+        may_end.release()
+        qtbot.waitUntil(lambda expected=expected: shown(view.page) == expected)

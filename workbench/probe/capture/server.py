@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import socket
 import threading
 from collections.abc import Callable
@@ -121,4 +122,4 @@ def _listen(port: int | None, endpoint: Endpoint) -> socket.socket:
     try:
         return socket.create_server((_LOOPBACK, port or 0))
     except OSError as error:
-        raise WorkbenchError(f"cannot listen on port {port}: {error.strerror}") from None
+        raise WorkbenchError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from None

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QTableView
 from workbench.analysis.traffic import CallReport, Survey, Totals, tables
 from workbench.ui.tasks import Runner
 from workbench.ui.traffic.call_model import alignment
-from workbench.ui.widgets import Card, Label, style_table
+from workbench.ui.traffic.columns import AllColumns
+from workbench.ui.widgets import Card, Label, row, style_table
 
 _HEADINGS = ("", *tables.TOTALS_HEADINGS)
 
@@ -15,7 +16,10 @@ class Breakdown(Card):
     def __init__(self) -> None:
         self.table, self.model = QTableView(), QStandardItemModel()
         hint = Label("Click a call in the chart to set the calls before it against the rest.", "small", "muted", True)
-        super().__init__(self.table, hint, spacing=4)
+        self.all_columns = AllColumns(self.table, _HEADINGS)
+        footer = row(hint, self.all_columns)
+        footer.setStretch(0, 1)
+        super().__init__(self.table, footer, spacing=4)
         self.body.setContentsMargins(10, 6, 10, 8)
         style_table(self.table, "Totals", row_height=28)
         self.table.setModel(self.model)
@@ -41,11 +45,10 @@ class Breakdown(Card):
         self.model.setRowCount(0)
         for column, heading in enumerate(_HEADINGS):
             self.model.setHorizontalHeaderItem(column, _item(heading, heading))
-        for name, totals in rows:
-            cells = (name, *tables.totals_cells(totals))
+        lines = [(name, *tables.totals_cells(totals)) for name, totals in rows]
+        for cells in lines:
             self.model.appendRow([_item(text, heading) for text, heading in zip(cells, _HEADINGS, strict=True)])
-        self.table.setColumnHidden(_HEADINGS.index("First token"), rows[0][1].first_token is None)
-        self.table.resizeColumnsToContents()
+        self.all_columns.measure(lines, empty=["First token"] if rows[0][1].first_token is None else [], extra={})
 
 
 def _item(text: str, heading: str) -> QStandardItem:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 
 from workbench.analysis.traffic import Blame, CallReport, tables
+from workbench.analysis.traffic.wording import DATE_AND_TIME
 from workbench.core.usage import Usage
 from workbench.ui.theme import theme
 from workbench.ui.widgets import tooltip
@@ -54,7 +55,8 @@ class CallModel(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[CallReport] = []
-        self._cells = lru_cache(_ROWS_KEPT)(lambda row: tables.call_cells(self.rows[row]))
+        self.time_form = DATE_AND_TIME
+        self._cells = lru_cache(_ROWS_KEPT)(lambda row: tables.call_cells(self.rows[row], self.time_form))
 
     def set_rows(self, rows: list[CallReport]) -> None:
         self.beginResetModel()

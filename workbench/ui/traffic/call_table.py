@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QLineEdit, QStyledItemDelegate, QStyleOptionViewIt
 from workbench.analysis.traffic import CallReport, Survey, tables
 from workbench.ui.theme import theme
 from workbench.ui.traffic.call_model import CallModel, Index, alignment, cause_colour, has_values, in_order
+from workbench.ui.traffic.columns import PADDING, AllColumns
 from workbench.ui.traffic.study import Study
 from workbench.ui.widgets import Card, ComboBox, Label, paint_token_bar, row, style_table
 
 _ALL, _MISSES, _CONVERSATION = "All calls", "Misses that lost tokens", "The chosen call's conversation"
 _OPTIONAL = ("Time", "Cause", "Lost", "Written", "Conversation", "Model", "First token")
-_BAR_WIDTH, _PADDING, _WIDEST = 56, 8, 230
+_BAR_WIDTH = 48
 _ROW_HEIGHT, _ROWS_MEASURED = 28, 200
 
 
@@ -26,7 +27,8 @@ class CallTable(Card):
     def __init__(self) -> None:
         self.model, self.table = CallModel(), QTableView()
         self.kind, self.search, self.tally = ComboBox("Which calls"), QLineEdit(), Label(tone="muted")
-        super().__init__(row(self.kind, self.search, self.tally), self.table, spacing=4)
+        self.all_columns = AllColumns(self.table, tables.CALL_HEADINGS)
+        super().__init__(row(self.kind, self.search, self.all_columns, self.tally), self.table, spacing=4)
         self.body.setContentsMargins(10, 10, 10, 6)
         self._study: Study | None = None
         self._index: int | None = None
@@ -61,8 +63,9 @@ class CallTable(Card):
         if not keep_filter:
             self._index = None
             self.search.clear()
+        self.model.time_form = "%d %b %H:%M:%S" if len(study.survey.days) > 1 else "%H:%M:%S"
         self._arrange()
-        self._fit_columns(study.survey)
+        self._measure_columns(study.survey)
         # By then the table has its height, and can centre the row.
         QTimer.singleShot(0, self, self._show_choice)
 
@@ -115,16 +118,13 @@ class CallTable(Card):
             self._index = index
             self.chosen.emit(index)
 
-    def _fit_columns(self, survey: Survey) -> None:
+    def _measure_columns(self, survey: Survey) -> None:
         """By a sample, with the first call of each cause in it."""
         reports, firsts = survey.reports, [loss.reports[0] for loss in survey.losses[:_ROWS_MEASURED]]
-        sample = [tables.call_cells(each) for each in (*reports[:: -1 - len(reports) // _ROWS_MEASURED], *firsts)]
-        measure = self.table.fontMetrics().horizontalAdvance
-        for column, heading in enumerate(tables.CALL_HEADINGS):
-            widest = max(map(measure, {cells[column] for cells in sample})) + 2 * _PADDING + 2
-            widest += _BAR_WIDTH + _PADDING if heading == "Hit rate" else 0
-            self.table.setColumnHidden(column, heading in _OPTIONAL and not has_values(reports, heading))
-            self.table.setColumnWidth(column, min(_WIDEST, max(widest, measure(heading) + 28)))
+        spread = reports[:: -1 - len(reports) // _ROWS_MEASURED]
+        sample = [tables.call_cells(each, self.model.time_form) for each in (*spread, *firsts)]
+        empty = [heading for heading in _OPTIONAL if not has_values(reports, heading)]
+        self.all_columns.measure(sample, empty, extra={"Hit rate": _BAR_WIDTH + PADDING})
 
 
 class _CellPainter(QStyledItemDelegate):
@@ -140,7 +140,7 @@ class _CellPainter(QStyledItemDelegate):
         if row == self._table.currentIndex().row():
             painter.fillRect(cell, colours.selection if self._table.hasFocus() else colours.accent_soft)
         painter.fillRect(cell.left(), cell.bottom(), cell.width(), 1, colours.border)
-        area = cell.adjusted(_PADDING, 0, -_PADDING, 0)
+        area = cell.adjusted(PADDING, 0, -PADDING, 0)
         if heading == "Hit rate":
             paint_token_bar(painter, area.adjusted(0, 9, _BAR_WIDTH - area.width(), -9), report.usage)
         painter.setPen(cause_colour(report) if heading == "Cause" else colours.muted if column < 2 else colours.text)

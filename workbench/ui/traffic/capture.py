@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QFormLayout, QLineEdit, Q
 from workbench.core.call import Call
 from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
+from workbench.core.figures import sentence
 from workbench.probe.endpoints import at_base_url, endpoints
 from workbench.ui.tasks import Job, Runner
 from workbench.ui.widgets import Button, ComboBox, Dialog, Label, row, show_error
@@ -148,7 +149,7 @@ class CaptureDialog(Dialog):
             endpoint = self.endpoint()
             effect = _effect(endpoint)
         except WorkbenchError as error:
-            effect = f"{str(error)[0].upper()}{str(error)[1:]}."
+            effect = sentence(error)
         exposed = (
             endpoint and endpoint.remote and endpoint.base_url.startswith("http:") and not endpoint.allow_plain_http
         )

@@ -163,8 +163,12 @@ def _paint_pauses(painter: QPainter, plot: Plot) -> None:
 def _paint_times(painter: QPainter, plot: Plot) -> None:
     reports = [plot.series.timeline[bucket.span.start] for bucket in plot.buckets]
     length, bottom = reports[-1].seconds - reports[0].seconds, plot.bars.bottom()
-    for slot in range(0, len(reports), math.ceil(_LABEL_SPACING / plot.step)):
-        label, x = _moment(reports[slot], length), plot.middle(slot)
+    slots = range(0, len(reports), math.ceil(_LABEL_SPACING / plot.step))
+    labels = [_moment(reports[slot], length) for slot in slots]
+    if len(set(labels)) < len(labels):  # Bursts far apart: the day is marked where it changes.
+        labels = [_moment(reports[slot], 0) for slot in slots]
+    for slot, label in zip(slots, labels, strict=True):
+        x = plot.middle(slot)
         half = painter.fontMetrics().horizontalAdvance(label) / 2 + 1
         if x + half <= plot.width:
             painter.setPen(theme().border_strong)

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from workbench.analysis.traffic import Blame, CallReport, Loss, tables
-from workbench.analysis.traffic.wording import call_name, clock, marked
+from workbench.analysis.traffic.wording import call_name, clock, marked, wait
 from workbench.core.figures import count, estimate, plural
 from workbench.ui.traffic.study import Study
 from workbench.ui.widgets import (
@@ -84,7 +84,7 @@ class Findings(QWidget):
             self._box.addWidget(self._callout(loss))
         notes = [*study.log.notes, *survey.notes]
         if len(survey.losses) > _CAUSES_SHOWN:
-            notes.insert(0, f"The table has {plural(len(survey.losses) - _CAUSES_SHOWN, 'smaller cause')} more.")
+            notes.insert(0, f"The table also has {plural(len(survey.losses) - _CAUSES_SHOWN, 'smaller cause')}.")
         if notes or problems:
             self._box.addWidget(Heading("About this log"))
         if problems:
@@ -99,9 +99,10 @@ class Findings(QWidget):
         lost = Label(tables.lost_text(loss.dollars) if loss.tokens else "", "strong", tone)
         extent = Label(f"{plural(len(loss.reports), 'call')} · {loss.blame}", "small", "muted")
         start = Button(f"From {call_name(began.index)}", partial(self.chosen.emit, began.index), flat=True)
-        title = row(ElidedLabel(tables.loss_title(loss), "strong"), None, lost)
+        title = row(ElidedLabel(loss.name, "strong"), None, lost)
         title.setContentsMargins(0, 0, 9, 0)
-        return Callout(title, row(extent, None, start), tone=tone)
+        place = [ElidedLabel(f"at {loss.place}", "small")] if loss.place else []
+        return Callout(title, *place, row(extent, None, start), tone=tone)
 
 
 def _tone(blame: Blame, tokens: int) -> Tone:
@@ -121,6 +122,8 @@ def _figures(report: CallReport) -> list[str]:
         lines.append(f"Lost: {estimate(report.miss.tokens)} tokens, {tables.lost_text(report.lost)}")
     if context.covers > 1:
         lines.append(f"The total of {plural(context.covers, 'call')}")
-    if context.line:
-        lines.append(f"Line {context.line:,} of {Path(context.file).name}")
-    return lines
+    if report.call.first_token is not None:
+        lines.append(f"First token: {wait(report.call.first_token)}")
+    conversation = f"Conversation {report.conversation:,}" if report.conversation else ""
+    source = f"Line {context.line:,} of {Path(context.file).name}" if context.line else ""
+    return [*lines, " · ".join(filter(None, (conversation, source)))] if conversation or source else lines

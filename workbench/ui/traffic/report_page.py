@@ -1,5 +1,6 @@
 """One log on show: its totals, chart, table and causes, which all follow the chosen call."""
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from workbench.analysis.traffic import CallReport, Totals, tables
@@ -17,6 +18,7 @@ from workbench.ui.widgets import Button, Card, ElidedLabel, Heading, Label, Stat
 from workbench.ui.workspace import Workspace
 
 _TILES = ("Hit rate", "Cost", "With no cache", "Lost to misses", "First token")
+_TILE_GAP = 10
 
 
 class ReportPage(ViewFrame):
@@ -48,7 +50,7 @@ class ReportPage(ViewFrame):
         chart.setMaximumHeight(340)
         self.below.addWidget(self.calls)
         self.below.addWidget(self.breakdown)
-        self.main.addLayout(row(*self.tiles.values(), spacing=10))
+        self.main.addLayout(row(*self.tiles.values(), spacing=_TILE_GAP))
         self.main.addWidget(chart, 4)
         self.main.addWidget(self.below, 5)
         for widget in (Heading("Chosen call"), self.details, self.findings):
@@ -122,7 +124,21 @@ class ReportPage(ViewFrame):
         tiles["With no cache"].set_value(marked(dollars(totals.cost_without_cache), totals.estimated))
         tiles["Lost to misses"].set_value(tables.lost_text(totals.lost), "danger" if totals.lost else "text")
         tiles["First token"].set_value(wait(totals.first_token))
-        tiles["First token"].setVisible(totals.first_token is not None)
+        self._fit_tiles()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_tiles()
+
+    def _fit_tiles(self) -> None:
+        """A cut-off figure is of no use, and Totals also has the two that give way."""
+        timed = self.study is not None and self.study.survey.totals.first_token is not None
+        shown = [caption for caption in _TILES if timed or caption != "First token"]
+        for spare in ("First token", "With no cache"):
+            if sum(self.tiles[caption].sizeHint().width() + _TILE_GAP for caption in shown) > self.below.width():
+                shown = [caption for caption in shown if caption != spare]
+        for caption, tile in self.tiles.items():
+            tile.setVisible(caption in shown)
 
 
 def _layout(report: CallReport) -> Layout:

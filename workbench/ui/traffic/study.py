@@ -29,12 +29,12 @@ class Study:
 
 def study_paths(paths: Sequence[Path], job: Job) -> Study:
     title = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
-    log = read_logs(paths, progress=_teller(job, 0, STEPS // 2))
-    return _study(title, log, replay_log(log.entries, _teller(job, STEPS // 2, STEPS)))
+    log = read_logs(paths, progress=step_reporter(job, 0, STEPS // 2))
+    return _study(title, log, replay_log(log.entries, step_reporter(job, STEPS // 2, STEPS)))
 
 
 def study_log(title: str, log: Log, job: Job) -> Study:
-    return _study(title, log, replay_log(log.entries, _teller(job, 0, STEPS)))
+    return _study(title, log, replay_log(log.entries, step_reporter(job)))
 
 
 class Recording:
@@ -68,7 +68,7 @@ def _words(report: CallReport) -> str:
     return " ".join((*parts, call.response_id or "")).casefold()
 
 
-def _teller(job: Job, first: int, last: int) -> Callable[[float], None]:
+def step_reporter(job: Job, first: int = 0, last: int = STEPS) -> Callable[[float], None]:
     """Reports a step once, however many calls it takes."""
     told = -1
 

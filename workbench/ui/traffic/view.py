@@ -76,6 +76,7 @@ class TrafficView(View):
         )
         self._lay_out()
         self.runner.busy_changed.connect(self._end_loading)
+        self.runner.busy_changed.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
         self.pages.changed.connect(self._show_state)
         self.capture.started.connect(self._start_recording)
         self.capture.captured.connect(self._record)
@@ -154,13 +155,13 @@ class TrafficView(View):
         self._show_state()
 
     def _show_state(self) -> None:
-        study, chosen = self.page.study, _PAGES[self.pages.index]
         waiting = self._recording is not None and not self._recording.has_calls and self.capture.running
+        study, chosen = None if waiting else self.page.study, _PAGES[self.pages.index]
         page: QWidget = self.listening if waiting else self.page if study else self.empty
         self.stack.setCurrentWidget(self.loading if self._loading else self.what_if if chosen == "What if" else page)
         self.page.below.setCurrentWidget(self.page.breakdown if chosen == "Totals" else self.page.calls)
-        self.title.setText(study.title if study and not waiting else "")
-        self.simulated.setVisible(bool(study and not waiting and study.survey.simulated))
+        self.title.setText(study.title if study else "")
+        self.simulated.setVisible(bool(study and study.survey.simulated))
         self.export.setEnabled(study is not None)
         self.set_status(_status(study) if study else "")
 
@@ -172,19 +173,21 @@ class TrafficView(View):
 
     def _record(self, call: Call) -> None:
         """A log that was opened since the capture began keeps the view."""
+        if self._recording:
+            self._recording.arrived.append(call)
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Waits for the work under way: starting afresh for each call of a busy program would never show one."""
         recording = self._recording
+        if recording and recording.arrived and not self.runner.busy:
+            self.runner.start(lambda job: recording.study(), partial(self._show_recording, recording))
 
-        def shown(study: Study) -> None:
-            assert recording
-            same_log, recording.has_calls, self._paths = recording.has_calls, True, (recording.path,)
-            self._show_study(study, same_log)
-            if not same_log:
-                self.page.choose(study.survey.reports[-1].index)
-
-        if recording:
-            recording.arrived.append(call)
-            if not self._loading:
-                self.runner.start(lambda job: recording.study(), shown)
+    def _show_recording(self, recording: Recording, study: Study) -> None:
+        same_log, recording.has_calls, self._paths = recording.has_calls, True, (recording.path,)
+        self._show_study(study, same_log)
+        if not same_log:
+            self.page.choose(study.survey.reports[-1].index)
 
     def _count_again(self) -> None:
         study = self.page.study

@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QScrollArea, QStackedWidget,
 from workbench.analysis.traffic import CallReport
 from workbench.analysis.whatif import Study, Workload, from_log, from_pattern, study
 from workbench.core.errors import WorkbenchError
+from workbench.core.figures import sentence
 from workbench.ui.tasks import Job, Runner
+from workbench.ui.traffic.study import STEPS, step_reporter
 from workbench.ui.traffic.whatif.controls import Controls
 from workbench.ui.traffic.whatif.plot import GapPlot
 from workbench.ui.traffic.whatif.table import ScenarioTable
@@ -80,7 +82,7 @@ class WhatIfPanel(ViewFrame):
 
     def _build_main(self) -> None:
         self.subject = ElidedLabel(tone="muted")
-        self.progress = QProgressBar(maximum=100, textVisible=False)
+        self.progress = QProgressBar(maximum=STEPS, textVisible=False)
         self.progress.setAccessibleName("Simulating")
         self.progress.setFixedWidth(140)
         self.cancel_button = Button("Cancel", self._cancel, flat=True)
@@ -141,15 +143,7 @@ class WhatIfPanel(ViewFrame):
         interval, models = self.controls.interval(), self.controls.models()
 
         def work(job: Job) -> Study:
-            shown = 0
-
-            def progress(share: float) -> None:
-                nonlocal shown
-                job.check()
-                if int(100 * share) > shown:
-                    job.report(shown := int(100 * share))
-
-            return study(workload(), interval, models, progress, job.report)
+            return study(workload(), interval, models, step_reporter(job), job.report)
 
         if self.study is None:
             self._say("Simulating…", "Every call is sent through the simulator once for each scenario.")
@@ -193,8 +187,7 @@ class WhatIfPanel(ViewFrame):
         self.again_button.show()
 
     def _fail(self, error: WorkbenchError) -> None:
-        reason = str(error).rstrip(".")
-        self._say("These calls cannot be simulated", f"{reason[0].upper()}{reason[1:]}. Change them on the right.")
+        self._say("These calls cannot be simulated", f"{sentence(error)} Change them on the right.")
 
     def _say(self, title: str, text: str) -> None:
         self.study = None

@@ -17,6 +17,7 @@ _LEFT, _RIGHT, _LINE, _BANDS = 68, 8, 20, 24
 _SWATCH = 24
 _KEY_STEP = 1.15
 _NAMES = {Key.NONE: "No caching", Key.SHORT: "Short retention", Key.LONG: "Long retention", Key.HEARTBEAT: "Heartbeat"}
+_SHORT_NAMES = {Key.NONE: "None", Key.SHORT: "Short", Key.LONG: "Long", Key.HEARTBEAT: "Beat"}
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
 
@@ -184,9 +185,18 @@ class GapPlot(QWidget):
             box, colour = QRectF(left, top, right - left - 2, _BANDS), QColor(_look(band.key)[0])
             colour.setAlphaF(0.2)
             painter.fillRect(box, colour)
+            self._paint_band_name(painter, box, band.key)
+
+    def _paint_band_name(self, painter: QPainter, box: QRectF, key: Key) -> None:
+        """A band too narrow for any name shows its line, as the legend does."""
+        names = (_NAMES[key], _SHORT_NAMES[key])
+        if fitting := [name for name in names if self.fontMetrics().horizontalAdvance(name) + 6 <= box.width()]:
             painter.setPen(theme().text)
-            text = self.fontMetrics().elidedText(_NAMES[band.key], Qt.TextElideMode.ElideRight, round(box.width()) - 6)
-            painter.drawText(box, _CENTRED, text)
+            painter.drawText(box, _CENTRED, fitting[0])
+        else:
+            middle, reach = box.center(), QPointF(min(_SWATCH, 0.8 * box.width()) / 2, 0)
+            painter.setPen(_pen(key))
+            painter.drawLine(middle - reach, middle + reach)
 
     def _path(self, chart: GapChart, curve: Curve) -> QPainterPath:
         path = QPainterPath(QPointF(self._area().left(), self._y(curve.steps[0][1])))
