@@ -1,3 +1,7 @@
+import tomllib
+from datetime import date
+from importlib import resources
+
 import pytest
 
 from tests.builders import claude, prompt_of
@@ -64,6 +68,13 @@ def test_every_offered_model_is_known_priced_and_sourced(provider):
         assert rules.known_model, model
         assert price_for(rules) is not None, model
         assert all(source.citation and source.date for source in rules.sources.values()), model
+
+
+def test_every_built_in_rule_has_a_source_and_a_date():
+    files = (resources.files("workbench.resources") / "rules").iterdir()
+    rules = [rule for file in files for rule in tomllib.loads(file.read_text(encoding="utf-8")).get("rule", [])]
+    assert len(rules) > 50
+    assert [rule for rule in rules if not rule.get("source") or not isinstance(rule.get("date"), date)] == []
 
 
 def write_rules(home, text):

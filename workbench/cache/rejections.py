@@ -11,7 +11,7 @@ from workbench.core.block import Kind, Marker, Outline, Role, Section
 from workbench.core.cause import Cause
 from workbench.core.request import Dialect, Request
 from workbench.core.rules import Matching, Rules
-from workbench.core.tree import Json, JsonPath, get
+from workbench.core.tree import Json, JsonPath, get, place
 from workbench.dialects.fields import MARKERS
 from workbench.dialects.split import FORMATS
 
@@ -135,7 +135,7 @@ def _claude_settings(outline: Outline, rules: Rules) -> Iterator[Rejection]:
                 yield Rejection(Cause.SETTING, (key,), f"API version {_SAMPLING_REMOVED_IN} refuses {key}")
     if body.get("max_tokens") == 0:
         for path in _prewarm_conflicts(body):
-            yield Rejection(Cause.SETTING, path, f"A pre-warm (max_tokens 0) cannot have this {path[0]}")
+            yield Rejection(Cause.SETTING, path, f"A pre-warm (max_tokens 0) cannot set {place(path)} this way")
     yield from _system_messages(outline, rules)
 
 
