@@ -170,6 +170,7 @@ def test_history(workbench, provider):
     workbench("history", "label", 2, "v2")
     compared = workbench("history", "compare", 1, 2)[1]
     assert "measured at 127.0.0.1" in compared and "simulated in the sandbox" in compared
+    assert compared.rindex("Call 2") < compared.index("Fingerprint")
     assert workbench("history", "delete", 1)[0] == 0 and workbench("history", "show", 1)[0] == 2
     assert [(run["id"], run["label"]) for run in json.loads(workbench("history", "list", "--json")[1])["runs"]] == [
         (2, "v2")

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from workbench.core.endpoint import Endpoint
 from workbench.core.figures import count, dollars, percent
-from workbench.core.run import Run
+from workbench.core.run import Result, Run
 from workbench.core.usage import Usage
 from workbench.probe.quote import Quote, quote
-from workbench.probe.wording import seconds, source, when
+from workbench.probe.wording import NOTHING, seconds, source, when
 
 
 def quote_again(run: Run, endpoint: Endpoint, cap: float) -> Quote:
@@ -17,14 +17,16 @@ def quote_again(run: Run, endpoint: Endpoint, cap: float) -> Quote:
 
 def side_by_side(first: Run, second: Run) -> list[tuple[str, str, str]]:
     """Rows of a name and each run's value. A figure that only one has is a dash for the other."""
-    left, right = _facts(first), _facts(second)
-    rows = [(name, left.get(name, "–"), right.get(name, "–")) for name in {**left, **right}]
+    rows = []
+    for facts in (_overview, _calls, _fingerprints):
+        left, right = facts(first), facts(second)
+        rows += [(name, left.get(name, NOTHING), right.get(name, NOTHING)) for name in {**left, **right}]
     return [row for row in rows if any(row[1:])]
 
 
-def _facts(run: Run) -> dict[str, str]:
+def _overview(run: Run) -> dict[str, str]:
     totals = run.totals
-    facts = {
+    return {
         "Request": run.title,
         "Label": run.label,
         "Sent": when(run.time),
@@ -35,10 +37,19 @@ def _facts(run: Run) -> dict[str, str]:
         "With no cache": dollars(totals.cost_without_cache),
         "First token, warm": "" if run.simulated else seconds(totals.first_token_warm),
     }
-    for number, result in enumerate(run.results, 1):
-        usage = result.observed or Usage()
-        figures = f"read {count(usage.read)}, wrote {count(usage.write)}"
-        facts[f"Call {number}"] = "failed" if result.error else figures + (f" ({result.cause})" if result.cause else "")
-    for name, fingerprint in run.results[0].fingerprints.items() if run.results else ():
-        facts[f"Fingerprint, {name}"] = fingerprint
-    return facts
+
+
+def _calls(run: Run) -> dict[str, str]:
+    return {f"Call {number}": _outcome(result) for number, result in enumerate(run.results, 1)}
+
+
+def _outcome(result: Result) -> str:
+    if result.error:
+        return "failed"
+    usage = result.observed or Usage()
+    written = "" if usage.write is None else f", wrote {count(usage.write)}"
+    return f"read {count(usage.read)}{written}" + (f" ({result.cause})" if result.cause else "")
+
+
+def _fingerprints(run: Run) -> dict[str, str]:
+    return {f"Fingerprint, {name}": value for result in run.results[:1] for name, value in result.fingerprints.items()}

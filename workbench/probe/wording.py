@@ -28,13 +28,6 @@ def measured(tokens: int | None) -> str:
     return NOTHING if tokens is None else count(tokens)
 
 
-def sentence(error: object) -> str:
-    """A message on its own. One that begins with a host or a file keeps its spelling."""
-    text = str(error)
-    text = text[:1].upper() + text[1:] if text.partition(" ")[0].isalpha() else text
-    return text if text.endswith((".", "?", "!", "…")) else f"{text}."
-
-
 def pair_title(a: str, b: str) -> str:
     """Two versions of one document name it once."""
     name, comma, _ = a.rpartition(", ")

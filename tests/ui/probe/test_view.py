@@ -233,4 +233,5 @@ def test_no_figure_is_cut_short_in_a_small_window(qtbot, view, provider):
     send(qtbot, view)
     spent = view.results.tiles[1].value
     assert spent.text().startswith("≥ $")
-    qtbot.waitUntil(lambda: spent.width() >= spent.fontMetrics().horizontalAdvance(spent.text()))
+    labels = (spent, view.results.tiles[0].caption)
+    qtbot.waitUntil(lambda: all(each.width() >= each.fontMetrics().horizontalAdvance(each.text()) for each in labels))

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.figures import dollars, percent, plural
+from workbench.core.figures import dollars, percent, plural, sentence
 from workbench.core.layout import Layout
 from workbench.core.run import Run
 from workbench.dialects.split import split
@@ -14,7 +14,7 @@ from workbench.files.history import History
 from workbench.files.history_export import export_runs
 from workbench.files.history_rows import Summary
 from workbench.probe.rerun import side_by_side
-from workbench.probe.wording import sentence, when
+from workbench.probe.wording import when
 from workbench.ui.document import Document
 from workbench.ui.tasks import Runner
 from workbench.ui.widgets import (

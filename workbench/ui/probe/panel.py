@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, Q
 
 from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
-from workbench.core.figures import plural
+from workbench.core.figures import plural, sentence
 from workbench.core.request import Dialect
 from workbench.core.run import DEFAULT_CAP, Options
 from workbench.probe.choice import Choice
 from workbench.probe.credentials import Credentials
 from workbench.probe.plans import Plan
 from workbench.probe.quote import Quote
-from workbench.probe.wording import pair_title, sentence
+from workbench.probe.wording import pair_title
 from workbench.ui.document import Document
 from workbench.ui.probe.forms import Form
 from workbench.ui.widgets import Button, Callout, ComboBox, Heading, Label, clear, column, row, tooltip

@@ -47,9 +47,7 @@ class Results(QWidget):
         self._buttons.setLayout(row(self.compare_button, details, sent, None, spacing=6))
         self._replies = row(spacing=10)
         self._replies_card = Card(self._replies)
-        tiles = row(spacing=10)
-        for tile, share in zip(self.tiles, (4, 4, 4, 5), strict=True):
-            tiles.addWidget(tile, share)
+        tiles = row(*self.tiles, spacing=10)
         meaning = Card(column(self.headline, self.explanation, self._facts, spacing=3), self._buttons)
         heading = row(self.title, self.source, None)
         self.setLayout(column(heading, tiles, Card(self.table), meaning, self._replies_card, spacing=10))
@@ -84,13 +82,10 @@ class Results(QWidget):
         rate.set_value(percent(totals.hit_rate) if has_warm else NOTHING)
         spent.set_value(spending(run) if run.results else NOTHING)
         plain.set_value(dollars(totals.cost_without_cache) if any(not each.error for each in run.results) else NOTHING)
-        for figure in (rate.value, spent.value, plain.value):
-            figure.setMinimumWidth(figure.sizeHint().width())
+        for label in (rate.caption, rate.value, spent.value, plain.value):
+            label.setMinimumWidth(label.fontMetrics().horizontalAdvance(label.text()))
         times = [seconds(each) for each in (totals.first_token_cold, totals.first_token_warm) if each is not None]
         first_token.set_value(NOTHING if run.simulated or not times else " → ".join(times).replace(" s →", " →"))
-        first_token.caption.setText(
-            "First token, cold → warm" if len(times) == 2 and not run.simulated else "First token"
-        )
 
     def _chosen(self) -> tuple[Run, int, Result] | None:
         rows = self.table.selectionModel().selectedRows()

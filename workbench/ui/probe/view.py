@@ -7,12 +7,11 @@ from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.figures import plural
+from workbench.core.figures import plural, sentence
 from workbench.core.run import Run
 from workbench.core.usage import Usage
 from workbench.probe.endpoints import SANDBOX, endpoints, presets
 from workbench.probe.rerun import quote_again
-from workbench.probe.wording import sentence
 from workbench.ui.document import Document
 from workbench.ui.probe.confirmation import confirm_run
 from workbench.ui.probe.earlier_runs import EarlierRuns

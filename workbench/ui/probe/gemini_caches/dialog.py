@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidg
 
 from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
-from workbench.core.figures import plural
+from workbench.core.figures import plural, sentence
 from workbench.core.layout import Layout
 from workbench.core.request import Dialect
 from workbench.dialects.split import split
@@ -19,7 +19,6 @@ from workbench.probe.credentials import Credentials, find_credentials
 from workbench.probe.endpoints import endpoints
 from workbench.probe.gemini_caches import Cache, Draft
 from workbench.probe.plans import under_endpoint
-from workbench.probe.wording import sentence
 from workbench.ui.probe.endpoints import enter_key
 from workbench.ui.probe.gemini_caches.firebase import FirebaseDialog
 from workbench.ui.probe.gemini_caches.lifetime import LifetimeDialog

@@ -7,9 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from workbench.core.durations import parse_duration
 from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
-from workbench.core.figures import dollars
+from workbench.core.figures import dollars, sentence
 from workbench.core.run import DEFAULT_CAP
-from workbench.probe.wording import sentence
 from workbench.ui.widgets import Dialog, Label, row
 
 
