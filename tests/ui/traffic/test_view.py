@@ -214,3 +214,12 @@ def test_a_busy_capture_is_shown_while_its_calls_keep_coming(qtbot, view, tmp_pa
     for expected in ([1], [1, 2]):
         may_end.release()
         qtbot.waitUntil(lambda expected=expected: shown(view.page) == expected)
+
+
+def test_a_pasted_log_is_shown_and_has_no_path_to_come_back_from(qtbot, view, load, tmp_path):
+    page = load(LINES)
+    assert view.shown_paths() == [tmp_path / "calls.jsonl"]
+    view.show_log_text("\n".join([*map(json.dumps, LINES[:2]), '{"request": ']))
+    qtbot.waitUntil(lambda: shown(page) == [1, 2])
+    assert list(map(str, page.study.log.problems)) == ["Pasted log, line 3: the JSON is cut off"]
+    assert not view.shown_paths()

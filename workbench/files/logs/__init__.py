@@ -1,7 +1,7 @@
 """Logs of model calls, one reader a format, told apart by content."""
 
 from workbench.files.logs.ledger import Problem
-from workbench.files.logs.load import Log, read_logs
+from workbench.files.logs.load import Log, read_log_text, read_logs
 from workbench.files.logs.plain import call_line
 
-__all__ = ["Log", "Problem", "call_line", "read_logs"]
+__all__ = ["Log", "Problem", "call_line", "read_log_text", "read_logs"]

@@ -59,11 +59,16 @@ def read_logs(
                 seen.add(file.resolve())
                 loading.read_file(file, tell, required=file == path)
             done += _size(file)
-    log = loading.log()
-    if not log.entries:
-        first = f" ({log.problems[0]})" if log.problems else ""
-        raise WorkbenchError(f"{', '.join(map(str, paths))}: there are no model calls in it{first}")
-    return log
+    return loading.log(", ".join(map(str, paths)))
+
+
+def read_log_text(text: str, name: str, progress: Progress | None = None) -> Log:
+    """For a log that is in no file, and must go to none: it may hold keys."""
+    data, loading = text.encode("utf-8", "surrogatepass"), _Loading(Defaults())
+    stream: io.BufferedReader = io.BufferedReader(io.BytesIO(data))
+    loading.ledger.file = name
+    loading.read_stream(stream, lambda: progress(stream.tell() / len(data)) if progress else None)
+    return loading.log(name)
 
 
 def _files(path: Path) -> Iterator[Path]:
@@ -84,8 +89,11 @@ class _Loading:
         self._formats: list[str] = []
         self._notes: list[str] = []
 
-    def log(self) -> Log:
+    def log(self, name: str) -> Log:
         ledger = self.ledger
+        if not ledger.entries:
+            first = f" ({ledger.problems[0]})" if ledger.problems else ""
+            raise WorkbenchError(f"{name}: there are no model calls in it{first}")
         notes = tuple(dict.fromkeys(filter(None, self._notes)))
         if repeats := ledger.drop_repeats():
             notes += (f"Counted once: {plural(repeats, 'call')} that more than one file told of.",)
@@ -101,7 +109,7 @@ class _Loading:
                 self._formats.append(probe_history.LABEL)
                 return
             with open(sys.stdin.fileno() if piped else file, "rb", closefd=not piped) as raw:
-                if self._read_stream(raw, lambda: tell(raw.tell() if raw.seekable() else 0)):
+                if self.read_stream(raw, lambda: tell(raw.tell() if raw.seekable() else 0)):
                     return
             first = next(iter(ledger.problems[before:]), None)
             fault = f"this is not a log of model calls (line {first.line}: {first.message})" if first else ""
@@ -111,7 +119,7 @@ class _Loading:
             raise WorkbenchError(f"{ledger.file}: {fault}")
         ledger.problems[before:] = [Problem(ledger.file, None, fault)] if fault else []
 
-    def _read_stream(self, raw: io.BufferedReader, tell: Callable[[], None]) -> bool:
+    def read_stream(self, raw: io.BufferedReader, tell: Callable[[], None]) -> bool:
         """Whether any reader knew a record of it."""
         ledger = self.ledger
         stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP) else raw

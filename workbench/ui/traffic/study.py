@@ -9,7 +9,7 @@ from workbench.analysis.traffic import CallReport, Context, Entry, Replay, Surve
 from workbench.analysis.traffic.series import Series
 from workbench.analysis.traffic.wording import clock
 from workbench.core.call import Call
-from workbench.files.logs import Log, read_logs
+from workbench.files.logs import Log, read_log_text, read_logs
 from workbench.files.logs.sharing import Sharing
 from workbench.ui.tasks import Job
 
@@ -30,11 +30,16 @@ class Study:
 def study_paths(paths: Sequence[Path], job: Job) -> Study:
     title = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     log = read_logs(paths, progress=step_reporter(job, 0, STEPS // 2))
-    return _study(title, log, replay_log(log.entries, step_reporter(job, STEPS // 2, STEPS)))
+    return study_log(title, log, job, STEPS // 2)
 
 
-def study_log(title: str, log: Log, job: Job) -> Study:
-    return _study(title, log, replay_log(log.entries, step_reporter(job)))
+def study_text(title: str, text: str, job: Job) -> Study:
+    log = read_log_text(text, title, step_reporter(job, 0, STEPS // 2))
+    return study_log(title, log, job, STEPS // 2)
+
+
+def study_log(title: str, log: Log, job: Job, first_step: int = 0) -> Study:
+    return _study(title, log, replay_log(log.entries, step_reporter(job, first_step)))
 
 
 class Recording:

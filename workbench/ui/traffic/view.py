@@ -18,7 +18,7 @@ from workbench.ui.tasks import Job, Runner
 from workbench.ui.theme import theme
 from workbench.ui.traffic.capture import CaptureButton
 from workbench.ui.traffic.report_page import ReportPage
-from workbench.ui.traffic.study import STEPS, Recording, Study, study_log, study_paths
+from workbench.ui.traffic.study import STEPS, Recording, Study, study_log, study_paths, study_text
 from workbench.ui.traffic.whatif import WhatIfPanel
 from workbench.ui.view import View
 from workbench.ui.widgets import (
@@ -117,6 +117,12 @@ class TrafficView(View):
 
     def show_paths(self, paths: Sequence[Path]) -> None:
         self._load(partial(study_paths, paths), ", ".join(path.name for path in paths[:3]), paths)
+
+    def shown_paths(self) -> Sequence[Path]:
+        return self._paths
+
+    def show_log_text(self, text: str) -> None:
+        self._load(partial(study_text, "Pasted log", text), "The pasted log", ())
 
     def show_example(self) -> None:
         self._load(lambda job: study_log("Example log", example_log(), job), "The example log", ())
