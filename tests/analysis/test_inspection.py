@@ -72,6 +72,11 @@ def test_doubts_are_in_the_headline():
     assert "server" in inspect(conversation(("responses", "gpt-5.6"), MANUAL, previous_response_id="r")).headline
 
 
+def test_a_stored_cache_of_unknown_size_is_not_called_a_miss():
+    layout = layout_of({"cachedContent": "cachedContents/a1", "contents": [{"parts": [{"text": "Why?"}]}]})
+    assert "is unknown" in inspect(layout).headline
+
+
 def test_a_rejected_request():
     inspection = inspect(conversation(CLAUDE, [MANUAL] * 5, marks=range(5)))
     assert "reject" in inspection.headline

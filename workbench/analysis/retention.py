@@ -38,7 +38,10 @@ def choices(layout: Layout) -> Mapping[Retention, str]:
 
 def retention_of(layout: Layout) -> Retention | None:
     """What the request asks for as it stands. None when its breakpoints have different lifetimes."""
-    prompt = prepare(layout.outline)
+    return _asked_for(prepare(layout.outline))
+
+
+def _asked_for(prompt: Prompt) -> Retention | None:
     if not prompt.stores:
         return Retention.NONE
     lifetimes = {point.lifetime for point in prompt.breakpoints if point.writes} or {prompt.lifetime}
@@ -64,7 +67,7 @@ def set_retention(layout: Layout, retention: Retention) -> Layout:
         only = ", ".join(offered.values())
         raise Refused(f"{rules.model or 'This model'} has no {retention} retention here. It offers: {only}")
     layout = replace(layout, retention=retention)
-    if retention_of(layout) is retention:
+    if _asked_for(prompt) is retention:
         return layout
     if retention is Retention.NONE:
         return _switched_off(layout, rules)

@@ -143,7 +143,8 @@ def _print_summary(inspection: Inspection) -> None:
         say(" · ".join(f"{name} {figures.estimate(tokens)}" for name, tokens in counts))
         if cost:
             with_cache, without = figures.dollars(cost.input), figures.dollars(cost.without_cache)
-            say(f"Input costs ≈{with_cache} a call, against ≈{without} with no cache")
+            subject = "The body alone" if inspection.prompt.unknown_state else "Input"
+            say(f"{subject} costs ≈{with_cache} a call, against ≈{without} with no cache")
         else:
             say("The price is unknown")
     say(one_line(f"{rules.model or 'No model named'} on {rules.provider} · {inspection.summary}") + "\n")

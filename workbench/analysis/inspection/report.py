@@ -103,6 +103,8 @@ class Inspection:
             return "The provider would reject this request"
         if self.rules.matching is Matching.NONE:
             return f"{self.rules.model or 'This model'} has no prompt cache"
+        if self.prompt.unknown_state and not self.usage.read:
+            return "What the next call reads is unknown, as the server holds part of the prompt"
         share = figures.percent(self.usage.hit_rate) if self.usage.read else "nothing"
         hedges = [
             *[f"until {source.phrase} changes" for source in self._slower_breaks()][:1],

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from workbench.analysis.next_call.sources import QUESTION_KEY, Basis, Source, source_text
 from workbench.analysis.next_call.turns import CONTEXT_KEY, assumed_context
 from workbench.analysis.volatile import VolatileKind
+from workbench.core.figures import capitalised
 from workbench.core.layout import Layout, Rate
 
 GROWS_KEY = "grows"
@@ -54,7 +55,7 @@ def list_assumptions(layout: Layout, sources: Sequence[Source], growth_inferred:
 def _sentence(layout: Layout, source: Source) -> str:
     if source.basis is Basis.QUESTION:
         return "The final user turn is new on every call."
-    subject = f"{source.name[0].upper()}{source.name[1:]} “{source_text(layout, source)}”"
+    subject = f"{capitalised(source.name)} “{source_text(layout, source)}”"
     if source.kind in _SOMEONE_ELSE and source.rate is not source.kind.rate:
         return f"{subject} changes: the next call is another {_SOMEONE_ELSE[source.kind]}'s."
     return f"{subject} changes {source.rate.label}."

@@ -8,7 +8,9 @@ from workbench.core.text import common_prefix_length
 
 _STRIDE = 4096
 _AROUND = 160
-_SHAPED = rf"{START}(?:{UUID}|{MOMENT}(?![0-9a-z])|{WEEKDAY})"
+_GROUPED = r"(?:\d{3}|\d{1,3},\d{3})(?:,\d{3})+(?!\d)"
+# `date` pads a short day or hour with a space.
+_SHAPED = rf" {{0,2}}{START}(?:{UUID}|{MOMENT}(?![0-9a-z])|{WEEKDAY}|{_GROUPED})"
 _WORD = re.compile(r"[0-9a-z]+")
 _HEX = re.compile(r"[0-9a-f]{5,}")
 _LONG_NUMBER = 6
@@ -35,7 +37,7 @@ def _value_ends(first: str, second: str, position: int) -> tuple[int, int] | Non
     """Where the values that hold the difference at `position` end."""
     first, second = lowered(first), lowered(second)
     shaped = [_covering(compiled(_SHAPED), text, position) for text in (first, second)]
-    if shaped[0] and shaped[1]:
+    if shaped[0] and shaped[1] and shaped[0][0].split() != shaped[1][0].split():
         return shaped[0].end(), shaped[1].end()
     mine, theirs = (_covering(_WORD, text, position) for text in (first, second))
     if mine and theirs and _are_random(mine[0], theirs[0]):
@@ -57,4 +59,4 @@ def _are_random(first: str, second: str) -> bool:
     if _HEX.fullmatch(first) and _HEX.fullmatch(second):
         return any(character.isdigit() for character in both)
     mixed = len(re.findall(r"\d[a-z]|[a-z]\d", first)) + len(re.findall(r"\d[a-z]|[a-z]\d", second))
-    return min(len(first), len(second)) >= 8 and mixed >= 3
+    return min(len(first), len(second)) >= 6 and mixed >= 3

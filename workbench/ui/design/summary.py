@@ -61,7 +61,8 @@ class Summary(Card):
         self.cost.setVisible(cost is not None)
         if cost:
             self.cost.setText(f"≈{figures.dollars(cost.input)}")
-            self.cost_note.setText(f"a call · ≈{figures.dollars(cost.without_cache)} with no cache")
+            unseen = " for this body alone" if inspection and inspection.prompt.unknown_state else ""
+            self.cost_note.setText(f"a call{unseen} · ≈{figures.dollars(cost.without_cache)} with no cache")
         else:
             self.cost.setText("")
             self.cost_note.setText("The price is unknown" if inspection and not inspection.rejected else "")

@@ -81,7 +81,7 @@ class FindingsPanel(QWidget):
         live = [finding for finding in findings or () if not finding.dismissed]
         self._list(list(findings or ())[:_MOST] if self._unfolded else live[:_FOLDED])
         looking = "" if self._state.problem else "Looking…"
-        self.none.setText(looking if findings is None else "Nothing to fix: no cached token is lost needlessly.")
+        self.none.setText(looking if findings is None else "Nothing to fix was found.")
         self.none.setVisible(not live)
         further, dismissed = max(0, len(live) - _FOLDED), len(findings or ()) - len(live)
         counts = [f"{number} {word}" for number, word in ((further, "more"), (dismissed, "dismissed")) if number]
