@@ -186,3 +186,14 @@ def test_the_typescript_builds_the_render(extra):
         ["node", "-"], input=(echo + script).encode(), env=environment, capture_output=True, check=True
     )
     assert json.dumps(json.loads(done.stdout)) == json.dumps(render(layout, "B").request.body)
+
+
+def test_a_detected_clock_is_a_parameter_and_not_frozen_into_the_code(tmp_path):
+    def body(now):
+        return claude(f"Current time: {now}\nSession ID: 3f2b8c1e-77aa-4d10-9b3e-0c5d6e7f8a9b\nBe brief.")
+
+    script = tmp_path / "prompt.py"
+    script.write_text(export(layout_of(body("2026-12-31 09:41:07")), Form.PYTHON), encoding="utf-8")
+    build_request = runpy.run_path(str(script))["build_request"]
+    assert build_request(now="noon", session_id="3f2b8c1e-77aa-4d10-9b3e-0c5d6e7f8a9b") == body("noon")
+    assert 'now="2026-12-31 09:41:07"' in script.read_text(encoding="utf-8")

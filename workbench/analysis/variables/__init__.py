@@ -2,6 +2,7 @@
 
 from workbench.analysis.variables.derive import Derived, layout_from
 from workbench.analysis.variables.edits import (
+    detected_as_variables,
     make_variable,
     remove_variable,
     rename_variable,
@@ -15,6 +16,7 @@ from workbench.analysis.variables.samples import add_sample, remove_sample, rena
 __all__ = [
     "Derived",
     "add_sample",
+    "detected_as_variables",
     "layout_from",
     "make_variable",
     "remove_sample",

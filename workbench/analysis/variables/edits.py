@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import count
 
+from workbench.analysis.next_call import Basis, next_call
 from workbench.analysis.volatile import VolatileKind, find_volatile, kind_of_value, next_value
 from workbench.core.errors import Refused
 from workbench.core.layout import Generator, Layout, Rate, Variable
@@ -37,6 +38,20 @@ def make_variable(layout: Layout, index: int, start: int, end: int, name: str) -
         raise Refused("The selection already has a variable in it")
     variable = layout.variable(name) or _new_variable(layout, name, text[start:end], _kind(layout, index, start, end))
     return replace_text(_with_variable(layout, variable), index, start, end, variable.placeholder, name)
+
+
+def detected_as_variables(layout: Layout) -> Layout:
+    """Makes a variable of each clock, date and id that is taken to change. Every render stays as it was."""
+    found = [each for each in next_call(layout).sources if each.basis is Basis.DETECTED and not each.path]
+    names: dict[str, str] = {}
+    # From the end, so that the spans still to come stay where they are.
+    for source in sorted(found, key=lambda each: (each.index, each.span), reverse=True):
+        if source.span and not layout.note(source.index).file:
+            value = (layout.outline.blocks[source.index].text or "")[slice(*source.span)]
+            name = names.setdefault(value, suggest_name(layout, source.index, *source.span))
+            layout = make_variable(layout, source.index, *source.span, name)
+            layout = _with_variable(layout, Variable(name, source.rate, dict.fromkeys(layout.samples, value)))
+    return layout
 
 
 def rename_variable(layout: Layout, old: str, new: str) -> Layout:

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from workbench.analysis.variables import detected_as_variables
 from workbench.core.layout import Layout
 from workbench.dialects.render import render
 from workbench.files.export.curl import curl_script
@@ -36,7 +37,7 @@ _WRITERS = {Form.CURL: curl_script, Form.PYTHON: python_module, Form.TYPESCRIPT:
 
 
 def export(layout: Layout, form: Form | str, sample: str | None = None) -> str:
-    """JSON is the sample's render. In code the variables are parameters, and the sample gives their values."""
+    """JSON is the sample's render. In code, variables and detected clocks and ids are parameters, with its values."""
     if Form(form) is Form.JSON:
         return dump_json(render(layout, sample).request.body, indent=2) + "\n"
-    return _WRITERS[Form(form)](program_of(layout, sample))
+    return _WRITERS[Form(form)](program_of(detected_as_variables(layout), sample))
