@@ -85,3 +85,9 @@ def test_usage_without_an_input_count_is_not_blamed_on_the_price(tmp_path):
     notes = " ".join(surveyed(tmp_path, [{"model": SONNET, "observed": {"input": "n/a", "read": 5}}]).notes)
     assert "no input count" in notes
     assert "price" not in notes
+
+
+def test_a_run_total_counts_as_its_calls_in_the_notes(tmp_path):
+    run = {"api": {"totalRequests": 2}, "tokens": {"prompt": 900, "cached": 0, "candidates": 1}}
+    survey = surveyed(tmp_path, [{"stats": {"models": {"gemini-2.5-pro": run}}}])
+    assert survey.notes == ("No cause can be given for 2 calls whose request is not in the log.",)

@@ -96,7 +96,8 @@ def _fall(timeline: Sequence[CallReport], estimated: bool) -> CallReport | None:
 
 def _notes(reports: Sequence[CallReport], totals: Totals) -> list[str]:
     answered = [report for report in reports if not report.call.failed]
-    blind = sum(not (each.call.request or each.context.conversation or each.context.batch) for each in answered)
+    without_request = [each.context for each in answered if not each.call.request]
+    blind = sum(context.covers for context in without_request if not (context.conversation or context.batch))
     unpriced = sorted({each.model or "no model" for each in answered if _lacks_price(each)})
     guessed = sorted({each.model for each in answered if each.model and each.predicted and not each.rules.known_model})
     unreported = sum(report.observed is None for report in answered)
