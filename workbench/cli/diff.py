@@ -15,7 +15,6 @@ from workbench.cache.prepare import prepare
 from workbench.cli import common
 from workbench.cli.common import say
 from workbench.core.errors import WorkbenchError
-from workbench.core.figures import dollars, estimate
 from workbench.core.tree import JsonObject
 from workbench.dialects.render import render
 from workbench.files.importing import Opened
@@ -26,7 +25,7 @@ _MOST_LISTED = 50
 def command(
     a: Annotated[str, typer.Argument(metavar="A", help="The earlier request or layout: a path, REVISION:PATH or -.")],
     b: Annotated[
-        str | None, typer.Argument(metavar="[B]", help="The later one. Without it, two renders of A are compared.")
+        str | None, typer.Argument(metavar="B", help="The later one. Without it, two renders of A are compared.")
     ] = None,
     model: common.ModelOption = None,
     provider: common.ProviderOption = None,
@@ -108,9 +107,8 @@ def _print_report(comparison: Comparison, names: tuple[str, str], remarks: Seque
     if comparison.breaks:
         say("\nBreaks, in cache order", bold=True)
     for number, found in enumerate(comparison.breaks[:_MOST_LISTED], 1):
-        cost = f"{estimate(found.lost)} tokens, {dollars(comparison.dollars(found))} a call"
         say(f"{number:>3}. {found.cause}{f' at {found.where}' if found.where else ''}: {found.what}")
-        say(f"     {comparison.outlook(number)} {cost}")
+        say(f"     {comparison.outlook(number)}")
     if len(comparison.breaks) > _MOST_LISTED:
         say(f"     and {len(comparison.breaks) - _MOST_LISTED:,} more, which --json lists")
     if comparison.harmless:

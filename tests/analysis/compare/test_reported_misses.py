@@ -3,7 +3,7 @@
 import pytest
 
 from tests.analysis.compare.pairs import MORE, SYSTEM, TURNS, answer, anthropic, chat, compared, converse, responses
-from tests.builders import claude, text, user, words
+from tests.builders import MARK, assistant, claude, text, user, words
 from workbench.core.tree import put
 
 LONG = words(1500, 7)
@@ -74,3 +74,18 @@ def test_two_dialects_are_not_listed_as_a_fault_in_every_tool():
     found = compared(chat(), anthropic())
     assert ([each.cause for each in found.breaks], found.harmless) == (["model"], ())
     assert "different dialects" in found.sentence
+
+
+def test_parallel_results_replayed_in_another_order_are_one_move():
+    calls = [{"type": "tool_use", "id": name, "name": "find", "input": {}} for name in "xyz"]
+    results = [{"type": "tool_result", "tool_use_id": name, "content": name} for name in "xyz"]
+    start = [user("Go"), assistant(*calls)]
+    a = claude(LONG, [*start, user(*results)], cache_control=MARK)
+    b = claude(LONG, [*start, user(*results[::-1]), assistant("Done"), user("Thanks")], cache_control=MARK)
+    (found,) = compared(a, b).breaks
+    assert (found.pointer, found.what) == ("/messages/2/content/0/tool_use_id", "3 blocks stand in another order")
+
+
+def test_a_loss_with_no_price_says_so():
+    a, b = (chat(system=[opening + SYSTEM[0]], model="house-model") for opening in "ab")
+    assert compared(a, b).outlook(1).endswith("tokens, at an unknown price")

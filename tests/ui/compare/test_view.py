@@ -124,6 +124,7 @@ def test_taking_as_version_compares_again_and_can_be_undone(view, pair, settle):
 def test_swapping_and_the_other_mode(view, pair, settle):
     press(view, "⇄")
     settle()
+    assert view.shown_pair() == pair[::-1]
     assert "CRLF to LF" in view.summary.headline.text()
     view.area.mode.set_index(1)
     settle()
@@ -205,3 +206,4 @@ def test_closing_a_side_falls_back_to_the_current_document(view, workspace, pair
     workspace.remove(pair[B])
     settle()
     assert [side.name for side in view.study.sides] == ["old", "old, next call"]
+    assert view.shown_pair() is None

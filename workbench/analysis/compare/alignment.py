@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from workbench.analysis.compare.matching import Hunk, find_hunks
@@ -156,8 +156,14 @@ def _with_final_turn_in_place(
     for position, hunk in enumerate(hunks):
         if hunk.a.start >= final and any(b.blocks[new[y]].role is Role.ASSISTANT for y in hunk.b):
             intact = hunk.a.start == final and not any(later.a for later in hunks[position:])
-            rest = Hunk(range(hunk.a.start, len(old)), range(hunk.b.start, len(new)))
-            return hunks if intact else [*hunks[:position], rest]
+            if intact:
+                return hunks
+            # Blocks that only moved to the end of that turn, as parallel tool results do, are not new turns.
+            same_turn = takewhile(lambda y: b.blocks[new[y]].role is not Role.ASSISTANT, hunk.b)
+            arrived = {b.blocks[new[y]].digest for y in same_turn}
+            origins = (at for at in range(position) for x in hunks[at].a if x >= final and a.digests[old[x]] in arrived)
+            first = next(origins, position)
+            return [*hunks[:first], Hunk(range(hunks[first].a.start, len(old)), range(hunks[first].b.start, len(new)))]
     return hunks
 
 

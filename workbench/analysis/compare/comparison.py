@@ -103,9 +103,15 @@ class Comparison:
         return " ".join([f"{self.headline}.", self.detail, *self.caveats])
 
     def outlook(self, number: int) -> str:
-        """The words that lead up to the loss of the break with this number, counted from 1."""
+        """What the break with this number, counted from 1, costs."""
+        found = self.breaks[number - 1]
         fixed = {1: "", 2: "1 is", 3: "1 and 2 are"}.get(number, f"1 to {number - 1} are")
-        return f"Once {fixed} fixed, would still lose" if fixed else "Loses"
+        opening = f"Once {fixed} fixed, would still lose" if fixed else "Loses"
+        if found.lost is None:
+            return f"{opening} an unknown number of tokens"
+        cost = self.dollars(found)
+        price = "at an unknown price" if cost is None else f"≈{dollars(cost)} a call"
+        return f"{opening} {estimate(found.lost)} tokens, {price}"
 
     def dollars(self, found: Break) -> float | None:
         """What the break adds to one call, or None where the price or the loss is unknown."""

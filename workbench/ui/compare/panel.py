@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from workbench.analysis.compare import Break, Verdict
 from workbench.analysis.compare.repair import can_take
 from workbench.core.cause import Cause
-from workbench.core.figures import dollars, estimate, plural
+from workbench.core.figures import capitalised, plural
 from workbench.ui.compare.sides import Study
 from workbench.ui.widgets import Button, Callout, Heading, Label, clear, column, row
 
@@ -52,7 +52,6 @@ class BreakList(QWidget):
 
     def _callout(self, study: Study, position: int, found: Break) -> Callout:
         comparison, number = study.comparison, position + 1
-        loss = f"{estimate(found.lost)} tokens, {dollars(comparison.dollars(found))} a call"
         buttons = []
         if study.b_is_editable and can_take(comparison.pair, found):
             caption = "Take A’s breakpoint" if found.cause is Cause.LOOKBACK else "Take A’s version"
@@ -64,7 +63,7 @@ class BreakList(QWidget):
         if study.sheet.breaks and study.sheet.breaks[position]:
             buttons.append(Button("Show", partial(self.show_requested.emit, position), flat=True))
             buttons[-1].setAccessibleName(f"Show break {number}")
-        outlook = Label(f"{comparison.outlook(number)} {loss}.", tone="muted", wrap=True)
+        outlook = Label(f"{comparison.outlook(number)}.", tone="muted", wrap=True)
         items = (*_description(found, f"{number} · "), outlook, row(*buttons, None, spacing=4))
         return Callout(*items, tone="written" if position else "danger")
 
@@ -75,8 +74,7 @@ class BreakList(QWidget):
 def _description(found: Break, prefix: str) -> tuple[Label, Label]:
     place = f" at {found.place}" if found.place not in ("", found.cause) else ""
     title = prefix + found.cause.replace("-", " ").capitalize() + place
-    what = found.what[0].upper() + found.what[1:] if found.what.split()[0].isalpha() else found.what
-    return Label(title, "strong", wrap=True), Label(f"{what}.", wrap=True, selectable=True)
+    return Label(title, "strong", wrap=True), Label(f"{capitalised(found.what)}.", wrap=True, selectable=True)
 
 
 def _harmless(study: Study) -> Iterator[QWidget]:

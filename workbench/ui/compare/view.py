@@ -36,6 +36,7 @@ class CompareView(View):
         self.summary, self.area, self.breaks = Summary(), PaneArea(self.choice), BreakList()
         self.probe_button = Button("Probe A, then B", self.probe)
         self.layout_button = Button("Make a layout from these", self.make_layout, tip="What differs becomes variables")
+        self._open_button = Button("Open two files…", self._open, primary=True)
         self._stale = True
         self._watched: list[Document] = []
         self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
@@ -51,7 +52,7 @@ class CompareView(View):
         frame.panel.addSpacing(8)
         frame.panel.addLayout(column(row(self.probe_button, None), row(self.layout_button, None), None))
         text = "Drop two requests here, or paste one and then the other, to see whether the second reads the cache."
-        self.empty = EmptyState("Nothing to compare yet", text, Button("Open two files…", self._open, primary=True))
+        self.empty = EmptyState("Nothing to compare yet", text, self._open_button)
         self._pages.addWidget(frame)
         self._pages.addWidget(self.empty)
         self.setFocusProxy(self.area.reader)
@@ -69,6 +70,10 @@ class CompareView(View):
 
     def show_documents(self, a: Document, b: Document | None) -> None:
         self.choice.show(a, b)
+
+    def shown_pair(self) -> tuple[Document, Document] | None:
+        sides = self.choice.sides
+        return (sides[A].document, sides[B].document) if sides and sides[A].document is not sides[B].document else None
 
     def take_files(self, paths: Sequence[Path]) -> bool:
         if len(paths) == 1:
@@ -134,6 +139,7 @@ class CompareView(View):
         if self._stale:
             return
         self._pages.setCurrentIndex(0 if sides else 1)
+        self.setFocusProxy(self.area.reader if sides else self._open_button)
         if sides is None:
             self.runner.cancel()
             self.study = None
