@@ -16,6 +16,7 @@ TOO_DEEP = f"this is nested more than {MAX_DEPTH} levels deep, which is the limi
 INVISIBLE = re.compile("[\x7f-\xa0\xad\u061c\u2000-\u200f\u2028-\u202f\u205f-\u206f\ud800-\udfff\ufeff\ufffe\uffff]")
 LINE = re.compile(r"[^\n]*\n|[^\n]+")
 """With its line feed. Unlike `str.splitlines`, nothing else ends one."""
+_STRING_OR_NUMBER = re.compile(r'"(?:[^"\\]++|\\.)*+"|(?P<number>NaN|-?Infinity|-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?)')
 
 
 class BrokenJson(WorkbenchError):
@@ -41,7 +42,7 @@ def parse_json(text: str) -> Json:
     except RecursionError:
         raise WorkbenchError(TOO_DEEP) from None
     except ValueError:
-        raise WorkbenchError("an integer in it has thousands of digits, more than can be read") from None
+        raise _unreadable_number(text) from None
 
 
 def check_depth(value: Json, most: int = MAX_DEPTH) -> None:
@@ -67,8 +68,26 @@ def dump_json(value: Json, indent: int | None = None) -> str:
 def _finite(number: str) -> float:
     value = float(number)
     if not math.isfinite(value):
-        raise WorkbenchError(f"it holds {number[:24]}, which is not a number that JSON can carry")
+        raise ValueError(number)
     return value
+
+
+def _unreadable_number(text: str) -> WorkbenchError:
+    """The parser does not say where it was."""
+    numbers = (token for token in _STRING_OR_NUMBER.finditer(text) if token["number"])
+    found = next(token for token in numbers if not _can_parse(token[0]))
+    line = text.count("\n", 0, found.start()) + 1
+    if found[0].lstrip("-").isdigit():
+        return WorkbenchError(f"the integer at line {line} has thousands of digits, more than can be read")
+    return WorkbenchError(f"line {line} holds {found[0][:24]}, which is not a number that JSON can carry")
+
+
+def _can_parse(number: str) -> bool:
+    try:
+        json.loads(number, parse_constant=_finite, parse_float=_finite)
+    except ValueError:
+        return False
+    return True
 
 
 def _cause(error: json.JSONDecodeError) -> str:

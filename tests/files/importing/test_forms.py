@@ -307,3 +307,9 @@ def test_a_request_with_its_key_never_becomes_a_prompt(template):
 def test_a_printed_object_inside_a_string_is_text():
     body = claude("It printed 'top_k': <anthropic.Omit object at 0x7f>")
     assert open_bytes(str(body).encode(), "a").layout.request.body == body
+
+
+@pytest.mark.parametrize("number", ["NaN", "-Infinity", "1e999", pytest.param("9" * 5000, id="long")])
+def test_a_number_that_cannot_be_read_is_located(number):
+    with pytest.raises(WorkbenchError, match="line 3 "):
+        open_bytes(f'{{"system": "NaN",\n"top_p": 0.5,\n"top_k": {number}}}'.encode(), "a.json")
