@@ -37,6 +37,9 @@ class Dialogs:
         names, self.paths = [str(path) for path in self.paths], []
         return names, ""
 
+    def folder_name(self, parent, title):
+        return str(self.paths.pop(0)) if self.paths else ""
+
 
 @pytest.fixture
 def dialogs(monkeypatch):
@@ -44,6 +47,7 @@ def dialogs(monkeypatch):
     monkeypatch.setattr(Dialog, "exec", lambda dialog: answering.run(dialog))
     monkeypatch.setattr(QFileDialog, "getSaveFileName", answering.save_name)
     monkeypatch.setattr(QFileDialog, "getOpenFileNames", answering.open_names)
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", answering.folder_name)
     return answering
 
 
@@ -52,4 +56,4 @@ def workspace(qapp):
     apply_theme("light")
     made = Workspace()
     yield made
-    made.opener.cancel()
+    made.opener.shut_down()

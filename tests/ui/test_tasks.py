@@ -1,11 +1,15 @@
 import threading
+import time
+import weakref
+from functools import partial
 
 import pytest
 import shiboken6
 from PySide6.QtCore import QObject
 
 from workbench.core.errors import WorkbenchError
-from workbench.ui.tasks import Runner
+from workbench.ui import tasks
+from workbench.ui.tasks import Cancelled, Runner
 
 
 @pytest.fixture
@@ -83,3 +87,21 @@ def test_nothing_is_delivered_once_the_parent_is_gone(runner, qtbot):
     qtbot.waitUntil(ended.is_set)
     qtbot.wait(20)
     assert seen == []
+
+
+@pytest.mark.parametrize("error", [WorkbenchError, Cancelled])
+def test_what_only_the_work_holds_is_freed_on_the_ui_thread_with_no_collection(runner, qtbot, error, monkeypatch):
+    def post_and_linger(function, post=tasks._post):
+        post(function)
+        time.sleep(0.05)
+
+    def work(held, job):
+        raise error
+
+    monkeypatch.setattr(tasks, "_post", post_and_linger)
+    held, freed_on = QObject(), []
+    weakref.finalize(held, lambda: freed_on.append(threading.current_thread()))
+    runner.start(partial(work, held), print, str)
+    del held
+    qtbot.waitUntil(lambda: bool(freed_on))
+    assert freed_on == [threading.main_thread()]

@@ -1,6 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QTextDocument
+from PySide6.QtGui import QAction, QKeyEvent, QTextDocument
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from workbench.core.usage import Usage
@@ -77,6 +77,18 @@ def test_enter_presses_the_button_that_has_the_focus(dialogs, qtbot, tabs, confi
 
     dialogs.answers = [by_keyboard]
     assert confirm(None, "Send?", "It costs money.", "Send") is confirmed
+
+
+@pytest.mark.parametrize("in_field", [False, True])
+@pytest.mark.parametrize(("modifier", "repeated"), [(Qt.ControlModifier, False), (Qt.NoModifier, True)])
+def test_the_key_that_opened_a_dialog_does_not_answer_it(dialogs, modifier, repeated, in_field):
+    def hold_enter(dialog):
+        dialog.show()
+        event = QKeyEvent(QKeyEvent.Type.KeyPress, Qt.Key.Key_Return, modifier, autorep=repeated)
+        QApplication.sendEvent(dialog.focusWidget(), event)
+
+    dialogs.answers = [hold_enter]
+    assert not (ask_text(None, "Name", "A name", "x") if in_field else confirm(None, "Send?", "It costs.", "Send"))
 
 
 @pytest.mark.parametrize("words", [12, 150])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.figures import sentence
 from workbench.core.request import Dialect
 from workbench.core.text import utf8
 from workbench.files.examples import Example
@@ -75,7 +76,8 @@ class Opener(QObject):
     def __init__(self, workspace: "Workspace") -> None:
         super().__init__(workspace)
         self._workspace = workspace
-        self._runners: set[Runner] = set()
+        self._runners: dict[Runner, Callable[[], object] | None] = {}
+        """Each with what to do if it is cancelled."""
 
     @property
     def busy(self) -> bool:
@@ -86,7 +88,7 @@ class Opener(QObject):
         self.read(lambda: [read_path(path) for path in paths], partial(self._arrived, done))
 
     def open_text(self, text: str, done: Callable[[Document], object] | None) -> None:
-        self.read(lambda: [_read_text(text)], partial(self._arrived, done))
+        self.read(lambda: _read_text(text), partial(self._text_arrived, text, done))
 
     def open_example(self, example: Example) -> None:
         """An example that is open and unedited is shown again, not opened twice."""
@@ -108,22 +110,41 @@ class Opener(QObject):
         self._workspace.adopt(document)
         return document
 
-    def read(self, work: Callable[[], _Result], done: Callable[[_Result], object]) -> None:
+    def read(
+        self,
+        work: Callable[[], _Result],
+        done: Callable[[_Result], object],
+        cancelled: Callable[[], object] | None = None,
+    ) -> None:
         """Each reading has a runner of its own, as a later one must not drop an earlier."""
         runner = Runner(self)
-        self._runners.add(runner)
+        self._runners[runner] = cancelled
         runner.busy_changed.connect(lambda busy: None if busy else self._release(runner))
         runner.start(lambda job: work(), done)
         self.busy_changed.emit(True)
 
     def cancel(self) -> None:
+        for runner, cancelled in list(self._runners.items()):
+            runner.cancel()
+            if cancelled:
+                cancelled()
+
+    def shut_down(self) -> None:
         for runner in list(self._runners):
             runner.cancel()
 
     def _release(self, runner: Runner) -> None:
-        self._runners.discard(runner)
+        del self._runners[runner]
         runner.deleteLater()
         self.busy_changed.emit(self.busy)
+
+    def _text_arrived(self, text: str, done: Callable[[Document], object] | None, reading: Reading) -> None:
+        from workbench.files.importing import IsALog
+
+        if isinstance(reading.result, IsALog):
+            self._workspace.log_pasted.emit(text)
+        else:
+            self._arrived(done, [reading])
 
     def _arrived(self, done: Callable[[Document], object] | None, readings: Sequence[Reading]) -> None:
         from workbench.files.importing import IsALog
@@ -133,8 +154,6 @@ class Opener(QObject):
             if isinstance(result, IsALog) and path and path.exists():
                 logs.append(path)
                 self._workspace.settings.add_recent_file(path)
-            elif isinstance(result, IsALog):
-                errors.append(WorkbenchError("This is a log of several calls. Save it as a file, and open that."))
             elif isinstance(result, WorkbenchError):
                 errors.append(result)
             else:
@@ -176,7 +195,7 @@ def _report(errors: Sequence[WorkbenchError]) -> None:
     from workbench.files.importing import IsAResponse
 
     if len(errors) > 1:
-        show_message(None, f"{len(errors)} files could not be opened", "\n\n".join(map(str, errors)))
+        show_message(None, f"{len(errors)} files could not be opened", "\n\n".join(map(sentence, errors)))
     else:
         title = "This is a response" if isinstance(errors[0], IsAResponse) else "This could not be opened"
         show_error(None, title, errors[0])

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import shiboken6
 from PySide6.QtCore import QObject, Qt, Signal
@@ -40,6 +40,12 @@ class Job:
         _post(partial(self._deliver, self, value))
 
 
+class _Task(NamedTuple):
+    work: Callable[[Job], Any]
+    done: Callable[[Any], object]
+    failed: Callable[[WorkbenchError], object]
+
+
 class Runner(QObject):
     """Runs one piece of work at a time, and the latest wins: a newer start drops the older result.
 
@@ -69,9 +75,9 @@ class Runner(QObject):
     ) -> None:
         """Without `failed`, a `WorkbenchError` is shown in a dialog. Other exceptions are raised on the UI thread."""
         self.ask_to_stop()
-        job = Job(self._report)
+        job, task = Job(self._report), _Task(work, done, failed or self._show)
         self._progress = progress
-        self._waiting = threading.Thread(target=self._run, args=(job, work, done, failed or self._show), daemon=True)
+        self._waiting = threading.Thread(target=self._run, args=(job, task), daemon=True)
         self._want(job)
         if self._running is None:
             self._start_waiting()
@@ -103,25 +109,12 @@ class Runner(QObject):
         if self._running:
             self._running.start()
 
-    def _run(
-        self,
-        job: Job,
-        work: Callable[[Job], _Result],
-        done: Callable[[_Result], object],
-        failed: Callable[[WorkbenchError], object],
-    ) -> None:
-        outcome: Callable[[], object] | None
-        try:
-            outcome = partial(done, work(job))
-        except Cancelled:
-            outcome = None
-        except WorkbenchError as error:
-            outcome = partial(failed, error)
-        except BaseException as error:
-            outcome = partial(_raise, error)
-        _post(partial(self._end, job, outcome))
+    def _run(self, job: Job, task: _Task) -> None:
+        _post(partial(self._end, job, task, _outcome_of(task, job), threading.current_thread()))
 
-    def _end(self, job: Job, outcome: Callable[[], object] | None) -> None:
+    def _end(self, job: Job, task: _Task, outcome: Callable[[], object] | None, thread: threading.Thread) -> None:
+        # `task` may be all that holds a Qt object, which must not be freed on a worker. So it outlives the thread.
+        thread.join()
         if not shiboken6.isValid(self):
             return
         self._start_waiting()
@@ -163,6 +156,18 @@ def _post(function: Callable[[], object]) -> None:
     # As the program ends, Qt's objects go before the threads do.
     with suppress(RuntimeError):
         _relay().posted.emit(function)
+
+
+def _outcome_of(task: _Task, job: Job) -> Callable[[], object] | None:
+    """Does the work, and gives what the UI thread is to do about it."""
+    try:
+        return partial(task.done, task.work(job))
+    except Cancelled:
+        return None
+    except WorkbenchError as error:
+        return partial(task.failed, error)
+    except BaseException as error:
+        return partial(_raise, error)
 
 
 def _raise(error: BaseException) -> None:

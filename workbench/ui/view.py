@@ -29,13 +29,25 @@ class View(QWidget):
 
     def take_focus(self) -> None:
         """Gives the keyboard to whatever here had it last, or else to the first thing that takes it."""
-        (self.focusProxy() or self.focusWidget() or first_stop(self) or self).setFocus()
+        choices = (self.focusProxy(), self.focusWidget(), first_stop(self))
+        next((each for each in choices if each and each.isVisibleTo(self)), self).setFocus()
 
     def show_documents(self, a: Document, b: Document | None) -> None:
         """Answers `Workspace.show_compare` and `show_probe`. The documents need not be among the open ones."""
 
     def show_paths(self, paths: Sequence[Path]) -> None:
         """Answers `Workspace.show_traffic`."""
+
+    def show_log_text(self, text: str) -> None:
+        """Answers `Workspace.log_pasted`. A log can hold keys, so the text goes to no file."""
+
+    def shown_pair(self) -> tuple[Document, Document] | None:
+        """What the next start hands back to `show_documents`."""
+        return None
+
+    def shown_paths(self) -> Sequence[Path]:
+        """What the next start hands back to `show_paths`."""
+        return ()
 
     def take_files(self, paths: Sequence[Path]) -> bool:
         """Files opened or dropped while this view is in front. False leaves them to the window."""
@@ -50,7 +62,7 @@ class View(QWidget):
         return ()
 
     def edited_document(self) -> Document | None:
-        """What Undo and Redo act on."""
+        """What Undo, Redo and Save act on."""
         return self.workspace.current
 
     def probe_targets(self) -> tuple[Document, Document | None] | None:

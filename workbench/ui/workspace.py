@@ -26,6 +26,7 @@ class Workspace(QObject):
     compare_requested = Signal(object, object)
     probe_requested = Signal(object, object)
     traffic_requested = Signal(object)
+    log_pasted = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()

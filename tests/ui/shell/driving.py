@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from workbench.dialects.text_edits import replace_text
+from workbench.ui.tasks import Runner
 
 
 def press(window, keys):
@@ -14,6 +15,10 @@ def press(window, keys):
 
 def finish_reading(qtbot, window):
     qtbot.waitUntil(lambda: not window.workspace.opener.busy)
+
+
+def settle(qtbot, window):
+    qtbot.waitUntil(lambda: not any(runner.busy for runner in window.findChildren(Runner)), timeout=30_000)
 
 
 def paste(qtbot, window, text):

@@ -7,7 +7,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from tests.builders import claude, user
-from tests.ui.shell.driving import click_in_sidebar, edit, finish_reading, first_text, paste, press, titles
+from tests.ui.shell.driving import click_in_sidebar, edit, finish_reading, first_text, paste, press, settle, titles
 from workbench.core.request import Dialect
 from workbench.files.examples import examples
 from workbench.ui import opening
@@ -102,6 +102,15 @@ def test_a_pasted_request_is_unsaved_work(window, qtbot):
     paste(qtbot, window, repr(claude("Pasted")))
     assert first_text(window.workspace.current) == "Pasted"
     assert window.isWindowModified()
+
+
+def test_a_pasted_log_opens_in_traffic_and_reaches_no_file(window, qtbot, dialogs, home):
+    paste(qtbot, window, "\n".join([json.dumps({"request": claude("Hush"), "response": RESPONSE})] * 3))
+    settle(qtbot, window)
+    assert (window.view_name, dialogs.seen) == ("traffic", [])
+    assert window.front.status.startswith("3 calls")
+    window.close()
+    assert not [path for path in home.rglob("*.*") if b"Hush" in path.read_bytes()]
 
 
 def test_a_pasted_response_shows_its_usage_and_cost(window, qtbot, dialogs):

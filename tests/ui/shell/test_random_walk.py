@@ -11,9 +11,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox
 
 from tests.builders import assistant, claude, text, tool, user, words
-from tests.ui.shell.driving import press
+from tests.ui.shell.driving import press, settle
 from workbench.files.layout_file import dump_layout, load_layout
-from workbench.ui.tasks import Runner
 
 STEPS = 50
 LIST_KEYS = ("Up", "Down", "Alt+Up", "Alt+Down", "Ctrl+B", "Ctrl+D", "Del", "Ins", "F8", "Ctrl+Shift+O")
@@ -100,10 +99,6 @@ class Walker:
         for keys in self.chance.choices(("Ctrl+2", "Ctrl+3", "Ctrl+4", "Ctrl+Return"), k=2):
             press(self.window, keys)
             gc.collect(1)
-
-
-def settle(qtbot, window):
-    qtbot.waitUntil(lambda: not any(runner.busy for runner in window.findChildren(Runner)), timeout=30_000)
 
 
 @pytest.mark.parametrize(("name", "seed"), [("anthropic", 1), ("chat", 2), ("responses", 3)])

@@ -46,17 +46,29 @@ def test_save_never_replaces_an_imported_request(start, write, dialogs):
     assert (document.title, document.modified, path.read_bytes()) == ("named", False, before)
 
 
-def test_a_full_disk_leaves_the_old_file_and_the_window(start, path, dialogs, monkeypatch):
-    def full(descriptor):
-        raise OSError(errno.ENOSPC, "No space left on device")
+def test_in_compare_save_writes_the_side_that_is_edited(start, path, write):
+    window = start(write("other.json", claude("Other")), path)
+    a, b = window.front.shown_pair()
+    window.workspace.set_current(a)
+    edit(b)
+    press(window, "Ctrl+S")
+    assert saved_text(path) == "Edited. First"
 
-    window = start(path)
-    edit(window.workspace.current)
-    monkeypatch.setattr(os, "fsync", full)
+
+def test_a_write_that_runs_out_of_room_leaves_the_old_file_and_the_window(start, path, dialogs):
+    resource = pytest.importorskip("resource")
+    window, before = start(path), path.read_bytes()
+    edit(window.workspace.current, "Long. " * 1_000_000)
     dialogs.answers = ["Save"]
-    assert not window.close()
-    assert "No space left on device" in dialogs.seen[1]
-    assert saved_text(path) == "First"
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (5_000_000, limits[1]))
+    try:
+        assert not window.close()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert os.strerror(errno.EFBIG) in dialogs.seen[1]
+    assert path.read_bytes() == before
+    assert not list(path.parent.glob("*.tmp"))
 
 
 @pytest.mark.parametrize(

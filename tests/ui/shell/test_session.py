@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from tests.builders import claude
-from tests.ui.shell.driving import edit, finish_reading, first_text, paste, press, titles
+from tests.ui.shell.driving import edit, finish_reading, first_text, paste, press, settle, titles
 from workbench.files.examples import examples
 from workbench.files.recovery import draft_folders, read_drafts
 from workbench.files.settings import Settings
+from workbench.ui.app import open_window
 
 EDITING_WINDOW = """
 import sys
@@ -100,13 +101,44 @@ def test_the_window_and_its_documents_come_back(start, write, qtbot):
     assert "c.json" in again.status_bar.message.text()
 
 
+def test_the_pair_and_the_log_come_back_even_from_a_start_that_never_showed_them(start, write, qtbot):
+    a, b = (write(f"{name}.json", claude(name)) for name in "ab")
+    log = write("log.jsonl", "\n".join([json.dumps({"request": claude("One")})] * 3))
+    window = start(b, a)
+    window.workspace.show_traffic([log])
+    settle(qtbot, window)
+    press(window, "Ctrl+1")
+    window.close()
+    between = start()
+    assert list(between.views) == ["design"]
+    between.close()
+    again = start()
+    assert [document.path for document in again.show_view("compare").shown_pair()] == [b, a]
+    traffic = again.show_view("traffic")
+    settle(qtbot, again)
+    assert traffic.status.startswith("3 calls")
+    again.show_view("compare")
+    again.close()
+    assert [document.path for document in start().front.shown_pair()] == [b, a]
+    assert [document.path for document in start(a, b).front.shown_pair()] == [a, b]
+
+
+def test_cancelling_a_slow_start_still_offers_unsaved_work(killed, dialogs, qtbot):
+    Settings().set("session", {"documents": [{"path": str(killed)}]})
+    window = open_window()
+    window.workspace.opener.cancel()
+    finish_reading(qtbot, window)
+    assert "unsaved work" in dialogs.seen[0]
+    assert window.close()
+    window.deleteLater()
+
+
 def test_any_stored_session_still_gives_a_window(start, home):
     chance = random.Random(8)
     junk = [None, 7, "\ud800", "a\0b", [], {"path": 1}, [3, {"path": "a\0b"}, {"example": []}, {"path": "\ud800"}]]
     for documents in junk:
-        Settings().set(
-            "session", {"documents": documents, "view": chance.choice(junk), "geometry": chance.choice(junk)}
-        )
+        others = {key: chance.choice(junk) for key in ("view", "geometry", "logs")}
+        Settings().set("session", {"documents": documents, **others})
         window = start()
         assert titles(window) == [examples()[0].title]
         window.close()

@@ -1,46 +1,12 @@
 import gc
 import sys
 import weakref
-from collections import Counter
 
-import pytest
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QAbstractButton, QMenu, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit
 
 from tests.ui.shell.driving import edit, press
 from workbench.ui.shell.crash import CrashGuard
-from workbench.ui.shell.views import VIEW_NAMES
-
-
-def menu_actions(holder):
-    for action in holder.actions():
-        yield from menu_actions(action.menu()) if isinstance(action.menu(), QMenu) else [action]
-
-
-def is_named(widget):
-    caption = widget.text() if isinstance(widget, QAbstractButton) else ""
-    inside_named = widget.parent().focusProxy() is widget and widget.parent().accessibleName()
-    return widget.accessibleName() or any(letter.isalpha() for letter in caption) or inside_named
-
-
-@pytest.mark.parametrize("empty", [False, True], ids=["example", "empty"])
-def test_every_view_fits_is_named_and_has_its_own_keys(window, empty, qtbot):
-    if empty:
-        press(window, "Ctrl+W")
-    for number, name in enumerate(VIEW_NAMES, 1):
-        press(window, f"Ctrl+{number}")
-        qtbot.wait(10)
-        assert window.view_name == name
-        assert window.minimumSizeHint().width() <= 1100
-        assert window.minimumSizeHint().height() <= 700
-        stops = [
-            widget
-            for widget in window.findChildren(QWidget)
-            if widget.isVisible() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy()
-        ]
-        assert [widget for widget in stops if not is_named(widget)] == []
-        keys = Counter(key.toString() for action in set(menu_actions(window.menuBar())) for key in action.shortcuts())
-        assert [key for key, uses in keys.items() if uses > 1] == []
 
 
 def test_the_sidebar_works_by_keyboard(window):
@@ -49,6 +15,17 @@ def test_the_sidebar_works_by_keyboard(window):
     assert window.workspace.current.title == "Untitled"
     press(window, "F6")
     assert window.front.isAncestorOf(window.focusWidget())
+
+
+def test_the_sidebar_follows_an_edit_and_a_new_name(window, dialogs, tmp_path):
+    def spoken():
+        return window.sidebar.list.item(1).data(Qt.ItemDataRole.AccessibleTextRole)
+
+    edit(window.workspace.current)
+    assert spoken() == f"{window.workspace.current.title}, unsaved"
+    dialogs.paths = [tmp_path / "bot"]
+    press(window, "Ctrl+S")
+    assert spoken() == "bot"
 
 
 def test_help_lists_the_shortcuts(window, dialogs):

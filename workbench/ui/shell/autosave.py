@@ -132,9 +132,10 @@ class Autosave(QObject):
         except WorkbenchError as error:
             self._warn(error)
         else:
-            self._runner.start(lambda job: _timed_store(writer, drafts), self._rest_for, self._warn)
+            self._runner.start(lambda job: _timed_store(writer, drafts), self._stored, self._warn)
 
-    def _rest_for(self, seconds: float) -> None:
+    def _stored(self, seconds: float) -> None:
+        self._warned = False
         self._timer.setInterval(min(_LATEST_MILLISECONDS, max(_SOONEST_MILLISECONDS, int(seconds * 1000 * _REST))))
 
     def _warn(self, error: WorkbenchError) -> None:

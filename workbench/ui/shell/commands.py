@@ -38,8 +38,19 @@ class Commands:
         copy = self._workspace.add(document.layout, f"{document.title} copy", unsaved=document.modified)
         self._workspace.show_design(copy)
 
+    def save(self, current: Document) -> None:
+        self._window.saver.save(self._to_save(current))
+
+    def save_as(self, current: Document) -> None:
+        self._window.saver.save_as(self._to_save(current))
+
+    def _to_save(self, current: Document) -> Document:
+        """A view can also show what is not open, such as a call from a log."""
+        edited = self._window.edited_document()
+        return edited if edited in self._workspace.documents else current
+
     def undo_stack(self) -> QUndoStack | None:
-        document = self._window.front.edited_document() if self._window.front else None
+        document = self._window.edited_document()
         return document.undo_stack if document else None
 
     def undo(self) -> None:

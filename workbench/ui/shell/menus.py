@@ -89,8 +89,8 @@ class Menus:
         self._add(
             "&File",
             *(new, open_file, self._recent.menuAction(), samples.menuAction(), paste, None),
-            self._on_current("&Save", window.saver.save, _Key.Save),
-            self._on_current("Save &as…", window.saver.save_as, "Ctrl+Shift+S"),
+            self._on_current("&Save", self._commands.save, _Key.Save),
+            self._on_current("Save &as…", self._commands.save_as, "Ctrl+Shift+S"),
             self._on_current("&Duplicate", self._commands.duplicate, "Ctrl+Shift+D"),
             *(close, None, settings, None, leave),
         )

@@ -1,8 +1,9 @@
-"""Brings back the window and its documents as they were."""
+"""Brings back the window, its documents, the compared pair and the log as they were."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QByteArray, QObject, QTimer
 
@@ -17,31 +18,32 @@ from workbench.ui.shell.views import VIEW_NAMES
 from workbench.ui.shell.window import MainWindow
 
 _PAUSE_MILLISECONDS = 1000
-
-
-def _read(path: Path, dialect: Dialect | None) -> Reading:
-    return read_path(path, dialect) if stamp_of(path) else Reading(path, (), WorkbenchError(f"{path} was not found"))
+_SIDES = ("A", "B")
+_Item = TypeVar("_Item")
 
 
 class Session(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window
-        self._workspace = window.workspace
-        self._stored: JsonObject = window.workspace.settings.get("session", {})
+        self._workspace = workspace = window.workspace
+        self._stored: JsonObject = workspace.settings.get("session", {})
         self._restored = False
+        # These wait until their view is built, so that a large log costs nothing before Traffic is shown.
+        self._pair: list[Document] = []
+        self._logs = [Path(name) for name in self._stored_list("logs", str)]
+        window.view_built.connect(self._hand_back)
         # Stored as it changes, and not only on closing, so that it also outlives a crash.
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self._timer.timeout.connect(self.store)
-        workspace = self._workspace
         for signal in (workspace.documents_changed, workspace.current_changed, workspace.state_changed):
             signal.connect(self._timer.start)
+        window.view_changed.connect(self._timer.start)
 
     def restore(self, quietly: bool, done: Callable[[], object]) -> None:
         """`quietly` leaves the front to the files that the window was started with."""
         self._window.restoreGeometry(QByteArray.fromBase64(str(self._stored.get("geometry")).encode(errors="ignore")))
-        stored = self._stored.get("documents")
-        entries = [entry for entry in stored if isinstance(entry, dict)] if isinstance(stored, list) else []
+        entries = self._stored_list("documents", dict)
         wanted = {
             position: (Path(entry["path"]), next((each for each in Dialect if each == entry.get("dialect")), None))
             for position, entry in enumerate(entries)
@@ -49,7 +51,9 @@ class Session(QObject):
         }
         finish = partial(self._finish, entries, quietly, done)
         if wanted:
-            self._workspace.opener.read(lambda: {key: _read(*each) for key, each in wanted.items()}, finish)
+            self._workspace.opener.read(
+                lambda: {key: _read(*each) for key, each in wanted.items()}, finish, cancelled=partial(finish, {})
+            )
         else:
             finish({})
         view = self._stored.get("view")
@@ -57,31 +61,46 @@ class Session(QObject):
 
     def store(self) -> None:
         self._timer.stop()
-        if self._restored:
-            entries = [self._entry(each) for each in self._workspace.documents if each.path or each.example]
-            geometry = bytes(self._window.saveGeometry().toBase64().data()).decode()
-            session = {"documents": entries, "view": self._window.view_name, "geometry": geometry}
-            self._workspace.settings.set("session", session)
+        if not self._restored:
+            return
+        compare, traffic = self._window.views.get("compare"), self._window.views.get("traffic")
+        pair = (compare.shown_pair() or ()) if compare else self._pair
+        session: JsonObject = {
+            "documents": [self._entry(each, pair) for each in self._workspace.documents if each.path or each.example],
+            "logs": [str(path.absolute()) for path in (traffic.shown_paths() if traffic else self._logs)],
+            "view": self._window.view_name,
+            "geometry": bytes(self._window.saveGeometry().toBase64().data()).decode(),
+        }
+        self._workspace.settings.set("session", session)
 
-    def _entry(self, document: Document) -> JsonObject:
+    def _stored_list(self, key: str, kind: type[_Item]) -> list[_Item]:
+        stored = self._stored.get(key)
+        return [each for each in stored if isinstance(each, kind)] if isinstance(stored, list) else []
+
+    def _entry(self, document: Document, pair: Sequence[Document]) -> JsonObject:
         entry: dict[str, Json] = {
             "path": document.path and str(document.path),
             "example": document.example,
             "dialect": document.chosen_dialect,
             "current": document is self._workspace.current,
+            "side": _SIDES[pair.index(document)] if document in pair else None,
         }
         return {key: value for key, value in entry.items() if value}
 
     def _finish(
         self, entries: Sequence[JsonObject], quietly: bool, done: Callable[[], object], readings: Mapping[int, Reading]
     ) -> None:
-        workspace, front = self._workspace, None
+        workspace, front, sides = self._workspace, None, {}
         for position, entry in enumerate(entries):
-            document = self._reopen(entry, readings.get(position))
-            if document and (front is None or entry.get("current")):
-                front = document
+            if document := self._reopen(entry, readings.get(position)):
+                sides[str(entry.get("side"))] = document
+                if front is None or entry.get("current"):
+                    front = document
         if workspace.current is None and (front or not quietly):
             workspace.set_current(front or workspace.opener.add_example(examples()[0]))
+        self._pair = [sides[side] for side in _SIDES if side in sides]
+        if "compare" in self._window.views and not quietly:
+            self._hand_back("compare")
         self._restored = True
         done()
 
@@ -96,3 +115,16 @@ class Session(QObject):
         if entry.get("dialect"):
             document.chosen_dialect = document.layout.request.dialect
         return document
+
+    def _hand_back(self, name: str) -> None:
+        view = self._window.views[name]
+        if name == "compare":
+            pair, self._pair = [each for each in self._pair if each in self._workspace.documents], []
+            if len(pair) == len(_SIDES):
+                view.show_documents(*pair)
+        elif name == "traffic" and (logs := [path for path in self._logs if stamp_of(path)]):
+            view.show_paths(logs)
+
+
+def _read(path: Path, dialect: Dialect | None) -> Reading:
+    return read_path(path, dialect) if stamp_of(path) else Reading(path, (), WorkbenchError(f"{path} was not found"))

@@ -52,7 +52,7 @@ class Sidebar(QFrame):
         self.setLayout(box)
         workspace.documents_changed.connect(self._fill)
         workspace.current_changed.connect(self._fill)
-        workspace.state_changed.connect(self._fill)
+        workspace.state_changed.connect(self._relabel)
         self._fill()
 
     def activate(self, position: int) -> None:
@@ -72,7 +72,7 @@ class Sidebar(QFrame):
         documents = self.workspace.documents
         self.entries = [
             _Entry("Open", None),
-            *(_Entry(each.title, each, str(each.path or each.title)) for each in documents),
+            *map(_document_entry, documents),
             *(_Entry(each.iconText(), each, each.shortcut().toString()) for each in self._openers),
             _Entry("Examples", None),
             *(_Entry(each.title, each, each.summary) for each in examples()),
@@ -80,23 +80,34 @@ class Sidebar(QFrame):
         scrolled = self.list.verticalScrollBar().value()
         self.list.clear()
         for entry in self.entries:
-            self.list.addItem(_item(entry))
+            self.list.addItem(_labelled(QListWidgetItem(), entry))
         if self.workspace.current in documents:
             self.list.setCurrentRow(1 + documents.index(self.workspace.current))
         self.list.verticalScrollBar().setValue(scrolled)
+
+    def _relabel(self) -> None:
+        """The first keystroke in a document comes here, so it touches only the documents' rows."""
+        for position, entry in enumerate(self.entries):
+            if isinstance(entry.target, Document):
+                self.entries[position] = _document_entry(entry.target)
+                _labelled(self.list.item(position), self.entries[position])
 
     def _ask_for_menu(self, point: QPoint) -> None:
         if document := self.document_at(self.list.indexAt(point).row()):
             self.menu_requested.emit(document, self.list.viewport().mapToGlobal(point))
 
 
-def _item(entry: _Entry) -> QListWidgetItem:
-    item = QListWidgetItem(entry.text)
+def _document_entry(document: Document) -> _Entry:
+    return _Entry(document.title, document, str(document.path or document.title))
+
+
+def _labelled(item: QListWidgetItem, entry: _Entry) -> QListWidgetItem:
+    unsaved = isinstance(entry.target, Document) and entry.target.modified
+    item.setText(entry.text)
     item.setToolTip(tooltip(entry.tip))
+    item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{entry.text}, unsaved" if unsaved else entry.text)
     if entry.target is None:
         item.setFlags(Qt.ItemFlag.NoItemFlags)
-    elif isinstance(entry.target, Document) and entry.target.modified:
-        item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{entry.text}, unsaved")
     return item
 
 

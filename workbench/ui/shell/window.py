@@ -23,6 +23,7 @@ APP_TITLE = "Prompt Workbench"
 
 
 class MainWindow(QMainWindow):
+    view_built = Signal(str)
     view_changed = Signal()
     closed = Signal()
 
@@ -31,7 +32,8 @@ class MainWindow(QMainWindow):
         self.workspace = workspace
         self.saver = Saver(self, workspace)
         self.view_name: str | None = None
-        self._views: dict[str, View] = {}
+        self.views: dict[str, View] = {}
+        """Those that have been built."""
         self._stack = QStackedWidget()
         self.menus = Menus(self)
         self.top_bar = TopBar(name.capitalize() for name in VIEW_NAMES)
@@ -62,19 +64,21 @@ class MainWindow(QMainWindow):
         workspace.compare_requested.connect(lambda a, b: self._show_documents("compare", a, b))
         workspace.probe_requested.connect(lambda a, b: self._show_documents("probe", a, b))
         workspace.traffic_requested.connect(lambda paths: self.show_view("traffic").show_paths(paths))
+        workspace.log_pasted.connect(lambda text: self.show_view("traffic").show_log_text(text))
 
     @property
     def front(self) -> View | None:
-        return self._views.get(self.view_name or "")
+        return self.views.get(self.view_name or "")
 
     def view(self, name: str) -> View:
         """Built on first use, so that start-up pays for one view only."""
-        if name not in self._views:
-            view = self._views[name] = build_view(name, self.workspace)
+        if name not in self.views:
+            view = self.views[name] = build_view(name, self.workspace)
             view.status_changed.connect(self._show_status)
             self._stack.addWidget(view)
             self.menus.add_view(name, view)
-        return self._views[name]
+            self.view_built.emit(name)
+        return self.views[name]
 
     def show_view(self, name: str) -> View:
         view = self.view(name)
@@ -94,8 +98,12 @@ class MainWindow(QMainWindow):
             self.workspace.show_design(document)
 
     def close_document(self, document: Document) -> None:
-        if all(view.may_close_document(document) for view in self._views.values()) and self.saver.settle(document):
+        if all(view.may_close_document(document) for view in self.views.values()) and self.saver.settle(document):
             self.workspace.remove(document)
+
+    def edited_document(self) -> Document | None:
+        """In Compare this is B, which need not be the current document."""
+        return self.front.edited_document() if self.front else None
 
     def probe(self) -> None:
         if self.view_name != "probe" and self.front and (targets := self.front.probe_targets()):
@@ -128,12 +136,12 @@ class MainWindow(QMainWindow):
         self.open_data(event.mimeData())
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        views, documents = list(self._views.values()), list(self.workspace.documents)
+        views, documents = list(self.views.values()), list(self.workspace.documents)
         if not (all(view.may_close() for view in views) and all(map(self.saver.settle, documents))):
             event.ignore()
             return
         self.closed.emit()
-        self.workspace.opener.cancel()
+        self.workspace.opener.shut_down()
         for view in views:
             view.shut_down()
 

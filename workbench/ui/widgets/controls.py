@@ -18,6 +18,13 @@ from PySide6.QtWidgets import (
 from workbench.ui.widgets.containers import row
 from workbench.ui.widgets.text import tooltip
 
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
+def is_deliberate(event: QKeyEvent) -> bool:
+    """A key that is held down, or part of a shortcut, must not answer the dialog that it has just opened."""
+    return not (event.isAutoRepeat() or event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier)
+
 
 class Button(QPushButton):
     """`flat` looks like a link. People's text in a caption goes through `menu_text`."""
@@ -44,10 +51,10 @@ class Button(QPushButton):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter presses the button that has the focus. Qt would hand it to a dialog's default, even from Cancel."""
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.click()
-        else:
+        if event.key() not in ENTER_KEYS:
             super().keyPressEvent(event)
+        elif is_deliberate(event):
+            self.click()
 
 
 class ComboBox(QComboBox):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSize
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QApplication,
     QDialog,
@@ -14,9 +15,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from workbench.core.figures import sentence
 from workbench.ui.theme import mono_font
 from workbench.ui.widgets.containers import column, first_stop
-from workbench.ui.widgets.controls import Button
+from workbench.ui.widgets.controls import ENTER_KEYS, Button, is_deliberate
 from workbench.ui.widgets.text import Label
 
 _LONGEST_MESSAGE = 1500
@@ -76,6 +78,10 @@ class Dialog(QDialog):
                 self.resize(self.width(), needed)
         return handled
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() not in ENTER_KEYS or is_deliberate(event):
+            super().keyPressEvent(event)
+
     def ask(self) -> bool:
         """Whether it was accepted. Its widgets can be read until the caller returns to the event loop."""
         if self.focusWidget() is None:
@@ -91,7 +97,7 @@ def show_message(parent: QWidget | None, title: str, text: str) -> None:
 
 
 def show_error(parent: QWidget | None, title: str, error: Exception) -> None:
-    show_message(parent, title, str(error))
+    show_message(parent, title, sentence(error))
 
 
 def confirm(parent: QWidget | None, title: str, text: str, accept: str) -> bool:
@@ -131,7 +137,8 @@ def show_text(parent: QWidget | None, title: str, text: str, note: str = "") -> 
     viewer.setFont(mono_font())
     viewer.setPlainText(text[:_LONGEST_VIEW])
     dialog.body.addWidget(viewer)
-    dialog.add_button(Button("Copy", lambda: QApplication.clipboard().setText(text)))
+    dialog.add_button(copy := Button("Copy", lambda: QApplication.clipboard().setText(text)))
+    copy.clicked.connect(lambda: copy.setText("Copied"))
     dialog.resize(780, 560)
     dialog.ask()
 
