@@ -2,7 +2,6 @@
 
 from enum import StrEnum
 
-from workbench.analysis.variables import detected_as_variables
 from workbench.core.layout import Layout
 from workbench.dialects.render import render
 from workbench.files.export.curl import curl_script
@@ -40,4 +39,7 @@ def export(layout: Layout, form: Form | str, sample: str | None = None) -> str:
     """JSON is the sample's render. In code, variables and detected clocks and ids are parameters, with its values."""
     if Form(form) is Form.JSON:
         return dump_json(render(layout, sample).request.body, indent=2) + "\n"
+    # Detection brings the simulator, which plain JSON has no use for.
+    from workbench.analysis.variables import detected_as_variables
+
     return _WRITERS[Form(form)](program_of(detected_as_variables(layout), sample))
