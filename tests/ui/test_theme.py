@@ -1,10 +1,10 @@
 import pytest
 from PySide6.QtCore import Qt, qInstallMessageHandler
-from PySide6.QtGui import QPalette
+from PySide6.QtGui import QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
 from workbench.ui.colours import DARK, LIGHT
-from workbench.ui.theme import apply_theme, theme, theme_events
+from workbench.ui.theme import apply_theme, theme, theme_events, ui_font
 from workbench.ui.widgets import Card, Label
 
 BACKGROUNDS = ("window", "surface", "sidebar", "subtle", "accent_soft")
@@ -66,3 +66,12 @@ def test_it_follows_the_system_until_a_theme_is_chosen(workspace, monkeypatch):
     apply_theme("light")
     hints.colorSchemeChanged.emit(Qt.ColorScheme.Dark)
     assert theme() is LIGHT
+
+
+def test_the_font_stays_whatever_the_desktop_later_reports(workspace, monkeypatch):
+    before = ui_font().families()
+    monkeypatch.setattr(QFontDatabase, "systemFont", lambda kind: QFont("monospace"))
+    assert ui_font().families() == before
+    QApplication.setFont(QFont("monospace"), "QLabel")
+    apply_theme("dark")
+    assert QApplication.font("QLabel").families() == before

@@ -1,6 +1,7 @@
 """Starts the window."""
 
 import gc
+import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -27,6 +28,9 @@ def run(paths: Sequence[Path]) -> int:
     # Python would see Ctrl+C only at the next event. Unsaved work is kept as after any other sudden end.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     tune_interpreter()
+    if "GNOME" in os.environ.get("XDG_CURRENT_DESKTOP", ""):
+        # Qt's usual choice there starts light on a dark desktop, unless the desktop's portal is a recent one.
+        os.environ.setdefault("QT_QPA_PLATFORMTHEME", "xdgdesktopportal")
     app = QApplication([APP_NAME])
     app.setDesktopFileName(APP_NAME)
     vocabulary.defer()

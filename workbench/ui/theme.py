@@ -17,7 +17,7 @@ __all__ = ["Theme", "apply_theme", "icon_path", "mono_font", "theme", "theme_eve
 _SCHEMES = {"system": Qt.ColorScheme.Unknown, "light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 _BODY_PIXELS = 13
 # What Qt reports when no desktop has chosen a font.
-_STAND_IN_FAMILIES = ("Sans Serif", "DejaVu Sans")
+_STAND_IN_FAMILIES = ("Sans", "Sans Serif", "DejaVu Sans")
 _SANS = ["Inter", "Noto Sans", "Cantarell", "Liberation Sans"]
 _MONO = ["JetBrains Mono", "Cascadia Mono", "Menlo", "Consolas", "DejaVu Sans Mono"]
 
@@ -40,10 +40,11 @@ class ThemeEvents(QObject):
         app = cast(QApplication, QApplication.instance())
         if self.theme is None:
             app.setStyle("Fusion")
-            app.setFont(ui_font())
         self.theme = wanted
         app.setPalette(_palette(wanted))
         app.setStyleSheet(_style_sheet(wanted))
+        # Last, as a new style sheet gives each class of widget the desktop's own font again, in another size.
+        app.setFont(ui_font())
         self.changed.emit()
 
 
@@ -66,9 +67,7 @@ def apply_theme(choice: str = "system") -> None:
 
 
 def ui_font(pixels: int = _BODY_PIXELS, bold: bool = False) -> QFont:
-    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
-    if font.family() in _STAND_IN_FAMILIES:
-        font.setFamilies([*_SANS, font.family()])
+    font = QFont(_desktop_font())
     font.setPixelSize(pixels)
     font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     return font
@@ -87,6 +86,15 @@ def mono_font(pixels: int = 12) -> QFont:
 
 def icon_path(name: str) -> str:
     return Path(str(files("workbench.resources") / "icons" / name)).as_posix()
+
+
+@cache
+def _desktop_font() -> QFont:
+    """Asked once: after GNOME has changed its theme, Qt answers with the fixed-width font."""
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
+    if font.family() in _STAND_IN_FAMILIES:
+        font.setFamilies([*_SANS, font.family()])
+    return font
 
 
 def _style_sheet(colours: Theme) -> str:

@@ -8,10 +8,13 @@ import pytest
 
 from tests.builders import claude
 from tests.ui.shell.driving import edit, finish_reading, first_text, paste, press, settle, titles
+from workbench.core.errors import WorkbenchError
+from workbench.files import recovery
 from workbench.files.examples import examples
 from workbench.files.recovery import draft_folders, read_drafts
 from workbench.files.settings import Settings
 from workbench.ui.app import open_window
+from workbench.ui.shell import autosave
 
 EDITING_WINDOW = """
 import sys
@@ -83,6 +86,22 @@ def test_a_running_windows_work_is_not_offered_and_goes_once_saved(window, start
     dialogs.paths = [tmp_path / "saved"]
     window.saver.save(window.workspace.current)
     qtbot.waitUntil(lambda: not drafts())
+
+
+def test_a_window_that_met_a_full_disk_is_not_taken_for_dead_later(window, start, dialogs, qtbot, monkeypatch):
+    def refuse(*arguments):
+        raise WorkbenchError("no space left")
+
+    with monkeypatch.context() as full:
+        full.setattr(autosave, "_lock", lambda folder: None)
+        full.setattr(recovery, "write_atomically", refuse)
+        edit(window.workspace.current)
+        qtbot.waitUntil(lambda: bool(dialogs.seen))
+    assert "No space left" in dialogs.seen.pop()
+    edit(window.workspace.current)
+    qtbot.waitUntil(lambda: bool(drafts()))
+    start()
+    assert dialogs.seen == []
 
 
 def test_the_window_and_its_documents_come_back(start, write, qtbot):

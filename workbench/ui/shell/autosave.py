@@ -8,6 +8,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.figures import sentence
 from workbench.files.recovery import Draft, DraftWriter, discard_drafts, draft_folders, new_draft_folder, read_drafts
 from workbench.ui.document import Document
 from workbench.ui.tasks import Runner
@@ -119,9 +120,9 @@ class Autosave(QObject):
 
     def _own_writer(self) -> DraftWriter:
         if self._writer is None:
-            folder = new_draft_folder()
-            self._own_lock = _lock(folder)
-            self._writer = DraftWriter(folder)
+            self._writer = DraftWriter(new_draft_folder())
+        # A full disk refuses the lock too, and without it another window would take this one for dead.
+        self._own_lock = self._own_lock or _lock(self._writer.folder)
         return self._writer
 
     def _store(self) -> None:
@@ -141,7 +142,11 @@ class Autosave(QObject):
     def _warn(self, error: WorkbenchError) -> None:
         if not self._warned:
             self._warned = True
-            show_message(self._window, "Unsaved work would not survive a crash", f"Save it yourself for now. {error}")
+            show_message(
+                self._window,
+                "Unsaved work would not survive a crash",
+                f"Save it yourself for now.\n\n{sentence(error)}",
+            )
 
 
 def _timed_store(writer: DraftWriter, drafts: Mapping[int, Draft]) -> float:
