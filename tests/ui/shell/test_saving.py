@@ -46,6 +46,16 @@ def test_save_never_replaces_an_imported_request(start, write, dialogs):
     assert (document.title, document.modified, path.read_bytes()) == ("named", False, before)
 
 
+def test_work_on_a_read_only_file_can_be_saved_elsewhere_on_the_way_out(start, path, dialogs):
+    window = start(path)
+    edit(window.workspace.current)
+    path.chmod(0o444)
+    dialogs.answers, dialogs.paths = ["Save", "Save as…"], [path.with_name("copy")]
+    assert window.close()
+    assert "read-only" in dialogs.seen[1]
+    assert (saved_text(path), saved_text(path.with_name("copy.layout.json"))) == ("First", "Edited. First")
+
+
 def test_in_compare_save_writes_the_side_that_is_edited(start, path, write):
     window = start(write("other.json", claude("Other")), path)
     a, b = window.front.shown_pair()

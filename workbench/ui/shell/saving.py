@@ -8,13 +8,14 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.figures import sentence
 from workbench.core.layout import Layout
 from workbench.files.followed import follow
 from workbench.files.layout_file import SUFFIX, save_layout
 from workbench.files.stamp import stamp_of
 from workbench.ui.document import Document
 from workbench.ui.opening import title_of
-from workbench.ui.widgets import choose, choose_save_path, confirm, show_error
+from workbench.ui.widgets import choose, choose_save_path, confirm
 from workbench.ui.workspace import Workspace
 
 _SAVE, _SAVE_AS, _OVERWRITE, _DISCARD = "Save", "Save as…", "Overwrite", "Don't save"
@@ -74,8 +75,8 @@ class Saver:
         try:
             save_layout(layout, path)
         except WorkbenchError as error:
-            show_error(self._parent, "The layout was not saved", error)
-            return False
+            elsewhere = confirm(self._parent, "The layout was not saved", sentence(error), _SAVE_AS)
+            return elsewhere and self.save_as(document)
         if path != document.path:
             document.title = self._workspace.unused_title(title_of(path))
         document.path, document.stamp, document.is_import, document.example = path, stamp_of(path), False, None
