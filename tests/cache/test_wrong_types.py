@@ -2,24 +2,34 @@
 
 import random
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
-from tests.builders import prompt_of
+from tests.builders import layout_of, prompt_of
 from tests.dialects.samples import BODIES
 from tests.dialects.test_usage import SHAPES
 from workbench.cache.prices import cost_of
-from workbench.cache.rulebook import providers, rules_of
+from workbench.cache.rulebook import providers, rules_for, rules_of
 from workbench.cache.simulator import Simulator
+from workbench.core.block import Role, Section
 from workbench.core.errors import WorkbenchError
-from workbench.core.tree import get, put
+from workbench.core.tree import drop, get, put
+from workbench.dialects import block_edits, markers
 from workbench.dialects.fields import MARKERS
 from workbench.dialects.reply import read_reply
+from workbench.dialects.splice import Slot
 from workbench.dialects.split import FORMATS
 
 ROUNDS = 400
 ODD = [None, True, 0, -1, 1.5, 1e400, "", "x", "\ud800", [], {}, [None], [[]], [{}], {"type": {}}, {"ttl": []}]
-ODD += [*MARKERS.values(), {"cachePoint": 1}, {"type": "image", "source": {"data": "AAAA"}}, {"text": []}]
+ODD += [
+    *MARKERS.values(),
+    {"cachePoint": 1},
+    [{"cachePoint": {}}],
+    {"type": "image", "source": {"data": "AAAA"}},
+    {"text": []},
+]
 KEYS = [*MARKERS, "type", "role", "content", "text", "name", "clear_at", "output_config", "defer_loading", "parts"]
 SETTINGS = [path for wire in FORMATS.values() for paths in wire.setting_paths.values() for path in paths]
 SETTINGS += [("prompt_cache_options", "ttl"), ("prompt_cache_retention",), ("cache_control", "ttl"), ("max_tokens",)]
@@ -34,10 +44,10 @@ def paths(value, path=()):
 
 def damaged(value, chance, more=()):
     for _ in range(chance.randint(1, 3)):
-        path = chance.choice(more if more and chance.random() < 0.3 else list(paths(value)))
+        path = chance.choice(more if more and chance.random() < 0.3 else list(paths(value)) or [("model",)])
         if isinstance(get(value, path), dict) and chance.random() < 0.5:
             path = (*path, chance.choice(KEYS))
-        value = put(value, path, chance.choice(ODD))
+        value = drop(value, path) if chance.random() < 0.2 else put(value, path, chance.choice(ODD))
     return value
 
 
@@ -65,3 +75,52 @@ def test_in_a_reply():
                 assert cost.total >= 0
                 answered += 1
     assert answered > ROUNDS / 2
+
+
+def edits(layout, chance):
+    index, section = chance.randrange(len(layout.ids)), chance.choice(list(Section))
+    span = layout.outline.section(section)
+    slot = Slot(section, chance.randint(span.start, span.stop))
+    return [
+        partial(markers.set_marker, layout, index, rules_for(layout.request)),
+        partial(markers.clear_marker, layout, index),
+        partial(block_edits.add_text, layout, slot, "new", join=chance.random() < 0.5),
+        partial(block_edits.add_tool, layout, 0),
+        partial(block_edits.move, layout, index, slot),
+        partial(block_edits.delete, layout, index),
+        partial(block_edits.duplicate, layout, index),
+        partial(block_edits.set_role, layout, index, chance.choice(list(Role))),
+        partial(block_edits.split_text, layout, index, 1),
+    ]
+
+
+@pytest.mark.parametrize("dialect", BODIES)
+def test_under_an_edit(dialect):
+    chance, made = random.Random(3), 0
+    for _ in range(ROUNDS // 2):
+        try:
+            layout = layout_of(damaged(BODIES[dialect], chance))
+        except WorkbenchError:
+            continue
+        for edit in edits(layout, chance) if layout.ids else ():
+            with suppress(WorkbenchError):
+                edited = edit()
+                assert len(edited.ids) == len(edited.outline.blocks)
+                made += 1
+    assert made > ROUNDS
+
+
+@pytest.mark.parametrize("dialect", ["anthropic", "openai-chat", "openai-responses", "bedrock-converse"])
+def test_a_marker_goes_wherever_it_is_said_to_fit(dialect):
+    chance, made = random.Random(4), 0
+    for _ in range(ROUNDS // 4):
+        try:
+            layout = layout_of(damaged(BODIES[dialect], chance))
+        except WorkbenchError:
+            continue
+        rules = rules_for(layout.request)
+        for index in range(len(layout.ids)):
+            if not markers.cannot_mark(layout.outline, index, rules):
+                assert markers.set_marker(layout, index, rules).outline.blocks[index].markers
+                made += 1
+    assert made > ROUNDS / 2

@@ -188,6 +188,8 @@ class Format:
         """Why no marker can be put here, if none can."""
         if block.kind is Kind.THINKING:
             return "A breakpoint cannot close a thinking block"
+        if block.kind is Kind.OTHER and not block.inner:
+            return "A breakpoint cannot close a message that has no content"
         if block.kind is Kind.TEXT and block.text == "":
             return "A breakpoint cannot close an empty text block"
         return None

@@ -8,7 +8,7 @@ from workbench.core.layout import Layout
 from workbench.core.rules import Lifetime, Rules
 from workbench.core.tree import drop, get, put
 from workbench.dialects.base import is_cache_point
-from workbench.dialects.splice import as_part, insert_after, with_body
+from workbench.dialects.splice import as_part, insert_after, with_blocks, with_body
 from workbench.dialects.split import FORMATS
 from workbench.dialects.text_edits import set_body
 
@@ -25,7 +25,7 @@ def cannot_mark(outline: Outline, index: int, rules: Rules) -> str | None:
         return f"{rules.model or 'This model'} takes no breakpoints here: the provider decides what it caches"
     if block.kind is Kind.TOOL and not rules.marks_tools:
         return f"{rules.model} takes no breakpoint on a tool definition"
-    if not isinstance(block.value, dict | str):
+    if not isinstance(block.value, dict | str) or not block.fields:
         return "A breakpoint cannot close a malformed block"
     return FORMATS[outline.request.dialect].cannot_mark(block, key)
 
@@ -36,7 +36,7 @@ def set_marker(layout: Layout, index: int, rules: Rules, lifetime: Lifetime | No
         raise Refused(reason)
     ttl = _ttl(lifetime, rules.lifetime(_request_ttl(layout)))
     outline = marked(unmarked(layout.outline, index), index, marker_key(layout.outline, rules) or "", ttl)
-    return replace(layout, outline=outline, source=None)
+    return replace(layout, outline=with_blocks(outline, len(layout.ids)), source=None)
 
 
 def clear_marker(layout: Layout, index: int) -> Layout:
@@ -86,7 +86,7 @@ def unmarked(outline: Outline, index: int) -> Outline:
     for marker in reversed(block.markers):
         path = group_path + marker.path
         body = drop(body, path[:-1] if is_cache_point(get(body, path[:-1])) else path)
-    return with_body(outline, body)
+    return with_blocks(with_body(outline, body), len(outline.blocks))
 
 
 def _request_ttl(layout: Layout) -> object:

@@ -6,7 +6,7 @@ from typing import ClassVar
 from workbench.core.block import Block, Field, Kind, Marker, Role, Section
 from workbench.core.request import Dialect
 from workbench.core.tree import Json, JsonObject, JsonPath
-from workbench.dialects.base import Format, role_of
+from workbench.dialects.base import Format, is_cache_point, role_of
 from workbench.dialects.fields import FieldReader
 
 SHARED_SETTINGS: Mapping[str, tuple[JsonPath, ...]] = {
@@ -41,7 +41,8 @@ class OpenAIFormat(Format):
         if block.kind is Kind.TOOL:
             return None if key == "cache_control" else "OpenAI takes no breakpoint on a tool definition"
         if block.kind is Kind.TOOL_RESULT:
-            return None if block.value.get(self.result_key) else "A breakpoint cannot close an empty tool result"
+            fits = _takes_marker(block.value.get(self.result_key))
+            return None if fits else "A breakpoint cannot close a tool result that has no text or parts"
         if block.kind in (Kind.TOOL_CALL, Kind.OTHER):
             return "A breakpoint can only close text, an image, a file or a tool result"
         return super().cannot_mark(block, key)
@@ -51,6 +52,14 @@ class OpenAIFormat(Format):
             # Gateways carry it over from wherever it stands, so only the upstream's own refusals hold.
             return Format.cannot_mark(self, block, marker.key)
         return super().refuses(block, marker)
+
+
+def _takes_marker(result: Json) -> bool:
+    """Whether a tool result is text, or ends in text or a part."""
+    if isinstance(result, list) and result and isinstance(result[-1], dict):
+        return not is_cache_point(result[-1])
+    last = result[-1] if isinstance(result, list) and result else result
+    return isinstance(last, str) and last != ""
 
 
 class OpenAIChat(OpenAIFormat):
@@ -100,7 +109,7 @@ class OpenAIChat(OpenAIFormat):
 
     def new_message(self, role: Role, part: Json) -> JsonObject:
         # Some servers take only strings from the system and the assistant.
-        plain = part.keys() == {"type", "text"}
+        plain = isinstance(part, dict) and part.keys() == {"type", "text"}
         return {"role": role.value, "content": part["text"] if plain else [part]}
 
     def new_tool(self, name: str, description: str, schema: JsonObject) -> Json:

@@ -55,6 +55,17 @@ def as_part(outline: Outline, index: int) -> Outline:
 
 def insert_piece(outline: Outline, slot: Slot, piece: Piece) -> Outline:
     """The piece becomes the block at `slot.index`."""
+    return with_blocks(_inserted(outline, slot, piece), len(outline.blocks) + 1)
+
+
+def with_blocks(outline: Outline, count: int) -> Outline:
+    """Refuses an edit that has made or lost a block on the way, as a stray cache point can."""
+    if len(outline.blocks) != count:
+        raise Refused("This would turn one block into none or several")
+    return outline
+
+
+def _inserted(outline: Outline, slot: Slot, piece: Piece) -> Outline:
     span = outline.section(slot.section)
     if not span.start <= slot.index <= span.stop:
         raise ValueError(f"{slot} is outside its section")

@@ -5,15 +5,12 @@ from dataclasses import replace
 from workbench.core.errors import Refused
 from workbench.core.layout import Layout, Span
 from workbench.core.tree import Json, JsonObject, put
-from workbench.dialects.splice import with_body
+from workbench.dialects.splice import with_blocks, with_body
 
 
 def set_body(layout: Layout, body: JsonObject) -> Layout:
     """For changes that leave the number and order of the blocks alone, such as settings."""
-    outline = with_body(layout.outline, body)
-    if len(outline.blocks) != len(layout.ids):
-        raise Refused("This would turn one block into none or several")
-    return replace(layout, outline=outline, source=None)
+    return replace(layout, outline=with_blocks(with_body(layout.outline, body), len(layout.ids)), source=None)
 
 
 def replace_text(layout: Layout, index: int, start: int, end: int, new: str, variable: str | None = None) -> Layout:
