@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -62,6 +63,7 @@ def test_one_request_is_compared_with_its_next_call(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["cause"] == "volatile-value"
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_a_git_revision_of_a_layout_gives_the_changeover(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     path = tmp_path / "bot.layout.json"

@@ -65,7 +65,8 @@ def set_retention(layout: Layout, retention: Retention) -> Layout:
     rules, offered = prompt.rules, choices(layout)
     if retention not in offered:
         only = ", ".join(offered.values())
-        raise Refused(f"{rules.model or 'This model'} has no {retention} retention here. It offers: {only}")
+        lack = "cannot switch caching off" if retention is Retention.NONE else f"has no {retention} retention"
+        raise Refused(f"{rules.model or 'This model'} {lack} here. It offers: {only}")
     layout = replace(layout, retention=retention)
     if _asked_for(prompt) is retention:
         return layout

@@ -78,7 +78,7 @@ def _estimate(outline: Outline, rules: Rules, unseen: frozenset[int]) -> Counts:
 
 def _caveats(counter: Counter, doubtful: Collection[tuple[float, float]], total: int) -> Iterator[str]:
     if not counter.exact:
-        yield "Counted without the tokeniser's vocabulary, so the error is wider."
+        yield "Counted without the tokenizer's vocabulary, so the error is wider."
     if sum(cjk for cjk, _ in doubtful) > _NOTABLE_SHARE * total:
         yield "Estimates for Korean, Japanese and Chinese text are not calibrated."
     if sum(guessed for _, guessed in doubtful) > _NOTABLE_SHARE * total:

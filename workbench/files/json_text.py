@@ -16,7 +16,7 @@ TOO_DEEP = f"this is nested more than {MAX_DEPTH} levels deep, which is the limi
 INVISIBLE = re.compile("[\x7f-\xa0\xad\u061c\u2000-\u200f\u2028-\u202f\u205f-\u206f\ud800-\udfff\ufeff\ufffe\uffff]")
 LINE = re.compile(r"[^\n]*\n|[^\n]+")
 """With its line feed. Unlike `str.splitlines`, nothing else ends one."""
-_STRING_OR_NUMBER = re.compile(r'"(?:[^"\\]++|\\.)*+"|(?P<number>NaN|-?Infinity|-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?)')
+_STRING_OR_NUMBER = re.compile(r'"(?>[^"\\]++|\\.)*+"|(?P<number>NaN|-?Infinity|-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?)')
 
 
 class BrokenJson(WorkbenchError):

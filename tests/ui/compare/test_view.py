@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -177,6 +178,7 @@ def test_the_saved_state_gives_the_changeover(view, workspace, settle):
     assert any(label.text().startswith("The changeover costs ≈$") for label in view.findChildren(QLabel))
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_a_git_revision(view, settle, dialogs, tmp_path):
     path = tmp_path / "prompt.json"
     path.write_text(json.dumps(OLD))

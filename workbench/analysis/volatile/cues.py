@@ -52,7 +52,7 @@ BARE_HINT = re.compile(r"[:：]\d\d(?:[:：]\d\d)?|분|-[0-9a-f]{12}|_(?<=req_)|
 """Quick to search for, and found in each bare value that counts in the middle of a text."""
 PLACEHOLDER = re.compile(r"123e4567|550e8400|3fa85f64|f47ac10b|12345678|([0-9a-f])\1{7}")
 """The openings of the UUIDs that documentation shows."""
-NEAR_A_VALUE = re.compile(r"[0-9@_〇](?:[^0-9@_〇]{0,300}+[0-9@_〇])*+")
+NEAR_A_VALUE = re.compile(r"[0-9@_〇](?>[^0-9@_〇]{0,300}+[0-9@_〇])*+")
 MAY_BE_MOMENT = re.compile(r"\d(?:\d{3}|[:：]\d\d|/\d\d?/| ?[월月])")
 RANDOM = re.compile(rf"{UUID}|\d{{6,}}|(?=\D*\d)[0-9a-f]{{7,}}|(?=.{{8}})(?:[a-z]{{1,8}}[_-])?\w*\d[a-z]+\d\w*")
 SHORT_CODE = re.compile(r"(?:[a-z]{1,8}[_-])?[0-9a-f]{4,}")

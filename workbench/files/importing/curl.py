@@ -13,9 +13,9 @@ from workbench.files.requests import public_url
 
 # Docs put a shell's prompt, a shebang, comments and variables ahead of the command.
 _OPENING = re.compile(
-    r"""(?:\s*+(?:\#|(?:\$\ )?(?:export\ |set\ |\w++=))[^\n]*+\n)*+
+    r"""(?>\s*+(?:\#|(?:\$\ )?(?:export\ |set\ |\w++=))[^\n]*+\n)*+
     \s*+(?:(?:PS\ |(?:\S++\ )?[^\s@]++@)[^\n$%>]{0,120}+)?(?:[$%>]\ )?
-    (?:\w++=\S*+\ |time\ |sudo\ )*+curl(?:\.exe)?\s++(?:[-'"$\\^`]|\S*?[/:])""",
+    (?>\w++=\S*+\ |time\ |sudo\ )*+curl(?:\.exe)?\s++(?:[-'"$\\^`]|\S*?[/:])""",
     re.VERBOSE,
 )
 _DATA = ("-d", "--data", "--data-raw", "--data-binary", "--data-ascii", "--json")

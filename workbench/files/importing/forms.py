@@ -12,20 +12,20 @@ from workbench.files.json_text import BrokenJson, parse_json
 
 # A prompt can open with a bracket too: [ROLE], {{persona}}, {name}, "A quotation".
 _STRUCTURE = re.compile(
-    r"""\s*+(?://[^\n]*+\s*+|/\*.*?\*/\s*+)*+
+    r"""\s*+(?>//[^\n]*+\s*+|/\*.*?\*/\s*+)*+
     (?:\{\s*+(?:["'“‘}\\]|//|/\*|\#\ |<{7}|\w++\s*+:|\Z)
       |\[\s*+(?:[{\["'\]]|//|\Z)
-      |"(?:\\++["nr]|\s)*+[{\[]
-      |b?'(?:\\[nr]|\s)*+[{\[](?:\\[nr]|[\s{])*+"
+      |"(?>\\++["nr]|\s)*+[{\[]
+      |b?'(?>\\[nr]|\s)*+[{\[](?>\\[nr]|[\s{])*+"
       |"\w++"\s*+:
       |<{7}\ )""",
     re.VERBOSE | re.DOTALL,
 )
-_PYTHON = re.compile(r"""\s*+b?'|[\s\[]*+\{(?:\s|\#[^\n]*+)*+'""")
+_PYTHON = re.compile(r"""\s*+b?'|[\s\[]*+\{(?>\s|\#[^\n]*+)*+'""")
 _PYTHON_ONLY = re.compile(r"""True\b|False\b|None\b|'""")
 _FENCE = re.compile(r"(\s*+)(`{3,}+|~{3,}+)[ \t]*+(\w*+)[^\n]*+\n")
 # Up to three lines ahead of the value: a title, a log line's label, or `kwargs =`.
-_LABEL = re.compile(r"""(?:\s*+(?![{\[]\s*+["'{])[^\n{]{1,200}+){1,3}+\s*+(?=\[?\s*+\{\s*+["'])""")
+_LABEL = re.compile(r"""(?>\s*+(?![{\[]\s*+["'{])[^\n{]{1,200}+){1,3}+\s*+(?=\[?\s*+\{\s*+["'])""")
 _REQUEST_KEY = re.compile(
     r"""["'](?:(?:messages|contents|input)["']\s*+:\s*+\[\s*+\{
     |role["']\s*+:\s*+["']user

@@ -13,7 +13,7 @@ from workbench.files.json_text import TOO_DEEP, parse_json
 _ABSENT = frozenset({"NOT_GIVEN", "NotGiven", "Omit", "omit"})
 # Two things that they print are not Python. Strings match too, so that nothing inside one is touched.
 _PRINTED_OBJECT = re.compile(
-    r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+"
+    r"""'(?>[^'\\\n]++|\\.)*+'|"(?>[^"\\\n]++|\\.)*+"
     |(?P<absent><(?:[\w.]*Omit\ object|(?<='post_parser':\ <)function\ \S++)\ at\ 0x\w++>)""",
     re.VERBOSE,
 )

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from workbench.core.errors import WorkbenchError
 
 _TOKEN = re.compile(
-    r"""(?P<gap>(?:[^\S\n]|[\\`^][^\S\n]*+\n)++|(?<!\S)\#[^\n]*+)
+    r"""(?P<gap>(?>[^\S\n]|[\\`^][^\S\n]*+\n)++|(?<!\S)\#[^\n]*+)
     |(?P<here><<-?[ \t]*+(?P<quote>['"\\]?)(?P<tag>\w++)['"]?)
     |(?P<end>[\n;|]|&&)
     |'(?P<single>[^']*+)'
-    |\$'(?P<ansi>(?:[^'\\]++|\\.)*+)'
-    |"(?P<double>(?:[^"\\]++|\\.)*+)"
+    |\$'(?P<ansi>(?>[^'\\]++|\\.)*+)'
+    |"(?P<double>(?>[^"\\]++|\\.)*+)"
     |\\(?P<escaped>.?)
     |(?P<bare>[^\s'"\\$;|&<`^]++|[$&<`^])""",
     re.VERBOSE | re.DOTALL,

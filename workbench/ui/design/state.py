@@ -77,7 +77,7 @@ class DesignState(QObject):
             self._following = None
 
     def inspect_again(self) -> None:
-        """Token counts have changed, so every block is new to the tokeniser."""
+        """Token counts have changed, so every block is new to the tokenizer."""
         self._read = None
         if self._following:
             self._follow()
