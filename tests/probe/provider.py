@@ -9,10 +9,10 @@ from typing import NamedTuple
 from tests.builders import claude, layout_of, text, words
 from workbench.core.request import Dialect
 from workbench.core.run import Options
+from workbench.dialects.urls import dialect_at
 from workbench.probe.credentials import find_credentials
 from workbench.probe.plans import Plan, plan_steps
 from workbench.probe.quote import quote
-from workbench.probe.routes import dialect_at
 from workbench.probe.runner import send
 
 KEY = "sk-test-Zq7/Wv9+Xk2Lm4Np6Rs8Tu0Aa1Bb3Cc5"

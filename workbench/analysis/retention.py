@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from workbench.analysis.inspection import inspect
 from workbench.analysis.optimise.draft import Draft
-from workbench.analysis.optimise.placement import MODE_PATH, place_breakpoints
+from workbench.analysis.optimise.placement import place_breakpoints
 from workbench.cache.breakpoints import automatic_index
 from workbench.cache.prepare import prepare
 from workbench.cache.prompt import Origin, Prompt
@@ -17,11 +17,17 @@ from workbench.core.rules import Lifetime, Matching, Rules
 from workbench.core.tree import JsonObject, JsonPath, drop, get, put
 from workbench.dialects.base import is_cache_point
 from workbench.dialects.block_edits import delete
-from workbench.dialects.markers import cannot_mark, clear_marker, marker_key, set_automatic, set_marker
+from workbench.dialects.markers import (
+    MODE_PATH,
+    OLD_TTL_PATH,
+    TTL_PATH,
+    cannot_mark,
+    clear_marker,
+    marker_key,
+    set_automatic,
+    set_marker,
+)
 from workbench.dialects.text_edits import set_body
-
-_TTL_PATH = ("prompt_cache_options", "ttl")
-_OLD_TTL_PATH = ("prompt_cache_retention",)
 
 
 def choices(layout: Layout) -> Mapping[Retention, str]:
@@ -102,7 +108,7 @@ def _switched_off(layout: Layout, rules: Rules) -> Layout:
     for index, block in reversed(list(enumerate(layout.outline.blocks))):
         if block.markers:
             layout = (delete if is_cache_point(block.value) else clear_marker)(layout, index)
-    body = _without(drop(layout.request.body, ("cache_control",)), _TTL_PATH)
+    body = _without(drop(layout.request.body, ("cache_control",)), TTL_PATH)
     switch = _off_switch(layout, rules)
     return set_body(layout, put(body, *switch) if switch else body)
 
@@ -134,7 +140,7 @@ def _with_lifetime(layout: Layout, rules: Rules, lifetime: Lifetime) -> JsonObje
         return body
     # Sending both fields is refused, so the other one goes.
     newer = rules.implicit or rules.reports_writes
-    path, other = (_TTL_PATH, _OLD_TTL_PATH) if newer else (_OLD_TTL_PATH, _TTL_PATH)
+    path, other = (TTL_PATH, OLD_TTL_PATH) if newer else (OLD_TTL_PATH, TTL_PATH)
     body = _without(body, other)
     stated: JsonObject = put(body, path, lifetime.name)
     return _without(body, path) if lifetime == rules.lifetime() and newer else stated

@@ -8,9 +8,10 @@ from workbench.cache.prompt import Breakpoint, Origin
 from workbench.core.block import Kind, Outline, Role, Section
 from workbench.core.rules import Lifetime, Matching, Rules
 from workbench.core.tree import get
+from workbench.dialects.markers import MODE_PATH, OLD_TTL_PATH, TTL_PATH
 from workbench.dialects.split import FORMATS
 
-_LIFETIME_PATHS = (("prompt_cache_options", "ttl"), ("prompt_cache_retention",))
+_LIFETIME_PATHS = (TTL_PATH, OLD_TTL_PATH)
 # OpenAI's guide looks up the first 2 and latest 50 markers; its SDK says the latest 80 breakpoints.
 _FIRST_MARKERS, _LATEST_MARKERS, _SDK_LATEST = 2, 50, 80
 # One outside test of Claude saw a hit just past the documented lookback.
@@ -24,7 +25,7 @@ def request_lifetime(outline: Outline, rules: Rules) -> Lifetime:
 
 
 def is_explicit_mode(outline: Outline) -> bool:
-    return bool(get(outline.request.body, ("prompt_cache_options", "mode")) == "explicit")
+    return bool(get(outline.request.body, MODE_PATH) == "explicit")
 
 
 def counts_marker(outline: Outline, rules: Rules, key: str) -> bool:

@@ -15,6 +15,7 @@ from workbench.core.rules import Rules
 from workbench.core.tree import Json, get
 from workbench.core.usage import Usage
 from workbench.dialects.fields import MARKER_KEYS
+from workbench.dialects.markers import TTL_PATH
 from workbench.dialects.usage import tier_name
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ def _long_share(usage: Usage, rules: Rules, request: Request | None) -> int:
     body = request.body
     tools = body.get("tools") or get(body, ("toolConfig", "tools"))
     marker = _last_marker([tools, *(body.get(key) for key in ("system", "messages", "input"))])
-    asked = get(body.get("cache_control") or marker, ("ttl",)) or get(body, ("prompt_cache_options", "ttl"))
+    asked = get(body.get("cache_control") or marker, ("ttl",)) or get(body, TTL_PATH)
     return usage.write if asked and rules.lifetime(asked) in rules.lifetimes[1:] else 0
 
 

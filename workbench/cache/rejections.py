@@ -12,11 +12,11 @@ from workbench.core.cause import Cause
 from workbench.core.request import Dialect, Request
 from workbench.core.rules import Matching, Rules
 from workbench.core.tree import Json, JsonPath, get, place
+from workbench.dialects.anthropic import NEW_VERSION, SAMPLING_KEYS
 from workbench.dialects.fields import MARKERS
+from workbench.dialects.gemini import HELD_BY_CACHE
+from workbench.dialects.markers import TTL_PATH
 from workbench.dialects.split import FORMATS
-
-_SAMPLING_REMOVED_IN = "2026-10-21"
-_HELD_BY_CACHE = ("systemInstruction", "system_instruction", "tools", "toolConfig", "tool_config")
 
 
 def find_rejections(
@@ -107,7 +107,7 @@ def _marker_set(
 
 def _request_lifetimes(outline: Outline, rules: Rules) -> Iterator[Rejection]:
     if rules.implicit or (rules.matching is Matching.PREFIX and rules.reports_writes):
-        path: JsonPath = ("prompt_cache_options", "ttl")
+        path: JsonPath = TTL_PATH
     elif rules.known_model and rules.lifetime("24h"):
         path = ("prompt_cache_retention",)
     else:
@@ -122,17 +122,17 @@ def _explicit_cache(request: Request, rules: Rules) -> Iterator[Rejection]:
         return
     if rules.known_model and not rules.explicit_caches:
         yield Rejection(Cause.SETTING, path, f"{rules.model} has no explicit caching, so it takes no cachedContent")
-    for key in _HELD_BY_CACHE:
+    for key in HELD_BY_CACHE:
         if request.body.get(key):
             yield Rejection(Cause.SETTING, (key,), f"{key} cannot be sent with cachedContent: put it in the cache")
 
 
 def _claude_settings(outline: Outline, rules: Rules) -> Iterator[Rejection]:
     request, body = outline.request, outline.request.body
-    if _SAMPLING_REMOVED_IN in (request.headers.get("anthropic-version"), body.get("anthropic_version")):
-        for key in ("temperature", "top_p", "top_k"):
+    if NEW_VERSION in (request.headers.get("anthropic-version"), body.get("anthropic_version")):
+        for key in SAMPLING_KEYS:
             if body.get(key) is not None:
-                yield Rejection(Cause.SETTING, (key,), f"API version {_SAMPLING_REMOVED_IN} refuses {key}")
+                yield Rejection(Cause.SETTING, (key,), f"API version {NEW_VERSION} refuses {key}")
     if body.get("max_tokens") == 0:
         for path in _prewarm_conflicts(body):
             yield Rejection(Cause.SETTING, path, f"A pre-warm (max_tokens 0) cannot set {place(path)} this way")

@@ -8,6 +8,12 @@ from workbench.core.request import Dialect
 from workbench.core.tree import Json, JsonObject, JsonPath, get
 from workbench.dialects.base import Format, role_of
 
+OLD_VERSION, NEW_VERSION = "2023-06-01", "2026-10-21"
+CLOUD_VERSIONS = {"bedrock": "bedrock-2023-05-31", "vertex": "vertex-2023-10-16"}
+"""What each cloud calls the old version, by provider."""
+SAMPLING_KEYS = ("temperature", "top_p", "top_k")
+"""The new version refuses them."""
+
 
 class AnthropicMessages(Format):
     dialect = Dialect.ANTHROPIC

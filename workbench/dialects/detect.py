@@ -13,6 +13,8 @@ _URL_ENDINGS = (
     (re.compile(r"/converse(-stream)?/?$"), Dialect.BEDROCK_CONVERSE),
     (re.compile(r"/messages/?$"), Dialect.ANTHROPIC),
 )
+BODY_KEYS = frozenset({"messages", "contents", "input", "instructions"})
+"""A request body has at least one of these."""
 _CONVERSE_KEYS = {"modelId", "inferenceConfig", "toolConfig", "additionalModelRequestFields", "schemaVersion"}
 _ANTHROPIC_KEYS = {"system", "anthropic_version", "stop_sequences", "output_config", "context_management"}
 _CHAT_KEYS = {

@@ -32,14 +32,14 @@ _VERBATIM = frozenset(
         "json",
     }
 )
-_IDS = ("id", "call_id", "tool_use_id", "tool_call_id")
-_LABELS = frozenset({*_IDS, "type", "role", "status", "media_type", "mime_type", "format", "detail", "phase"})
+ID_KEYS = ("id", "call_id", "tool_use_id", "tool_call_id")
+_LABELS = frozenset({*ID_KEYS, "type", "role", "status", "media_type", "mime_type", "format", "detail", "phase"})
 _SEALED = frozenset({"signature", "thought_signature", "encrypted_content", "encrypted_index", "redacted_content"})
 _MEDIA = frozenset({"data", "bytes", "url", "uri", "file_id", "file_uri", "file_data", "file_url", "image_url"})
 _MEDIA_HOLDERS = re.compile(r"image|document|file|audio|video|inline_data|screenshot")
 _OFF_BY_DEFAULT = frozenset({"is_error", "thought", "defer_loading"})
 _TEXT_OR_PARTS = frozenset({"content", "output"})
-_RANK = {key: rank for rank, key in enumerate(("role", "type", *_IDS, "name", "description", "text"))}
+_RANK = {key: rank for rank, key in enumerate(("role", "type", *ID_KEYS, "name", "description", "text"))}
 
 
 @lru_cache(maxsize=1024)

@@ -8,6 +8,8 @@ from workbench.core.request import Dialect
 from workbench.core.tree import Json, JsonObject, JsonPath, get, put
 from workbench.dialects.base import Format
 
+HELD_BY_CACHE = ("systemInstruction", "system_instruction", "tools", "toolConfig", "tool_config")
+"""A request that names an explicit cache may not state these itself."""
 _DECLARATIONS = ("functionDeclarations", "function_declarations")
 
 
@@ -82,3 +84,8 @@ class Gemini(Format):
     def add_tool(self, body: JsonObject, tool: Json) -> JsonObject:
         added: JsonObject = put(body, ("tools",), [{"functionDeclarations": [tool]}])
         return added
+
+
+def named_cache(body: JsonObject) -> Json:
+    """The explicit cache that the body names, if any."""
+    return body.get("cachedContent") or body.get("cached_content")

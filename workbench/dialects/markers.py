@@ -12,6 +12,12 @@ from workbench.dialects.splice import as_part, insert_after, with_blocks, with_b
 from workbench.dialects.split import FORMATS
 from workbench.dialects.text_edits import set_body
 
+REQUEST_FIELDS = ("cache_control", "prompt_cache_options", "prompt_cache_retention")
+"""What a body says of caching outside its blocks."""
+MODE_PATH = ("prompt_cache_options", "mode")
+TTL_PATH = ("prompt_cache_options", "ttl")
+OLD_TTL_PATH = ("prompt_cache_retention",)
+
 
 def marker_key(outline: Outline, rules: Rules) -> str | None:
     """The marker that this provider honours in this dialect, if any."""
@@ -91,7 +97,7 @@ def unmarked(outline: Outline, index: int) -> Outline:
 
 def _request_ttl(layout: Layout) -> object:
     """What an OpenAI marker with no lifetime of its own inherits."""
-    return get(layout.request.body, ("prompt_cache_options", "ttl"))
+    return get(layout.request.body, TTL_PATH)
 
 
 def _ttl(lifetime: Lifetime | None, inherited: Lifetime | None) -> str | None:

@@ -81,3 +81,8 @@ class OpenAIResponses(OpenAIFormat):
         if block.role is Role.ASSISTANT and block.kind is Kind.TEXT and key == "prompt_cache_breakpoint":
             return "OpenAI takes no breakpoint on the assistant's text"
         return super().cannot_mark(block, key)
+
+
+def continues_on_server(body: JsonObject) -> bool:
+    """Whether its messages come after a history that the provider holds."""
+    return any(body.get(key) for key in ("previous_response_id", "conversation"))

@@ -13,7 +13,9 @@ from workbench.core.request import Dialect, Request
 from workbench.core.rules import Matching
 from workbench.core.run import Options, Step
 from workbench.core.tree import Json, JsonPath, drop, get, place, put
+from workbench.dialects.anthropic import CLOUD_VERSIONS, NEW_VERSION, OLD_VERSION, SAMPLING_KEYS
 from workbench.dialects.block_edits import add_text, add_tool
+from workbench.dialects.gemini import named_cache
 from workbench.dialects.render import with_texts
 from workbench.dialects.splice import Slot
 from workbench.dialects.split import split
@@ -21,8 +23,7 @@ from workbench.files.credentials import without_credentials
 from workbench.probe.output_limit import CHOICE_COUNTS, limit_paths, smallest_limit, speaks_to_openai, stated_limit
 
 _FULL_REPLY_TOKENS = 4096
-_NEW_VERSION, _OLD_VERSION = "2026-10-21", "2023-06-01"
-_OLD_CLOUD_VERSIONS = {Auth.AWS: "bedrock-2023-05-31", Auth.GOOGLE_CLOUD: "vertex-2023-10-16"}
+_OLD_CLOUD_VERSIONS = {Auth.AWS: CLOUD_VERSIONS["bedrock"], Auth.GOOGLE_CLOUD: CLOUD_VERSIONS["vertex"]}
 _DIAGNOSTICS: dict[tuple[str, Dialect], JsonPath] = {
     ("anthropic", Dialect.ANTHROPIC): ("diagnostics", "previous_message_id"),
     ("openai", Dialect.OPENAI_RESPONSES): ("prompt_cache_options", "comparison_response_id"),
@@ -122,7 +123,7 @@ def cannot_start_cold(request: Request) -> str | None:
     prompt = prepare(split(request))
     if prompt.bound_until is not None:
         return "its thinking blocks are bound to the prefix, so a run token would get it refused"
-    if request.body.get("cachedContent") or request.body.get("cached_content"):
+    if named_cache(request.body):
         return "its prefix is in an explicit cache"
     return None
 
@@ -195,15 +196,15 @@ def _choose_version(draft: Draft, endpoint: Endpoint) -> None:
     request = draft.request
     stated = request.headers.get("anthropic-version") or draft.get("anthropic_version")
     # On Bedrock the new version covers only the latest models, so there it is never assumed.
-    new = stated == _NEW_VERSION if stated or endpoint.auth is Auth.AWS else not _needs_old_version(request)
+    new = stated == NEW_VERSION if stated or endpoint.auth is Auth.AWS else not _needs_old_version(request)
     if endpoint.auth in _OLD_CLOUD_VERSIONS:
         draft.remove_header("anthropic-version")
-        draft.set(("anthropic_version",), _NEW_VERSION if new else _OLD_CLOUD_VERSIONS[endpoint.auth])
+        draft.set(("anthropic_version",), NEW_VERSION if new else _OLD_CLOUD_VERSIONS[endpoint.auth])
         return
     if new:
-        draft.request = replace(request, headers={**request.headers, "anthropic-version": _NEW_VERSION})
+        draft.request = replace(request, headers={**request.headers, "anthropic-version": NEW_VERSION})
     elif "anthropic-version" not in request.headers:
-        draft.set_header("anthropic-version", _OLD_VERSION)
+        draft.set_header("anthropic-version", OLD_VERSION)
     draft.remove("anthropic_version")
 
 
@@ -226,7 +227,7 @@ def _gather_betas(draft: Draft, endpoint: Endpoint) -> None:
 
 def _needs_old_version(request: Request) -> bool:
     """Whether the body holds something that the new version refuses."""
-    if any(request.body.get(key) is not None for key in ("temperature", "top_p", "top_k")):
+    if any(request.body.get(key) is not None for key in SAMPLING_KEYS):
         return True
     return any(
         (block.role is Role.ASSISTANT and block.kind is Kind.DOCUMENT)

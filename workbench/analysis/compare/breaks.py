@@ -17,6 +17,7 @@ from workbench.core.cause import Cause
 from workbench.core.figures import plural
 from workbench.core.rules import Matching
 from workbench.core.tree import JsonPath, get
+from workbench.dialects.markers import TTL_PATH
 
 
 def find_breaks(pair: Pair) -> Iterator[Break]:
@@ -211,7 +212,7 @@ def _longer_lived(pair: Pair) -> Breakpoint | None:
 
 
 def _lifetime_break(b: Prompt, point: Breakpoint, what: str) -> Break:
-    paths = [(*(point.path or ()), "ttl"), ("prompt_cache_options", "ttl")]
+    paths = [(*(point.path or ()), "ttl"), TTL_PATH]
     path = next((path for path in paths if get(b.request.body, path) is not None), point.path)
     return Break(Cause.SETTING, what, path, wording.place_words(path) if path else "")
 

@@ -9,9 +9,8 @@ from workbench.cache.outcome import Effect, Outcome
 from workbench.cache.prefixes import readable, shared_share
 from workbench.cache.prompt import Prompt
 from workbench.core.rules import Matching
-
-_CONTINUING_KEYS = ("previous_response_id", "conversation")
-_HIDDEN_PREFIX_KEYS = (*_CONTINUING_KEYS, "prompt", "cachedContent", "cached_content")
+from workbench.dialects.gemini import named_cache
+from workbench.dialects.openai_responses import continues_on_server
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +41,14 @@ class Pair:
     @cached_property
     def presumed(self) -> bool:
         """A's body is too short to be cached, but it follows a prefix that the provider holds."""
-        a = self.a
-        hidden = any(a.request.body.get(key) for key in _HIDDEN_PREFIX_KEYS)
+        a, body = self.a, self.a.request.body
+        hidden = bool(continues_on_server(body) or body.get("prompt") or named_cache(body))
         return hidden and not self.first.stored and a.stores and not a.rejections
 
     @cached_property
     def continues(self) -> bool:
         """B's messages come after a history that is not in its body, so they do not stand for A's."""
-        return self.presumed or any(self.b.request.body.get(key) for key in _CONTINUING_KEYS)
+        return self.presumed or continues_on_server(self.b.request.body)
 
     @property
     def cached_blocks(self) -> int:

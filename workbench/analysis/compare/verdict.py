@@ -13,6 +13,7 @@ from workbench.core.cause import Cause
 from workbench.core.figures import count, estimate
 from workbench.core.rules import Binding, Matching
 from workbench.core.tree import JsonPath, get
+from workbench.dialects.markers import MODE_PATH
 
 _SWITCHES = (("cacheControl", "mode"), ("cache_control", "mode"), ("cache_prompt",))
 
@@ -65,7 +66,7 @@ def no_cache(pair: Pair) -> Break | None:
 def _switch(prompt: Prompt) -> JsonPath | None:
     """The setting that turned caching off."""
     if prompt.rules.implicit and is_explicit_mode(prompt.outline):
-        return ("prompt_cache_options", "mode")
+        return MODE_PATH
     return next((path for path in _SWITCHES if get(prompt.request.body, path) in ("OFF", False)), None)
 
 

@@ -11,10 +11,8 @@ from workbench.core.block import Outline, Role, Section
 from workbench.core.layout import Layout
 from workbench.core.rules import Matching, Rules
 from workbench.core.tree import Json, JsonObject, drop, put
-from workbench.dialects.markers import cannot_mark, marker_key, set_marker, unmarked
+from workbench.dialects.markers import MODE_PATH, REQUEST_FIELDS, cannot_mark, marker_key, set_marker, unmarked
 from workbench.dialects.text_edits import set_body
-
-_REQUEST_FIELDS = ("cache_control", "prompt_cache_options", "prompt_cache_retention")
 
 
 class Wish(NamedTuple):
@@ -62,7 +60,7 @@ def without_caching(layout: Layout) -> Layout:
     for index in [index for index, block in enumerate(outline.blocks) if block.markers]:
         outline = unmarked(outline, index)
     body = outline.request.body
-    for key in _REQUEST_FIELDS:
+    for key in REQUEST_FIELDS:
         body = drop(body, (key,))
     return set_body(replace(layout, outline=outline), body)
 
@@ -92,7 +90,7 @@ def grant(layout: Layout, wishes: list[Wish], rules: Rules, losses: Losses) -> L
 def _with_mode(body: JsonObject, rules: Rules, rolling: Wish | None, marked: bool) -> Json:
     """Switches the provider's own last breakpoint on or off."""
     if rolling is None:
-        return put(body, ("prompt_cache_options", "mode"), "explicit") if rules.implicit and marked else body
+        return put(body, MODE_PATH, "explicit") if rules.implicit and marked else body
     if rules.automatic:
         body = {**body, "cache_control": {"type": "ephemeral"}}
     holder = "cache_control" if rules.automatic else "prompt_cache_options"

@@ -16,10 +16,10 @@ from workbench.core.errors import Refused
 from workbench.core.layout import Layout, Rate
 from workbench.core.request import MODEL_KEYS, Dialect, Request
 from workbench.core.rules import Rules
+from workbench.dialects.anthropic import CLOUD_VERSIONS
 from workbench.dialects.render import fill, sample_values, with_texts
 from workbench.dialects.split import split
 
-CLOUD_VERSIONS = {"bedrock": "bedrock-2023-05-31", "vertex": "vertex-2023-10-16"}
 # Fields that one host alone understands, though the dialect is shared.
 _HOST_FIELDS = {
     "venice_parameters": ("venice",),

@@ -10,17 +10,16 @@ from workbench.analysis.convert.parts import Call, Content, Losses, Media, Part,
 from workbench.core.block import Block, Kind, Outline
 from workbench.core.tree import Json, JsonObject, get
 from workbench.dialects.base import is_cache_point
-from workbench.dialects.fields import snake_case
+from workbench.dialects.fields import ID_KEYS, snake_case
 
 _WRAPPERS = re.compile(r"^(?:function|tool_spec|tool_use|tool_result|function_call|function_response)\.")
 _SCHEMAS = ("input_schema", "parameters_json_schema", "parameters")
 _ARGUMENTS = ("input", "args", "arguments")
-_IDS = ("id", "call_id", "tool_use_id", "tool_call_id")
 _CARRIED = {
     Kind.TEXT: {"text"},
     Kind.TOOL: {"name", "description", "strict", *_SCHEMAS},
-    Kind.TOOL_CALL: {"name", "index", *_IDS, *_ARGUMENTS},
-    Kind.TOOL_RESULT: {"name", "content", "output", "response", "parts", "is_error", "status", *_IDS},
+    Kind.TOOL_CALL: {"name", "index", *ID_KEYS, *_ARGUMENTS},
+    Kind.TOOL_RESULT: {"name", "content", "output", "response", "parts", "is_error", "status", *ID_KEYS},
 }
 _MEDIA_FIELDS = {"source", "image", "image_url", "document", "inline_data", "file", "file_data", "file_url", "filename"}
 _DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+);base64,")
@@ -73,7 +72,9 @@ def _content(block: Block, fields: JsonObject, calls: _Calls, losses: Losses) ->
     if block.kind is Kind.TOOL and name:
         return _tool(name, block.text or "", fields)
     if block.kind is Kind.TOOL_CALL and name:
-        return Call(calls.call(block.call_id, _first(fields, _IDS), name), name, _arguments(_first(fields, _ARGUMENTS)))
+        return Call(
+            calls.call(block.call_id, _first(fields, ID_KEYS), name), name, _arguments(_first(fields, _ARGUMENTS))
+        )
     if block.kind is Kind.TOOL_RESULT:
         failed = fields.get("is_error") is True or fields.get("status") == "error"
         return Result(*calls.answer(block.call_id, name), tuple(_result_content(block.value, losses)), failed)

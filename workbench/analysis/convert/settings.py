@@ -7,6 +7,7 @@ from workbench.core.request import MODEL_KEYS, Dialect, Request
 from workbench.core.rules import Rules
 from workbench.core.tree import Json, JsonObject, JsonPath, get, put
 from workbench.dialects.fields import snake_case
+from workbench.dialects.markers import REQUEST_FIELDS
 from workbench.dialects.split import FORMATS
 
 _GENERATION, _INFERENCE = "generationConfig", "inferenceConfig"
@@ -58,7 +59,7 @@ _PATHS: Mapping[Dialect, Mapping[str, JsonPath]] = {
     },
 }
 # Written again for the target, with its breakpoints and its model.
-_HANDLED = (*MODEL_KEYS, "anthropic_version", "cache_control", "prompt_cache_options", "prompt_cache_retention")
+_HANDLED = (*MODEL_KEYS, "anthropic_version", *REQUEST_FIELDS)
 _DEFAULT_LIMIT = 1024
 _MODES = {"auto": "auto", "none": "none", "any": "any", "required": "any"}
 

@@ -9,7 +9,6 @@ from workbench.analysis.findings.stakes import WHEN, Stakes, priced
 from workbench.analysis.inspection import BreakpointReport, Standing
 from workbench.analysis.next_call import Basis, Source
 from workbench.analysis.next_call.turns import has_history
-from workbench.analysis.optimise.placement import MODE_PATH
 from workbench.analysis.retention import set_retention
 from workbench.cache.breakpoints import is_explicit_mode
 from workbench.cache.prompt import Origin
@@ -18,6 +17,7 @@ from workbench.core.cause import Cause
 from workbench.core.figures import estimate
 from workbench.core.layout import Rate, Retention
 from workbench.core.rules import Matching
+from workbench.dialects.markers import MODE_PATH
 
 
 def caching_off(stakes: Stakes) -> Iterator[Finding]:

@@ -11,12 +11,13 @@ from workbench.core.cause import Cause
 from workbench.core.figures import estimate, plural
 from workbench.core.rules import Matching
 from workbench.core.tree import drop, place
+from workbench.dialects.anthropic import SAMPLING_KEYS
 from workbench.dialects.base import is_cache_point
 from workbench.dialects.markers import clear_marker
 from workbench.dialects.text_edits import set_body
 
 # Removing any other setting would take content with it.
-_REMOVABLE = ("temperature", "top_p", "top_k", "stream", "prompt_cache_options")
+_REMOVABLE = (*SAMPLING_KEYS, "stream", "prompt_cache_options")
 
 
 def rejections(stakes: Stakes) -> Iterator[Finding]:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from workbench.analysis.next_call.turns import previous_turn, run_start
 from workbench.core.block import Block, Kind, Outline, Role, Section
 from workbench.core.tree import Json, drop, get, put
+from workbench.dialects.fields import ID_KEYS
 from workbench.dialects.markers import marked, unmarked
 from workbench.dialects.splice import Piece, Slot, insert_piece, remove_block, with_body
 from workbench.dialects.split import FORMATS, split
 
-_ID_FIELDS = ("id", "call_id", "tool_use_id", "tool_call_id")
 _LONGEST_COPY = 8000
 _REPLY, _FOLLOW_UP = "Understood.", "Is there anything else that I should know?"
 
@@ -70,7 +70,7 @@ def _renewed(message: Json, block: Block, number: int, text: str | None) -> Json
     if block.text:
         message = put(message, block.text_path, (text or block.text)[:_LONGEST_COPY])
     for field in block.fields if block.call_id else ():
-        if field.name.rpartition(".")[2] in _ID_FIELDS and field.value == block.call_id:
+        if field.name.rpartition(".")[2] in ID_KEYS and field.value == block.call_id:
             # Some providers limit an id to 40 characters.
             message = put(message, field.path, f"{block.call_id[:8]}{block.call_id[8:][-24:]}n{number}")
     return message

@@ -7,6 +7,7 @@ from workbench.cache.breakpoints import is_explicit_mode
 from workbench.core.block import Kind, Outline, Role, Section
 from workbench.core.layout import Layout, Rate, Variable
 from workbench.core.rules import Matching, Rules
+from workbench.dialects.openai_responses import continues_on_server
 
 CONTEXT_KEY = "context"
 _CONTEXT_SIZE = 4000
@@ -35,10 +36,6 @@ def has_history(outline: Outline) -> bool:
     return last_turn(outline).start > outline.section(Section.MESSAGES).start
 
 
-def continues_on_server(outline: Outline) -> bool:
-    return any(outline.request.body.get(key) for key in ("previous_response_id", "conversation"))
-
-
 def previous_turn(outline: Outline) -> range:
     """The user's turn before the last reply."""
     reply = run_start(outline, last_turn(outline).start, assistant=True)
@@ -49,7 +46,7 @@ def looks_growing(outline: Outline, rules: Rules) -> bool:
     """Earlier turns are fixed examples unless the request is a tool loop or caches its last turn."""
     turn = outline.final_turn
     if not turn or not has_history(outline):
-        return continues_on_server(outline)
+        return continues_on_server(outline.request.body)
     if any(outline.blocks[index].kind is Kind.TOOL_RESULT or outline.blocks[index].markers for index in turn):
         return True
     automatic = rules.automatic and bool(outline.request.body.get("cache_control"))

@@ -12,11 +12,9 @@ from workbench.core.layout import Rate, Retention
 from workbench.core.rules import Lifetime, Matching
 from workbench.core.tree import put
 from workbench.dialects.base import is_cache_point
-from workbench.dialects.markers import cannot_mark, clear_marker, set_automatic, set_marker
+from workbench.dialects.markers import MODE_PATH, cannot_mark, clear_marker, set_automatic, set_marker
 from workbench.dialects.render import render
 from workbench.dialects.text_edits import set_body
-
-MODE_PATH = ("prompt_cache_options", "mode")
 
 
 def place_breakpoints(draft: Draft) -> None:

@@ -6,13 +6,13 @@ from math import inf
 
 from workbench.analysis.expense import NOTABLE, dollars, expense, ratios, read_after, weight
 from workbench.analysis.inspection import Inspection, inspect
-from workbench.analysis.next_call.turns import continues_on_server
 from workbench.analysis.optimise.arrange import arrange_text, arrange_tools
 from workbench.analysis.optimise.draft import Change, Draft
 from workbench.analysis.optimise.placement import place_breakpoints
 from workbench.analysis.optimise.repairs import repair_breakpoints, steady_cache_key
 from workbench.core.cause import Cause
 from workbench.core.layout import Layout, Rate, Retention
+from workbench.dialects.openai_responses import continues_on_server
 
 Step = Callable[[Draft], None]
 EVERY_STEP: Sequence[Step] = (steady_cache_key, arrange_tools, arrange_text)
@@ -113,7 +113,7 @@ def _inspected(draft: Draft) -> Inspection:
 def _is_safe(start: Inspection, result: Inspection) -> bool:
     old, new = start.layout.request.body, result.layout.request.body
     # A stored conversation keeps its messages but not its instructions, so they would pile up.
-    if continues_on_server(start.layout.outline) and old.get("instructions") != new.get("instructions"):
+    if continues_on_server(start.layout.request.body) and old.get("instructions") != new.get("instructions"):
         return False
     ratio = ratios(start)
     return weight(result.usage, ratio) <= weight(start.usage, ratio) + _SPLIT_TOKENS

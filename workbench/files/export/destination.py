@@ -3,24 +3,17 @@
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
-from workbench.analysis.convert import CLOUD_VERSIONS
 from workbench.cache.rulebook import provider_at, rules_for
 from workbench.core.endpoint import is_loopback
 from workbench.core.errors import WorkbenchError
 from workbench.core.request import MODEL_KEYS, Dialect, Request
 from workbench.core.tree import JsonObject
+from workbench.dialects.anthropic import CLOUD_VERSIONS, NEW_VERSION, OLD_VERSION, SAMPLING_KEYS
+from workbench.dialects.urls import FIXED_PATHS, path_of_model
 from workbench.files.presets import preset_facts
 
-_PATHS = {
-    Dialect.ANTHROPIC: "/v1/messages",
-    Dialect.OPENAI_CHAT: "/chat/completions",
-    Dialect.OPENAI_RESPONSES: "/responses",
-}
-
-_OLD_VERSION, _VERSION = "2023-06-01", "2026-10-21"
-_ONLY_IN_OLD_VERSION = frozenset({"temperature", "top_p", "top_k"})
 _HEADER_VALUE = re.compile(r"[ -~]+")
 _OTHER = "llm"
 
@@ -47,12 +40,12 @@ class Destination(NamedTuple):
 def destination_of(request: Request) -> Destination:
     provider = _provider(request)
     facts = preset_facts().get(provider, {})
-    in_url = request.dialect not in _PATHS or (request.dialect is Dialect.ANTHROPIC and provider in CLOUD_VERSIONS)
+    in_url = request.dialect not in FIXED_PATHS or (request.dialect is Dialect.ANTHROPIC and provider in CLOUD_VERSIONS)
     google_key = request.dialect is Dialect.GEMINI and provider != "vertex"
     return Destination(
         base_variable=f"{provider.upper()}_BASE_URL",
         base_url=_base_url(request, provider, facts) if facts else (),
-        path=_model_path(request, provider) if in_url else _PATHS[request.dialect],
+        path=_model_path(request, provider) if in_url else FIXED_PATHS[request.dialect],
         key_variable=_key_variable(provider, facts),
         needs_key=facts.get("needs_key", True),
         key_header=("x-goog-api-key", "") if google_key else ("Authorization", "Bearer "),
@@ -106,8 +99,8 @@ def _model_path(request: Request, provider: str) -> str:
             if request.dialect is Dialect.BEDROCK_CONVERSE and "schemaVersion" not in request.body
             else "invoke"
         )
-        return f"/model/{quote(model, safe='', errors='replace')}/{action}"
-    path = f"/models/{quote(model.rpartition('models/')[2], safe='@', errors='replace')}"
+        return f"{path_of_model(model, on_bedrock=True)}/{action}"
+    path = path_of_model(model, on_bedrock=False)
     if request.dialect is Dialect.GEMINI:
         return f"{'/publishers/google' if provider == 'vertex' else ''}{path}:generateContent"
     return f"/publishers/anthropic{path}:{'streamRawPredict' if request.body.get('stream') else 'rawPredict'}"
@@ -124,5 +117,5 @@ def _headers(request: Request, provider: str, model_in_url: bool) -> dict[str, s
     stated = {name: value for name, value in request.headers.items() if _HEADER_VALUE.fullmatch(value)}
     if request.dialect is not Dialect.ANTHROPIC or model_in_url:
         return stated
-    old = provider != "anthropic" or request.body.keys() & _ONLY_IN_OLD_VERSION
-    return {"anthropic-version": _OLD_VERSION if old else _VERSION, **stated}
+    old = provider != "anthropic" or request.body.keys() & SAMPLING_KEYS
+    return {"anthropic-version": OLD_VERSION if old else NEW_VERSION, **stated}

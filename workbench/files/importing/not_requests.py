@@ -9,9 +9,9 @@ from workbench.core import figures
 from workbench.core.errors import WorkbenchError
 from workbench.core.tree import Json, get
 from workbench.dialects.base import describe
+from workbench.dialects.detect import BODY_KEYS
 from workbench.dialects.reply import Reply, read_reply, read_reply_text
 from workbench.files.importing.results import Choices, IsALog, IsAResponse
-from workbench.files.importing.wrappers import BODY_KEYS
 
 _LOG = "this is a log of calls and not one request: open it in Traffic, or with `workbench traffic`"
 # Compressed logs, and the probe history.

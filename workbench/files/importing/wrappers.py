@@ -6,11 +6,11 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.request import MODEL_KEYS, caching_headers
 from workbench.core.text import utf8
 from workbench.core.tree import Json, JsonObject, get
+from workbench.dialects.detect import BODY_KEYS
 from workbench.files.importing.found import Found
 from workbench.files.json_text import TOO_DEEP, parse_json
 from workbench.files.requests import public_url
 
-BODY_KEYS = frozenset({"messages", "contents", "input", "instructions"})
 WRAPPER_KEYS = ("request", "body", "params", "payload", "json_data", "json", "request_body", "kwargs")
 _MOST_WRAPPERS = 20
 

@@ -9,6 +9,7 @@ from workbench.core.call import Call
 from workbench.core.request import Request, caching_headers
 from workbench.core.tree import JsonObject, get
 from workbench.core.usage import Usage
+from workbench.dialects.detect import BODY_KEYS
 from workbench.dialects.reply import read_reply
 from workbench.dialects.usage import read_usage
 from workbench.files.credentials import without_credentials
@@ -19,7 +20,6 @@ from workbench.files.requests import public_url
 _KEYS = frozenset(
     {"url", "time", "status", "headers", "cached_content", "scope", "provider", "first_token", "simulated"}
 )
-_BODY_KEYS = ("messages", "contents", "input", "instructions")
 _COUNTS = ("input", "read", "write", "output", "write_long", "extra_input")
 
 
@@ -99,7 +99,7 @@ def _present(values: JsonObject) -> JsonObject:
 
 def _is_body(record: JsonObject) -> bool:
     """A Responses reply repeats `instructions`, and `input` is also the name of a count."""
-    return "usage" not in record and any(isinstance(record.get(key), str | list | dict) for key in _BODY_KEYS)
+    return "usage" not in record and any(isinstance(record.get(key), str | list | dict) for key in BODY_KEYS)
 
 
 def _own_usage(record: JsonObject) -> Usage | None:

@@ -19,11 +19,11 @@ from workbench.core.request import Dialect, Request
 from workbench.core.text import common_prefix_length
 from workbench.core.tree import Json, JsonObject, place
 from workbench.core.usage import Usage
+from workbench.dialects.gemini import HELD_BY_CACHE, named_cache
 from workbench.probe.gemini_caches.cache import Cache, storage_cost
 from workbench.probe.worst_size import has_unknown_size, most_tokens
 
 # A request that names a cache may not send these, so the cache must hold them whole.
-_HELD_WHOLE = ("systemInstruction", "system_instruction", "tools", "toolConfig", "tool_config")
 _FINGERPRINT = re.compile(r" #([0-9a-f]{8})$")
 _LONGEST_TITLE = 100
 
@@ -98,7 +98,7 @@ class Draft:
     def using(self, outline: Outline, cache: Cache) -> Request:
         """One of the requests that the draft was made from, with the cache's name in place of what it holds."""
         request = outline.request
-        rest = {key: value for key, value in request.body.items() if key not in _HELD_WHOLE}
+        rest = {key: value for key, value in request.body.items() if key not in HELD_BY_CACHE}
         body = {"cachedContent": cache.name, **rest, "contents": _cut(outline, self.blocks)[1]}
         held = {"request": self.body, "usageMetadata": {"totalTokenCount": cache.tokens}}
         return replace(request, body=body, cached_content=held)
@@ -142,7 +142,7 @@ def _check_request(request: Request) -> None:
         raise WorkbenchError(f"explicit caches are Gemini's, and this request is {request.dialect.label}")
     if not request.model_id:
         raise WorkbenchError("the request names no model, and a cache belongs to one")
-    if request.body.get("cachedContent") or request.body.get("cached_content"):
+    if named_cache(request.body):
         raise WorkbenchError("the request already names a cache")
 
 
@@ -176,7 +176,7 @@ def _tool_config(outline: Outline) -> Json:
 
 
 def _held_whole(outline: Outline) -> JsonObject:
-    return {key: value for key, value in outline.request.body.items() if key in _HELD_WHOLE}
+    return {key: value for key, value in outline.request.body.items() if key in HELD_BY_CACHE}
 
 
 def _cut(outline: Outline, index: int) -> tuple[Json, Json]:

@@ -15,11 +15,12 @@ from workbench.cache.prompt import Prompt
 from workbench.cache.simulator import Simulator
 from workbench.core.errors import WorkbenchError
 from workbench.core.request import Dialect, Request, caching_headers
-from workbench.core.tree import Json, JsonObject, get, place
+from workbench.core.tree import Json, JsonObject, place
+from workbench.dialects.gemini import named_cache
 from workbench.dialects.split import split
+from workbench.dialects.urls import dialect_at
 from workbench.files.json_text import decode, parse_json
 from workbench.files.requests import admit
-from workbench.probe.routes import dialect_at
 from workbench.probe.sandbox import framing, replies
 from workbench.probe.sandbox.explicit_caches import ExplicitCaches, Missing
 
@@ -103,7 +104,7 @@ class Sandbox:
         return _json(200, reply.whole, headers)
 
     def _prompt(self, request: Request) -> Prompt:
-        name = get(request.body, ("cachedContent",)) or get(request.body, ("cached_content",))
+        name = named_cache(request.body)
         if isinstance(name, str) and (held := self._caches.held(name, self.now())):
             return prepare(split(replace(request, cached_content=held)))
         return prepare(admit(request))
