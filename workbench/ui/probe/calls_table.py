@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableWidgetItem
 
 from workbench.core.figures import dollars, estimate
 from workbench.core.run import Result, Run
 from workbench.core.usage import Usage
 from workbench.probe.wording import NOTHING, measured, seconds
 from workbench.ui.theme import theme, ui_font
-from workbench.ui.widgets import paint_token_bar, style_table, tooltip
+from workbench.ui.widgets import RIGHT, Table, paint_token_bar, tooltip
 
 _HEADINGS = ("Call", "Read\npredicted", "Written\npredicted", "Uncached", "First\ntoken", "Cost")
 _ROW_HEIGHT = 47
@@ -20,7 +20,6 @@ _MOST_ROWS = 6
 _PADDING = 8
 _LINE = 17
 _LABEL_WIDTH = 132
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class _Call(NamedTuple):
@@ -37,20 +36,12 @@ class _Pair(NamedTuple):
     predicted: str
 
 
-class CallsTable(QTableWidget):
+class CallsTable(Table):
     def __init__(self) -> None:
-        super().__init__(0, len(_HEADINGS))
-        style_table(self, "Calls", _ROW_HEIGHT)
+        super().__init__("Calls", _HEADINGS, stretch=[0], figures=range(1, len(_HEADINGS)), row_height=_ROW_HEIGHT)
         self.contents: dict[tuple[int, int], _Call | _Pair] = {}
         """Of the cells that are painted here, by row and column."""
-        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.setItemDelegate(_Cells(self))
-        for column, heading in enumerate(_HEADINGS):
-            self.setHorizontalHeaderItem(column, item := QTableWidgetItem(heading))
-            if column:
-                item.setTextAlignment(_RIGHT)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
     def show_run(self, run: Run, predicted: Sequence[Usage]) -> None:
         """`predicted` is for the calls that have no result yet."""
@@ -66,8 +57,7 @@ class CallsTable(QTableWidget):
                 self._set_pairs(row, Usage(), predicted[row])
             else:
                 self._set_call(row, _Call(label, "Not sent"))
-        shown = min(len(run.steps), _MOST_ROWS)
-        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + shown * _ROW_HEIGHT + 2 * self.frameWidth())
+        self.fit_height(_MOST_ROWS)
 
     def set_doing(self, row: int, doing: str) -> None:
         self._set_call(row, _Call(self.contents[row, 0][0], doing))
@@ -82,8 +72,7 @@ class CallsTable(QTableWidget):
         uncached = NOTHING if usage.read is None else measured(usage.uncached)
         first_token = NOTHING if simulated or result.first_token is None else seconds(result.first_token)
         for column, text in enumerate((uncached, first_token, dollars(result.cost)), 3):
-            self.setItem(row, column, item := QTableWidgetItem(text))
-            item.setTextAlignment(_RIGHT)
+            self.set_cell(row, column, text)
 
     def _set_call(self, row: int, call: _Call) -> None:
         self._set_painted(row, 0, call, f"{call.label}: {call.state}")
@@ -159,10 +148,10 @@ def _paint_call(painter: QPainter, area: QRect, call: _Call) -> None:
 def _paint_pair(painter: QPainter, area: QRect, pair: _Pair) -> None:
     upper, lower = _lines(area)
     painter.setPen(theme().muted)
-    painter.drawText(lower, _RIGHT, pair.predicted)
+    painter.drawText(lower, RIGHT, pair.predicted)
     painter.setPen(theme().text)
     painter.setFont(ui_font(13, bold=True))
-    painter.drawText(upper, _RIGHT, pair.measured)
+    painter.drawText(upper, RIGHT, pair.measured)
 
 
 def _paint_elided(painter: QPainter, area: QRect, text: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QTableWidget, QWidget
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import dollars, percent, plural, sentence
@@ -23,24 +23,20 @@ from workbench.ui.widgets import (
     Dialog,
     Heading,
     Label,
+    Table,
     ask_text,
     choose,
     choose_save_path,
     column,
     confirm,
     row,
-    style_table,
-    tooltip,
 )
 from workbench.ui.workspace import Workspace
 
 _HEADINGS = ("Sent", "Request", "To", "Hit rate", "Cost")
-_FIGURES_FROM = 3
-_ROW_HEIGHT = 30
 _MOST_ROWS = 8
 _MOST_LISTED = 1000
 _EMPTY = "Every run is kept here, to reopen, rerun, compare and export."
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class EarlierRuns(QWidget):
@@ -52,13 +48,9 @@ class EarlierRuns(QWidget):
         self._workspace, self._history = workspace, History()
         self._summaries: list[Summary] = []
         self._listing, self._working = Runner(self), Runner(self)
-        self.table = _table("Earlier runs", _HEADINGS)
+        self.table = Table("Earlier runs", _HEADINGS, stretch=[1], figures=[3, 4])
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.setSelectionMode(QTableWidget.SelectionMode.ExtendedSelection)
-        self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-        for figure in range(_FIGURES_FROM, len(_HEADINGS)):
-            self.table.model().setHeaderData(
-                figure, Qt.Orientation.Horizontal, _RIGHT, Qt.ItemDataRole.TextAlignmentRole
-            )
         self.table.itemSelectionChanged.connect(self._enable)
         self.table.activated.connect(lambda: self._with_runs(self.opened.emit, 1))
         self.note = Label(_EMPTY, tone="muted", wrap=True, selectable=True)
@@ -95,12 +87,8 @@ class EarlierRuns(QWidget):
                 rate,
                 "simulated" if each.simulated else dollars(each.cost),
             )
-            for place, text in enumerate(cells):
-                self.table.setItem(position, place, item := QTableWidgetItem(text))
-                item.setToolTip(tooltip(f"{each.title}\n{each.plan}\n{each.stopped}".strip()))
-                if place >= _FIGURES_FROM:
-                    item.setTextAlignment(_RIGHT)
-        _fit(self.table, _MOST_ROWS)
+            self.table.set_row(position, cells, tip=f"{each.title}\n{each.plan}\n{each.stopped}".strip())
+        self.table.fit_height(_MOST_ROWS)
         self.table.setVisible(bool(summaries))
         self.note.setText(f"`workbench history list` has all {len(summaries):,}." if summaries else _EMPTY)
         self.note.set_tone("muted")
@@ -130,14 +118,11 @@ class EarlierRuns(QWidget):
 
     def _compare(self, first: Run, second: Run) -> None:
         dialog = Dialog(self, "Two runs", accept="Compare their requests", cancel="Close", width=720)
-        table, facts = _table("Two runs", ("", "Earlier", "Later")), side_by_side(first, second)
-        table.setRowCount(len(facts))
-        for position, cells in enumerate(facts):
-            for place, text in enumerate(cells):
-                table.setItem(position, place, QTableWidgetItem(text))
-        for side in (1, 2):
-            table.horizontalHeader().setSectionResizeMode(side, QHeaderView.ResizeMode.Stretch)
-        _fit(table, 15)
+        table = Table("Two runs", ("", "Earlier", "Later"), stretch=[1, 2])
+        table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        for position, cells in enumerate(side_by_side(first, second)):
+            table.set_row(position, cells, tip="")
+        table.fit_height(15)
         dialog.body.addWidget(Card(table))
         if dialog.ask():
             a, b = (
@@ -168,18 +153,3 @@ class EarlierRuns(QWidget):
                 lambda _: export_runs(self._history, ids, path, as_csv=form == "CSV"),
                 lambda _: self._workspace.set_status(f"Wrote {path.name}"),
             )
-
-
-def _table(name: str, headings: tuple[str, ...]) -> QTableWidget:
-    table = QTableWidget(0, len(headings))
-    style_table(table, name, _ROW_HEIGHT)
-    table.setHorizontalHeaderLabels(headings)
-    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-    return table
-
-
-def _fit(table: QTableWidget, most_rows: int) -> None:
-    rows = min(table.rowCount(), most_rows)
-    table.setFixedHeight(table.horizontalHeader().sizeHint().height() + rows * _ROW_HEIGHT + 2 * table.frameWidth())

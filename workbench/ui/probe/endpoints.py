@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QCheckBox, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from workbench.core.endpoint import Auth, Endpoint
 from workbench.core.errors import WorkbenchError
@@ -16,12 +16,11 @@ from workbench.ui.widgets import (
     ComboBox,
     Dialog,
     Label,
+    Table,
     confirm,
     row,
     show_error,
     show_message,
-    style_table,
-    tooltip,
 )
 
 _Listed = list[tuple[Endpoint, Entry | None, str]]
@@ -66,12 +65,7 @@ class EndpointsDialog(Dialog):
         super().__init__(parent, "Endpoints and keys", text, accept="Close", cancel=None, width=760)
         self._listed: _Listed = []
         self._listing, self._working = Runner(self), Runner(self)
-        self.table = QTableWidget(0, 3)
-        style_table(self.table, "Endpoints", 28)
-        self.table.setHorizontalHeaderLabels(("Name", "Base URL", "Key"))
-        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        self.table = Table("Endpoints", ("Name", "Base URL", "Key"), stretch=[1], row_height=28)
         self.table.itemSelectionChanged.connect(self._enable)
         self.key_button = Button("Enter key…", lambda: enter_key(self, self._chosen[0], self._refresh))
         self.forget_button = Button("Forget key", self._forget)
@@ -99,9 +93,7 @@ class EndpointsDialog(Dialog):
         self.table.setRowCount(len(listed))
         for position, (endpoint, _, source) in enumerate(listed):
             address = endpoint.missing.removeprefix(f"{endpoint.label} ") or endpoint.base_url
-            for place, text in enumerate((endpoint.label, address, source)):
-                self.table.setItem(position, place, item := QTableWidgetItem(text))
-                item.setToolTip(tooltip(text))
+            self.table.set_row(position, (endpoint.label, address, source))
         self.table.selectRow(next((place for place, each in enumerate(listed) if each[0].name == wanted), 0))
 
     def _enable(self) -> None:

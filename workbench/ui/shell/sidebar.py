@@ -17,14 +17,13 @@ from PySide6.QtWidgets import (
 from workbench.files.examples import Example, examples
 from workbench.ui.document import Document
 from workbench.ui.theme import icon_path, theme, ui_font
-from workbench.ui.widgets import column, tooltip
+from workbench.ui.widgets import LEFT, column, tooltip
 from workbench.ui.workspace import Workspace
 
 _WIDTH = 200
 _ROW = 28
 _CLOSE_WIDTH = 26
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_WRAPPED = _LEFT | Qt.TextFlag.TextWordWrap
+_WRAPPED = LEFT | Qt.TextFlag.TextWordWrap
 
 
 class _Entry(NamedTuple):
@@ -181,12 +180,12 @@ class _Painter(QStyledItemDelegate):
             font.setLetterSpacing(font.SpacingType.AbsoluteSpacing, 0.5)
             painter.setFont(font)
             painter.setPen(colours.muted)
-            painter.drawText(area.adjusted(0, 10, 0, 0), _LEFT, entry.text.upper())
+            painter.drawText(area.adjusted(0, 10, 0, 0), LEFT, entry.text.upper())
         elif isinstance(entry.target, Document):
             _paint_document(painter, area, entry.target, hovered)
         elif isinstance(entry.target, QAction):
             painter.setPen(colours.accent)
-            painter.drawText(area, _LEFT, f"+  {entry.text}")
+            painter.drawText(area, LEFT, f"+  {entry.text}")
         else:
             painter.drawText(area, _WRAPPED, entry.text)
         painter.restore()
@@ -197,7 +196,7 @@ def _paint_document(painter: QPainter, area: QRect, document: Document, hovered:
     title = " ".join(document.title.split())
     # File names tend to differ at their ends.
     mode = Qt.TextElideMode.ElideMiddle if document.path else Qt.TextElideMode.ElideRight
-    painter.drawText(area, _LEFT, painter.fontMetrics().elidedText(title, mode, room))
+    painter.drawText(area, LEFT, painter.fontMetrics().elidedText(title, mode, room))
     mark = QRect(area.right() - 10, area.center().y() - 5, 12, 12)
     if hovered:
         QIcon(icon_path("close.svg")).paint(painter, mark)

@@ -23,7 +23,6 @@ class Breakdown(Card):
         self.body.setContentsMargins(10, 6, 10, 8)
         style_table(self.table, "Totals", row_height=28)
         self.table.setModel(self.model)
-        self.table.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
         self.runner = Runner(self)
         self._waiting: tuple[Survey, CallReport] | None = None
 

@@ -11,7 +11,7 @@ from workbench.analysis.traffic import Blame, CallReport, tables
 from workbench.analysis.traffic.wording import DATE_AND_TIME
 from workbench.core.usage import Usage
 from workbench.ui.theme import theme
-from workbench.ui.widgets import tooltip
+from workbench.ui.widgets import LEFT, RIGHT, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
@@ -36,8 +36,7 @@ _SORT_KEYS: Mapping[str, Callable[[CallReport], Any]] = {
 
 
 def alignment(heading: str) -> Qt.AlignmentFlag:
-    side = Qt.AlignmentFlag.AlignLeft if heading in tables.WORD_HEADINGS else Qt.AlignmentFlag.AlignRight
-    return side | Qt.AlignmentFlag.AlignVCenter
+    return LEFT if heading in tables.WORD_HEADINGS else RIGHT
 
 
 def has_values(reports: Sequence[CallReport], heading: str) -> bool:

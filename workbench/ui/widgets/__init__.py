@@ -1,7 +1,17 @@
 """The parts that every view is built from. Text given to any of them stays plain text."""
 
-from workbench.ui.widgets.containers import Callout, Card, EmptyState, StatTile, ViewFrame, clear, column, row
-from workbench.ui.widgets.controls import Button, ComboBox, Segmented, action, fill_menu, style_table
+from workbench.ui.widgets.containers import (
+    Callout,
+    Card,
+    EmptyState,
+    StatTile,
+    ViewFrame,
+    clear,
+    column,
+    heading_row,
+    row,
+)
+from workbench.ui.widgets.controls import ENTER_KEYS, Button, ComboBox, Segmented, action, fill_menu
 from workbench.ui.widgets.dialogs import (
     Dialog,
     ask_text,
@@ -13,10 +23,14 @@ from workbench.ui.widgets.dialogs import (
     show_message,
     show_text,
 )
-from workbench.ui.widgets.text import ElidedLabel, Heading, Label, Pill, Tone, menu_text, tooltip
+from workbench.ui.widgets.tables import Table, WrappingTable, style_table
+from workbench.ui.widgets.text import LEFT, RIGHT, ElidedLabel, Heading, Label, Pill, Tone, menu_text, tooltip
 from workbench.ui.widgets.token_bar import TokenBar, paint_token_bar
 
 __all__ = [
+    "ENTER_KEYS",
+    "LEFT",
+    "RIGHT",
     "Button",
     "Callout",
     "Card",
@@ -29,9 +43,11 @@ __all__ = [
     "Pill",
     "Segmented",
     "StatTile",
+    "Table",
     "TokenBar",
     "Tone",
     "ViewFrame",
+    "WrappingTable",
     "action",
     "ask_text",
     "choose",
@@ -41,6 +57,7 @@ __all__ = [
     "column",
     "confirm",
     "fill_menu",
+    "heading_row",
     "menu_text",
     "paint_token_bar",
     "row",

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from workbench.ui.widgets.text import ElidedLabel, Label, Tone, restyle
+from workbench.ui.widgets.text import ElidedLabel, Heading, Label, Tone, restyle
 
 Item: TypeAlias = QWidget | QLayout | None
 """None is stretch."""
@@ -138,3 +138,10 @@ class ViewFrame(QSplitter):
         self.addWidget(self.panel_area)
         self.setStretchFactor(0, 1)
         self.setSizes([1, panel_width])
+
+
+def heading_row(text: str, *links: QWidget) -> QHBoxLayout:
+    """A heading with its links on the same line."""
+    heading = Heading(text)
+    heading.setContentsMargins(0, 0, 0, 0)
+    return row(heading, None, *links, spacing=0)

@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import (
-    QAbstractItemView,
     QButtonGroup,
     QComboBox,
     QMenu,
     QPushButton,
     QStyledItemDelegate,
-    QTableView,
     QWidget,
 )
 
@@ -125,18 +123,3 @@ def fill_menu(menu: QMenu, actions: Iterable[QAction | None]) -> QMenu:
         else:
             menu.addSeparator()
     return menu
-
-
-def style_table(table: QTableView, accessible_name: str, row_height: int = 30) -> None:
-    """Whole rows, ruled across only, and left by the Tab key."""
-    table.setAccessibleName(accessible_name)
-    table.setShowGrid(False)
-    table.setWordWrap(False)
-    table.setTabKeyNavigation(False)
-    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-    table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-    table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-    table.verticalHeader().hide()
-    table.verticalHeader().setDefaultSectionSize(row_height)
-    table.horizontalHeader().setHighlightSections(False)
-    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)

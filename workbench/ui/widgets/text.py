@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 Tone: TypeAlias = Literal["text", "muted", "accent", "read", "written", "danger", "variable"]
 Kind: TypeAlias = Literal["body", "strong", "small", "title", "figure", "heading", "pill"]
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LONGEST_TOOLTIP = 1200
 
 

@@ -8,14 +8,12 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, 
 from workbench.cache.outcome import Fate
 from workbench.ui.design.cards.geometry import BoundaryRow, HeadingRow, MarkerRow
 from workbench.ui.theme import theme, ui_font
-from workbench.ui.widgets import Tone
+from workbench.ui.widgets import LEFT, RIGHT, Tone
 
 MENU_WIDTH = 20
 """The end of a marker's pill, which opens its menu."""
 _PILL_HEIGHT = 19
 _WIDEST_CHIP = 220
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class Face(NamedTuple):
@@ -48,8 +46,8 @@ class RowPainter:
         _grip(painter, QPointF(area.left() + 21, area.center().y()))
         upper = QRectF(area.left() + 36, area.top() + 6, area.width() - 50, 19)
         lower = upper.translated(0, 17)
-        upper.setRight(upper.right() - _text(painter, upper, face.tokens, self.body, colours.text, _RIGHT) - 12)
-        lower.setRight(lower.right() - _text(painter, lower, face.fate or "", self.body, colours.muted, _RIGHT) - 24)
+        upper.setRight(upper.right() - _text(painter, upper, face.tokens, self.body, colours.text, RIGHT) - 12)
+        lower.setRight(lower.right() - _text(painter, lower, face.fate or "", self.body, colours.muted, RIGHT) - 24)
         _text(painter, lower, face.preview, self.body, colours.muted)
         title_room = upper.adjusted(0, 0, -upper.width() * 0.3, 0)
         upper.setLeft(upper.left() + _text(painter, title_room, face.title, self.strong, colours.text) + 7)
@@ -140,7 +138,7 @@ class RowPainter:
 
 
 def _text(
-    painter: QPainter, area: QRectF, text: str, font: QFont, colour: QColor, align: Qt.AlignmentFlag = _LEFT
+    painter: QPainter, area: QRectF, text: str, font: QFont, colour: QColor, align: Qt.AlignmentFlag = LEFT
 ) -> float:
     """Returns the width that it took."""
     metrics = QFontMetricsF(font)

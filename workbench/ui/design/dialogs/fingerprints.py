@@ -7,10 +7,9 @@ from workbench.cache.prepare import prepare
 from workbench.core import figures
 from workbench.core.layout import Layout
 from workbench.dialects.render import render
-from workbench.ui.design.dialogs.tables import Table
 from workbench.ui.tasks import Runner
 from workbench.ui.theme import mono_font
-from workbench.ui.widgets import Button, Dialog
+from workbench.ui.widgets import Button, Dialog, WrappingTable
 
 _ABOUT = "For your own logs. Where a fingerprint differs between two calls, so does what the cache sees."
 
@@ -19,7 +18,7 @@ class FingerprintsDialog(Dialog):
     def __init__(self, parent: QWidget, layout: Layout) -> None:
         super().__init__(parent, "Fingerprints", _ABOUT, accept="Close", cancel=None)
         self._found: tuple[Fingerprint, ...] = ()
-        self.table = Table("Fingerprints", ("Of", "Fingerprint", "Tokens"), stretch=[0], figures=[2])
+        self.table = WrappingTable("Fingerprints", ("Of", "Fingerprint", "Tokens"), stretch=[0], figures=[2])
         self.body.addWidget(self.table)
         self.add_button(Button("Copy", self._copy))
         Runner(self).start(lambda _: fingerprints(prepare(render(layout))), self._list)

@@ -12,10 +12,9 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Layout
 from workbench.core.rules import Rules
 from workbench.files.settings import Settings
-from workbench.ui.design.dialogs.tables import Table
 from workbench.ui.design.pickers import ModelBox, provider_box
 from workbench.ui.tasks import Job, Runner
-from workbench.ui.widgets import Button, Dialog, row
+from workbench.ui.widgets import Button, Dialog, WrappingTable, row
 
 _SETTING = "priced_models"
 _USUAL_PROVIDERS = ("anthropic", "openai", "gemini", "deepseek")
@@ -30,7 +29,7 @@ class PricesDialog(Dialog):
         self._own = [(rules.provider, layout.request.model_id)] if layout.request.model_id else []
         self._picked = _remembered(settings)
         self._runner = Runner(self)
-        self.table = Table("Prices", _HEADINGS, stretch=[7], figures=range(2, 7))
+        self.table = WrappingTable("Prices", _HEADINGS, stretch=[7], figures=range(2, 7))
         self.provider, self.model = provider_box(), ModelBox()
         self.model.setMinimumWidth(240)
         self.provider.currentIndexChanged.connect(lambda: self.model.offer(self.provider.currentData()))

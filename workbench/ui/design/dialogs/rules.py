@@ -5,8 +5,7 @@ from PySide6.QtWidgets import QWidget
 from workbench.analysis.rule_sheet import rule_sheet
 from workbench.cache.rulebook import providers, user_rules_path
 from workbench.core.rules import Rules
-from workbench.ui.design.dialogs.tables import Table
-from workbench.ui.widgets import Dialog, Label
+from workbench.ui.widgets import Dialog, Label, WrappingTable
 
 
 class RulesDialog(Dialog):
@@ -14,7 +13,7 @@ class RulesDialog(Dialog):
         subject = f"{rules.model or 'A request with no model'} on {providers()[rules.provider].label}"
         guessed = "" if rules.known_model else f" It is not a known model, so the rules of {rules.family} are used."
         super().__init__(parent, "Rules in force", f"{subject}.{guessed}", accept="Close", cancel=None, width=720)
-        self.table = Table("Rules", ("Rule", "Value", "Source", "Date"), stretch=[1, 2])
+        self.table = WrappingTable("Rules", ("Rule", "Value", "Source", "Date"), stretch=[1, 2])
         for position, line in enumerate(rule_sheet(rules)):
             self.table.set_row(position, [line.label, line.value, *(line.source or ("", ""))])
         self.body.addWidget(self.table, 1)

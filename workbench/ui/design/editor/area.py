@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 from workbench.core.layout import Span
 from workbench.ui.design.editor.page import Edit, Page, difference, fits, line_end_at, page_ranges, utf16_length
 from workbench.ui.theme import mono_font
-
-_ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+from workbench.ui.widgets import ENTER_KEYS
 
 
 class TextArea(QPlainTextEdit):
@@ -96,7 +95,7 @@ class TextArea(QPlainTextEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if _is_command(event):
             event.ignore()
-        elif event.key() in _ENTER_KEYS and not self.isReadOnly():
+        elif event.key() in ENTER_KEYS and not self.isReadOnly():
             self.replace_selection(line_end_at(self.text, self.selection().start))
         else:
             super().keyPressEvent(event)
@@ -146,7 +145,7 @@ class TextArea(QPlainTextEdit):
 def _is_command(event: QKeyEvent) -> bool:
     """Undo, Redo, Probe and Design's own commands work on the document, wherever the focus is."""
     keys, control = QKeySequence.StandardKey, event.modifiers() & Qt.KeyboardModifier.ControlModifier
-    commands = (*_ENTER_KEYS, Qt.Key.Key_B, Qt.Key.Key_D, Qt.Key.Key_E, Qt.Key.Key_K)
+    commands = (*ENTER_KEYS, Qt.Key.Key_B, Qt.Key.Key_D, Qt.Key.Key_E, Qt.Key.Key_K)
     # AltGr arrives as Ctrl+Alt on Windows, and types characters.
     plain = control and not event.modifiers() & Qt.KeyboardModifier.AltModifier
     return event.matches(keys.Undo) or event.matches(keys.Redo) or bool(plain and event.key() in commands)

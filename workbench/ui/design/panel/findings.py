@@ -9,10 +9,21 @@ from PySide6.QtGui import QFocusEvent, QMouseEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from workbench.analysis.next_call import dismiss, restore
-from workbench.ui.design.panel.heading import heading_row
 from workbench.ui.design.review import Review
 from workbench.ui.design.state import DesignState
-from workbench.ui.widgets import Button, Callout, Label, Tone, action, clear, column, menu_text, row, tooltip
+from workbench.ui.widgets import (
+    Button,
+    Callout,
+    Label,
+    Tone,
+    action,
+    clear,
+    column,
+    heading_row,
+    menu_text,
+    row,
+    tooltip,
+)
 
 if TYPE_CHECKING:
     from workbench.analysis.findings import Finding

@@ -6,16 +6,15 @@ from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QMenu, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QMenu, QTableWidget, QTableWidgetItem, QWidget
 
 from workbench.core.layout import Layout, Rate, Variable
 from workbench.core.text import common_prefix_length
 from workbench.dialects.render import sample_values
 from workbench.ui.design.menus import add_choice, live_menu
-from workbench.ui.design.panel.heading import heading_row
 from workbench.ui.design.state import DesignState
 from workbench.ui.theme import theme, theme_events
-from workbench.ui.widgets import Button, Label, ask_text, column, menu_text, style_table, tooltip
+from workbench.ui.widgets import Button, Label, ask_text, column, heading_row, menu_text, style_table, tooltip
 
 _ROW_HEIGHT = 30
 _MOST_ROWS = 6
@@ -35,7 +34,6 @@ class VariablesPanel(QWidget):
         self.table = QTableWidget()
         style_table(self.table, "Variables", _ROW_HEIGHT)
         self.table.setProperty("bare", True)
-        self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.customContextMenuRequested.connect(self._show_menu)
         self.table.cellActivated.connect(lambda position, _: self._open(position))

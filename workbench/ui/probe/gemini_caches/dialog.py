@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QWidget
 
 from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
@@ -23,7 +23,17 @@ from workbench.ui.probe.endpoints import enter_key
 from workbench.ui.probe.gemini_caches.firebase import FirebaseDialog
 from workbench.ui.probe.gemini_caches.lifetime import LifetimeDialog
 from workbench.ui.tasks import Runner
-from workbench.ui.widgets import Button, Card, ComboBox, Dialog, Label, confirm, row, show_error, style_table, tooltip
+from workbench.ui.widgets import (
+    Button,
+    Card,
+    ComboBox,
+    Dialog,
+    Label,
+    Table,
+    confirm,
+    row,
+    show_error,
+)
 from workbench.ui.workspace import Workspace
 
 _Result = TypeVar("_Result")
@@ -52,7 +62,9 @@ class CachesDialog(Dialog):
         self.use_button = Button("Use", partial(self._with_draft, self._use), tip="Open the request with this cache")
         self.extend_button, self.delete_button = Button("Extend…", self._extend), Button("Delete…", self._delete)
         self.firebase_button = Button("Check for Firebase…", lambda: FirebaseDialog(self, self._chosen).ask())
-        self.table, self.status = _table(), Label(wrap=True, selectable=True)
+        self.table = Table("Caches", Cache.HEADINGS, stretch=[0, 1], figures=Cache.FIGURES)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.status = Label(wrap=True, selectable=True)
         self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.body.addLayout(row(self.endpoint_box, self.list_button, self.key_button, None))
         self.body.addWidget(Card(self.table), 1)
@@ -165,10 +177,7 @@ class CachesDialog(Dialog):
         self._caches = caches
         self.table.setRowCount(len(caches))
         for line, cache in enumerate(caches):
-            for position, text in enumerate(cache.cells):
-                item = _item(text, position)
-                item.setToolTip(tooltip(text))
-                self.table.setItem(line, position, item)
+            self.table.set_row(line, cache.cells)
         self.table.selectRow(0)
         self._enable()
 
@@ -179,22 +188,3 @@ class CachesDialog(Dialog):
     def _say(self, text: str) -> None:
         self.status.setText(text)
         self.status.set_tone("muted")
-
-
-def _table() -> QTableWidget:
-    table = QTableWidget(0, len(Cache.HEADINGS))
-    style_table(table, "Caches")
-    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-    table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-    for position, heading in enumerate(Cache.HEADINGS):
-        table.setHorizontalHeaderItem(position, _item(heading, position))
-        fitted = QHeaderView.ResizeMode.ResizeToContents if position > 1 else QHeaderView.ResizeMode.Stretch
-        table.horizontalHeader().setSectionResizeMode(position, fitted)
-    return table
-
-
-def _item(text: str, position: int) -> QTableWidgetItem:
-    item = QTableWidgetItem(text)
-    if position in Cache.FIGURES:
-        item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-    return item

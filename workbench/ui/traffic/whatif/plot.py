@@ -11,9 +11,10 @@ from workbench.analysis.whatif import Curve, GapChart, Key
 from workbench.core.durations import DAY, HOUR, MINUTE, duration
 from workbench.core.figures import dollars
 from workbench.ui.theme import theme, ui_font
+from workbench.ui.widgets import RIGHT
 
 _GAP_MARKS = (10, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 4 * HOUR, 12 * HOUR, 2 * DAY, 7 * DAY)
-_LEFT, _RIGHT, _LINE, _BANDS = 68, 8, 20, 24
+_LEFT_MARGIN, _RIGHT_MARGIN, _LINE, _BANDS = 68, 8, 20, 24
 _SWATCH = 24
 _KEY_STEP = 1.15
 _NAMES = {Key.NONE: "No caching", Key.SHORT: "Short retention", Key.LONG: "Long retention", Key.HEARTBEAT: "Heartbeat"}
@@ -103,7 +104,9 @@ class GapPlot(QWidget):
 
     def _area(self) -> QRectF:
         top = 3 * _LINE + 4
-        return QRectF(_LEFT, top, self.width() - _LEFT - _RIGHT, self.height() - top - _LINE - _BANDS - 4)
+        return QRectF(
+            _LEFT_MARGIN, top, self.width() - _LEFT_MARGIN - _RIGHT_MARGIN, self.height() - top - _LINE - _BANDS - 4
+        )
 
     def _x(self, chart: GapChart, gap: float) -> float:
         area = self._area()
@@ -135,8 +138,7 @@ class GapPlot(QWidget):
             painter.setPen(theme().border)
             painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
             painter.setPen(theme().muted)
-            to_the_right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            painter.drawText(QRectF(0, y - 10, _LEFT - 8, 20), to_the_right, dollars(cost) if cost else "$0")
+            painter.drawText(QRectF(0, y - 10, _LEFT_MARGIN - 8, 20), RIGHT, dollars(cost) if cost else "$0")
         taken = [self._gap_box(chart, self.gap)] if self.gap else []
         for gap in [gap for gap in _GAP_MARKS if gap <= chart.longest]:
             if not any(map((box := self._gap_box(chart, gap)).intersects, taken)):
@@ -177,9 +179,7 @@ class GapPlot(QWidget):
     def _paint_bands(self, painter: QPainter, chart: GapChart) -> None:
         top = self.height() - _BANDS
         painter.setPen(theme().muted)
-        painter.drawText(
-            QRectF(0, top, _LEFT - 8, _BANDS), Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, "Cheapest"
-        )
+        painter.drawText(QRectF(0, top, _LEFT_MARGIN - 8, _BANDS), RIGHT, "Cheapest")
         for band in chart.bands:
             left, right = self._x(chart, band.start), self._x(chart, band.end or chart.longest)
             box, colour = QRectF(left, top, right - left - 2, _BANDS), QColor(_look(band.key)[0])
@@ -206,9 +206,9 @@ class GapPlot(QWidget):
         return path
 
     def _paint_legend(self, painter: QPainter, chart: GapChart) -> None:
-        width = min(240, (self.width() - _LEFT) / 2)
+        width = min(240, (self.width() - _LEFT_MARGIN) / 2)
         for position, curve in enumerate(chart.curves):
-            left, top = _LEFT + width * (position // 2), _LINE * (position % 2)
+            left, top = _LEFT_MARGIN + width * (position // 2), _LINE * (position % 2)
             painter.setPen(_pen(curve.key))
             painter.drawLine(QPointF(left, top + _LINE / 2), QPointF(left + _SWATCH, top + _LINE / 2))
             box = QRectF(left + _SWATCH + 6, top, width - _SWATCH - 10, _LINE)

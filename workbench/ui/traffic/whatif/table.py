@@ -2,32 +2,26 @@
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, Qt
 from PySide6.QtGui import QPainter, QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
 
 from workbench.analysis.whatif import Result, Study
 from workbench.analysis.whatif.report import HEADINGS
 from workbench.ui.theme import theme
-from workbench.ui.widgets import style_table, tooltip
+from workbench.ui.widgets import Table
 
 _ROW_HEIGHT = 26
 _BAR_COLUMN = 1
 _WIDTH_FOR_BARS = 660
 _BAR = Qt.ItemDataRole.UserRole
-_FIGURES = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
-class ScenarioTable(QTableWidget):
+class ScenarioTable(Table):
     def __init__(self) -> None:
-        super().__init__(0, len(HEADINGS) + 1)
+        headings = (HEADINGS[0], "", *HEADINGS[1:])
+        super().__init__("Scenarios", headings, [_BAR_COLUMN], figures=range(1, len(headings)), row_height=_ROW_HEIGHT)
         self._results: tuple[Result, ...] = ()
-        style_table(self, "Scenarios", _ROW_HEIGHT)
-        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setItemDelegateForColumn(_BAR_COLUMN, _BarDelegate(self))
-        for position, heading in enumerate((HEADINGS[0], "", *HEADINGS[1:])):
-            self.setHorizontalHeaderItem(position, _item(heading, position))
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.horizontalHeader().setSectionResizeMode(_BAR_COLUMN, QHeaderView.ResizeMode.Stretch)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a narrow window the bars give way first, and then the titles."""
@@ -50,21 +44,12 @@ class ScenarioTable(QTableWidget):
         for line, result in enumerate(study.results):
             title, *figures = study.cells(result)
             for position, text in enumerate((f"✓ {title}" if result is best else title, "", *figures)):
-                item = _item(text, position)
-                item.setToolTip(tooltip(result.explanation))
+                item = self.set_cell(line, position, text, result.explanation)
                 item.setData(_BAR, [(result.cost or 0) / dearest, result is best])
                 if result is best:
                     item.setFont(bold)
-                self.setItem(line, position, item)
         self.setFixedHeight(self.horizontalHeader().sizeHint().height() + _ROW_HEIGHT * len(study.results) + 4)
         self.selectRow(study.results.index(best) if best else 0)
-
-
-def _item(text: str, position: int) -> QTableWidgetItem:
-    item = QTableWidgetItem(text)
-    if position:
-        item.setTextAlignment(_FIGURES)
-    return item
 
 
 class _BarDelegate(QStyledItemDelegate):

@@ -1,0 +1,83 @@
+"""Read-only tables."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QTableWidget, QTableWidgetItem
+
+from workbench.ui.widgets.text import LEFT, RIGHT, tooltip
+
+_ROW_HEIGHT = 30
+_PADDING = 12
+
+
+def style_table(table: QTableView, accessible_name: str, row_height: int = _ROW_HEIGHT) -> None:
+    """Read-only whole rows, ruled across only, and left by the Tab key."""
+    table.setAccessibleName(accessible_name)
+    table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setTabKeyNavigation(False)
+    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+    table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(row_height)
+    table.horizontalHeader().setHighlightSections(False)
+    table.horizontalHeader().setDefaultAlignment(LEFT)
+
+
+class Table(QTableWidget):
+    def __init__(
+        self,
+        name: str,
+        headings: Sequence[str],
+        stretch: Iterable[int],
+        figures: Collection[int] = (),
+        row_height: int = _ROW_HEIGHT,
+    ) -> None:
+        """The `stretch` columns share the spare width, and `figures` are aligned right."""
+        super().__init__(0, len(headings))
+        style_table(self, name, row_height)
+        self._figures, self._row_height = figures, row_height
+        header = self.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        for place in stretch:
+            header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+        for place, heading in enumerate(headings):
+            self.setHorizontalHeaderItem(place, self._item(place, heading))
+
+    def set_cell(self, position: int, place: int, text: str, tip: str = "") -> QTableWidgetItem:
+        item = self._item(place, text)
+        item.setToolTip(tooltip(tip))
+        self.setItem(position, place, item)
+        return item
+
+    def set_row(self, position: int, texts: Iterable[str], tip: str | None = None) -> None:
+        """Without a `tip`, each cell's tooltip is its own text."""
+        self.setRowCount(max(self.rowCount(), position + 1))
+        for place, text in enumerate(texts):
+            self.set_cell(position, place, text, text if tip is None else tip)
+
+    def fit_height(self, most_rows: int) -> None:
+        rows = min(self.rowCount(), most_rows) * self._row_height
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 2 * self.frameWidth())
+
+    def _item(self, place: int, text: str) -> QTableWidgetItem:
+        item = QTableWidgetItem(text)
+        item.setTextAlignment(RIGHT if place in self._figures else LEFT)
+        return item
+
+
+class WrappingTable(Table):
+    """Each row is as tall as its text needs."""
+
+    def __init__(
+        self, name: str, headings: Sequence[str], stretch: Iterable[int], figures: Collection[int] = ()
+    ) -> None:
+        super().__init__(name, headings, stretch, figures)
+        self.setWordWrap(True)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+
+    def sizeHintForRow(self, position: int) -> int:
+        return super().sizeHintForRow(position) + _PADDING
