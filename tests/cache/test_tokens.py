@@ -10,8 +10,15 @@ import pytest
 
 from tests.builders import claude, outline_of, prompt_of, text, tool, user, words
 from workbench.cache import media, tokens, vocabulary
+from workbench.cache.counter import counter_for
+from workbench.cache.features import text_features
 from workbench.cache.rulebook import rules_of
 from workbench.core.errors import WorkbenchError
+
+
+def count_text(prose, rules):
+    counter = counter_for(rules)
+    return counter.weigh(text_features(prose, counter.base))
 
 
 def png(width, height, padding=0):
@@ -56,7 +63,7 @@ def test_tools_bring_claudes_documented_hidden_prompt():
 
 
 def test_claude_4_7_and_later_count_more():
-    old, new = (tokens.count_text(words(2000), rules_of(None, m, None)) for m in ("claude-opus-4-6", "claude-opus-4-7"))
+    old, new = (count_text(words(2000), rules_of(None, m, None)) for m in ("claude-opus-4-6", "claude-opus-4-7"))
     assert 1.15 < new / old < 1.5
 
 
@@ -74,8 +81,8 @@ def test_awkward_text_is_counted(value):
 
 def test_a_sampled_text_counts_as_its_pieces_do():
     rules, pieces = rules_of(None, "gpt-4o", None), [words(10_000, seed) for seed in range(8)]
-    whole = tokens.count_text("".join(pieces), rules)
-    assert whole == pytest.approx(sum(tokens.count_text(piece, rules) for piece in pieces), rel=0.02)
+    whole = count_text("".join(pieces), rules)
+    assert whole == pytest.approx(sum(count_text(piece, rules) for piece in pieces), rel=0.02)
 
 
 def test_a_measured_count_corrects_that_prompt_and_its_near_edits_only(monkeypatch):
@@ -104,7 +111,7 @@ def test_a_very_long_conversation_is_sampled_with_little_error():
     kinds = [lambda n: words(400, n), lambda n: json.dumps([rng.random() for _ in range(40)]) + words(300, n)]
     texts = [kinds[rng.random() < 0.3](number) for number in range(1500)]
     prompt = prompt_of({"model": "gpt-4o", "messages": [user(each) for each in texts]})
-    assert prompt.tokens == pytest.approx(sum(tokens.count_text(each, rules) + 4 for each in texts), rel=0.03)
+    assert prompt.tokens == pytest.approx(sum(count_text(each, rules) + 4 for each in texts), rel=0.03)
 
 
 def test_a_deferred_tool_counts_where_it_is_found():

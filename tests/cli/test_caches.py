@@ -2,14 +2,8 @@ import json
 
 import pytest
 
-from tests.probe.gemini_caches.fake_gemini import MODEL, TOKENS, fake_gemini, question, refusal
+from tests.probe.gemini_caches.fake_gemini import MODEL, TOKENS, question, refusal
 from workbench.cli.app import main
-
-
-@pytest.fixture
-def gemini():
-    with fake_gemini() as server:
-        yield server
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from math import inf
 
 from workbench.analysis.inspection import Inspection, inspect
-from workbench.cache.prices import Price, price_for
+from workbench.cache.prices import MILLION, Price, price_for
 from workbench.core.layout import Rate
 from workbench.core.usage import Usage
 
@@ -24,7 +24,7 @@ def price_of(inspection: Inspection) -> Price | None:
 def dollars(inspection: Inspection, plain_tokens: float) -> float | None:
     """For `CALLS` calls that each pay for this many uncached tokens."""
     price = price_of(inspection)
-    return plain_tokens * CALLS * price.input / 1_000_000 if price else None
+    return plain_tokens * CALLS * price.input / MILLION if price else None
 
 
 def ratios(inspection: Inspection) -> Price:

@@ -1,7 +1,6 @@
 """Tokens of images, by their pixel size, and of files, by their pages. Never by the length of their base64."""
 
 import base64
-import binascii
 import io
 import math
 import re
@@ -16,14 +15,14 @@ _PAGE = re.compile(rb"/Type\s*/Page\b")
 _DETAIL_CAPS = {"low": (512, 256), "high": (2048, 2500), "original": (6000, 10000)}
 
 
-def decoded(data: str, characters: int | None = None) -> bytes:
+def decoded(data: str) -> bytes:
     """The bytes of base64 or of a data URL; none for a link or a file id."""
-    text = data[:characters].rpartition(";base64,")[2]
+    text = data.rpartition(";base64,")[2]
     if text.startswith(("http:", "https:", "gs:", "s3:", "file-", "file_")):
         return b""
     try:
         return base64.urlsafe_b64decode(text + "==")
-    except (binascii.Error, ValueError):
+    except ValueError:
         return b""
 
 

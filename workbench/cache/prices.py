@@ -21,7 +21,8 @@ from workbench.dialects.usage import tier_name
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
 
-_MILLION = 1_000_000
+MILLION = 1_000_000
+"""Prices are for this many tokens."""
 _LISTED = {
     "input": "input_mtok",
     "read": "cache_read_mtok",
@@ -75,7 +76,7 @@ def cost_of(usage: Usage, rules: Rules, request: Request | None = None, time: da
         + write_long * price.write_long
     )
     plain = (usage.input + usage.extra_input) * price.input
-    return Cost(paid / _MILLION, (usage.output or 0) * price.output / _MILLION, plain / _MILLION)
+    return Cost(paid / MILLION, (usage.output or 0) * price.output / MILLION, plain / MILLION)
 
 
 def price_for(

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from workbench.cache.counter import Counter, counter_for
-from workbench.cache.features import hidden_features, text_features
+from workbench.cache.features import hidden_features
 from workbench.cache.prompt import Counts
 from workbench.cache.settings import stated
 from workbench.core.block import Block, Kind, Outline, Section
@@ -49,11 +49,6 @@ def _corrected(counts: Counts, outline: Outline, factors: Mapping[int, float]) -
     error = _CORRECTED_ERROR + counts.error * (1 - share)
     caveats = ("Corrected by a measured count.",)
     return Counts(blocks, (tools, system, messages), counts.tail, error, caveats=caveats, uncorrected=counts.total)
-
-
-def count_text(text: str, rules: Rules) -> int:
-    counter = counter_for(rules)
-    return counter.weigh(text_features(text, counter.base))
 
 
 def _estimate(outline: Outline, rules: Rules, unseen: frozenset[int]) -> Counts:

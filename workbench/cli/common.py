@@ -12,6 +12,7 @@ import typer
 from workbench.cache.model_names import suggested_provider
 from workbench.cache.rulebook import providers
 from workbench.core.errors import WorkbenchError
+from workbench.core.figures import shortened
 from workbench.core.request import Dialect
 from workbench.core.tree import JsonObject
 from workbench.files.importing import Opened, open_file
@@ -77,8 +78,8 @@ def safe(text: str) -> str:
 
 def one_line(text: str, most: int | None = None) -> str:
     """Safe text on one line, cut to `most` characters."""
-    if most is not None and len(text) > most:
-        text = text[: most - 1] + "…"
+    if most is not None:
+        text = shortened(text, most)
     return safe(text).replace("\n", "\\n").replace("\t", "\\t")
 
 

@@ -16,6 +16,7 @@ from workbench.cli.common import one_line, say
 from workbench.cli.inspect import DismissOption, GrowsOption, finding_as_json, overruled, print_findings
 from workbench.core import figures
 from workbench.core.errors import WorkbenchError
+from workbench.core.figures import uncapitalised
 from workbench.core.layout import Layout
 from workbench.core.request import Request
 from workbench.core.tree import JsonObject
@@ -68,7 +69,7 @@ def _optimised(layout: Layout, tidy: list[str]) -> Optimisation:
     for name in tidy:
         if (fix := tidy_up(tidied, name)).layout is not tidied:
             tidied = fix.layout
-            changes.append(Change(f"As asked: {fix.label[0].lower()}{fix.label[1:]}."))
+            changes.append(Change(f"As asked: {uncapitalised(fix.label)}."))
     result = optimise(tidied)
     return replace(result, before=inspect(layout), changes=(*changes, *result.changes)) if changes else result
 

@@ -42,3 +42,12 @@ def sentence(message: object) -> str:
     """An error or a phrase, to stand on its own."""
     text = capitalised(str(message))
     return text if text.endswith((".", "?", "!", "…")) else f"{text}."
+
+
+def uncapitalised(text: str) -> str:
+    return text[:1].lower() + text[1:]
+
+
+def shortened(text: str, most: int) -> str:
+    """At most this many characters, the ellipsis included."""
+    return text if len(text) <= most else text[: most - 1] + "…"

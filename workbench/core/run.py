@@ -1,14 +1,13 @@
 """A probe: what was planned, and what came back."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from statistics import fmean
 
 from workbench.core.call import Call
 from workbench.core.cause import Cause
 from workbench.core.request import Request
-from workbench.core.tree import JsonObject
 from workbench.core.usage import Usage
 
 DEFAULT_CAP = 0.50
@@ -115,12 +114,13 @@ class Run:
         answered = [(step, result) for step, result in zip(self.steps, self.results, strict=False) if not result.error]
         warm = [result for step, result in answered if step.warm]
         cold = [result for step, result in answered if not step.warm]
+        waits = [result.first_token for result in warm if result.first_token is not None]
         return Totals(
             hit_rate(warm),
             _sum([self.other_cost, *[result.cost for result in self.results]]) if self.results else None,
             _sum([result.cost_without_cache for _, result in answered]) if answered else None,
             cold[0].first_token if cold else None,
-            _mean([result.first_token for result in warm if result.first_token is not None]),
+            fmean(waits) if waits else None,
         )
 
     def calls(self) -> list[Call]:
@@ -143,11 +143,6 @@ class Run:
         ]
 
 
-def compact_json(body: JsonObject) -> bytes:
-    """A body as a probe sends it: UTF-8 in its own key order. A lone surrogate goes as its JSON escape."""
-    return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")
-
-
 def hit_rate(results: Sequence[Result]) -> float | None:
     """Unknown unless every call reported its reads."""
     usages = [result.observed or Usage() for result in results]
@@ -158,7 +153,3 @@ def hit_rate(results: Sequence[Result]) -> float | None:
 
 def _sum(amounts: Sequence[float | None]) -> float | None:
     return None if None in amounts else sum(amount or 0 for amount in amounts)
-
-
-def _mean(values: Sequence[float]) -> float | None:
-    return sum(values) / len(values) if values else None

@@ -15,6 +15,10 @@ def common_prefix_length(first: Sequence[_Item], second: Sequence[_Item]) -> int
     return position
 
 
+def common_suffix_length(first: Sequence[_Item], second: Sequence[_Item]) -> int:
+    return common_prefix_length(first[::-1], second[::-1])
+
+
 def utf8(text: str) -> bytes:
     """JSON can hold lone surrogates, and they are evidence too."""
     return text.encode("utf-8", "surrogatepass")

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 from workbench.core.cause import Cause
 from workbench.core.request import Dialect, Request
-from workbench.core.run import Options, Result, Run, Step, compact_json
+from workbench.core.run import Options, Result, Run, Step
 from workbench.core.usage import Usage
 from workbench.files.credentials import without_credentials
+from workbench.files.json_text import compact_json
 
 _TABLES = (
     """CREATE TABLE runs (

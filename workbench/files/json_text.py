@@ -5,7 +5,8 @@ import math
 import re
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.tree import Json
+from workbench.core.figures import uncapitalised
+from workbench.core.tree import Json, JsonObject
 
 MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 200
@@ -65,6 +66,11 @@ def dump_json(value: Json, indent: int | None = None) -> str:
     return INVISIBLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
+def compact_json(body: JsonObject) -> bytes:
+    """A body as a probe sends it: UTF-8 in its own key order. A lone surrogate goes as its JSON escape."""
+    return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")
+
+
 def _finite(number: str) -> float:
     value = float(number)
     if not math.isfinite(value):
@@ -108,4 +114,4 @@ def _cause(error: json.JSONDecodeError) -> str:
         return f"this space is U+{ord(error.doc[error.pos]):04X}, not a plain one"
     if error.msg == "Extra data":
         return "more text follows the end of the value"
-    return error.msg[0].lower() + error.msg[1:]
+    return uncapitalised(error.msg)

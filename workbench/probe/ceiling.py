@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from workbench.cache.prices import price_for
+from workbench.cache.prices import MILLION, price_for
 from workbench.cache.prompt import Prompt
 from workbench.cache.rulebook import rules_for
 from workbench.core.block import Block, Section
@@ -41,7 +41,7 @@ def ceiling(prompt: Prompt, endpoint: Endpoint, time: datetime | None = None, sc
         for rules in (prompt.rules, _named_rules(prompt))
         if (price := price_for(rules, tokens, prompt.request, time))
     ]
-    return max(costs, default=0) / 1_000_000
+    return max(costs, default=0) / MILLION
 
 
 def why_unknown(prompt: Prompt, endpoint: Endpoint) -> str | None:

@@ -9,10 +9,12 @@ import httpx2
 from workbench.core.endpoint import Auth, Endpoint
 from workbench.core.errors import WorkbenchError
 from workbench.core.request import Dialect, Request
-from workbench.core.run import Options, compact_json
+from workbench.core.run import Options
 from workbench.core.tree import JsonObject
+from workbench.files.json_text import compact_json
 from workbench.probe import guard
-from workbench.probe.credentials import Credentials, require_extra
+from workbench.probe.credentials import Credentials
+from workbench.probe.extras import require_extra
 from workbench.probe.faults import fault_of, refusal
 from workbench.probe.guard import PLACEHOLDER_KEY, Guard
 from workbench.probe.sandbox import Sandbox

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -14,6 +13,7 @@ from workbench.core.endpoint import Auth, Endpoint
 from workbench.core.errors import WorkbenchError
 from workbench.core.tree import Json, JsonObject, get
 from workbench.files.credentials import without_credentials
+from workbench.probe.extras import require_extra
 from workbench.probe.keys import Key, find_key, why_no_key
 
 if TYPE_CHECKING:
@@ -76,15 +76,6 @@ def find_credentials(endpoint: Endpoint) -> Credentials:
         return Credentials()
     endpoint.check_carries_key()
     return found
-
-
-def require_extra(module: str, extra: str, purpose: str) -> None:
-    try:
-        installed = find_spec(module) is not None
-    except ModuleNotFoundError:
-        installed = False
-    if not installed:
-        raise WorkbenchError(f"{purpose} needs the {extra} extra: pip install 'prompt-workbench[{extra}]'")
 
 
 def _strings_lost(whole: Json, kept: Json) -> Iterator[str]:

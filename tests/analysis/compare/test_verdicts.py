@@ -16,7 +16,7 @@ from tests.analysis.compare.pairs import (
     responses,
 )
 from tests.builders import MARK, assistant, claude, prompt_of, text, user, words
-from workbench.analysis.compare import first_break
+from workbench.analysis.compare import compare
 from workbench.core.tree import put
 
 REUSES = ("reuses", None, None, None)
@@ -33,7 +33,7 @@ def asking(*parts, system=LONG):
 @pytest.mark.parametrize("build", DIALECTS)
 def test_a_conversation_that_goes_on_reuses(build):
     assert answer(build(), build(turns=TURNS + MORE)) == REUSES
-    assert first_break(prompt_of(build()), prompt_of(build())) is None
+    assert compare(prompt_of(build()), prompt_of(build())).fault is None
 
 
 def test_a_refusal_comes_before_everything_else():
@@ -233,7 +233,7 @@ def test_a_setting_takes_its_place_in_cache_order():
 
 
 def test_another_provider_is_another_cache():
-    found = first_break(prompt_of(anthropic()), prompt_of(anthropic(), provider="vertex"))
+    found = compare(prompt_of(anthropic()), prompt_of(anthropic(), provider="vertex")).fault
     assert (found.cause, found.what) == ("model", "the provider changed from anthropic to vertex")
 
 

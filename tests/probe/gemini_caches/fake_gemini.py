@@ -2,11 +2,11 @@
 
 import json
 import threading
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
 from google.genai import types
 
 from tests.builders import words
@@ -84,14 +84,12 @@ def refusal(status, message):
     return status, {"error": {"code": status, "message": message, "status": "INVALID_ARGUMENT"}}
 
 
-@contextmanager
-def fake_gemini():
+@pytest.fixture
+def gemini():
     """`faults` replaces the answer to a method, and `dropped` holds the methods that act but never answer."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.caches, server.seen, server.faults, server.dropped = {}, [], {}, set()
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+        yield server
+        server.shutdown()

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.builders import outline_of
-from tests.probe.gemini_caches.fake_gemini import MODEL, TOKENS, fake_gemini, question, refusal
+from tests.probe.gemini_caches.fake_gemini import MODEL, TOKENS, question, refusal
 from workbench.core.errors import WorkbenchError
 from workbench.probe import gemini_caches
 from workbench.probe.connection import Connection
@@ -11,12 +11,6 @@ from workbench.probe.gemini_caches import draft_cache, temporary_cache
 from workbench.probe.stop import Stopped
 
 KEY = "fake-key-0123456789abcdef"
-
-
-@pytest.fixture
-def gemini():
-    with fake_gemini() as server:
-        yield server
 
 
 @pytest.fixture

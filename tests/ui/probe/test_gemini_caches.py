@@ -1,17 +1,11 @@
 import pytest
 
 from tests.builders import claude, layout_of
-from tests.probe.gemini_caches.fake_gemini import MANUAL, MODEL, fake_gemini, question
+from tests.probe.gemini_caches.fake_gemini import MANUAL, MODEL, question
 from workbench.probe.endpoints import at_base_url
 from workbench.probe.gemini_caches import Cache
 from workbench.ui.probe.gemini_caches.dialog import CachesDialog
 from workbench.ui.probe.gemini_caches.firebase import FirebaseDialog
-
-
-@pytest.fixture
-def gemini():
-    with fake_gemini() as server:
-        yield server
 
 
 @pytest.fixture

@@ -173,8 +173,3 @@ def compare(a: Prompt, b: Prompt) -> Comparison:
         return Comparison(pair, Verdict.UNCACHED, fault)
     fault = next(find_breaks(pair), None)
     return Comparison(pair, Verdict.BREAKS if fault else Verdict.REUSES, fault)
-
-
-def first_break(a: Prompt, b: Prompt) -> Break | None:
-    """Why B cannot read what A cached, or None if it can. Looks up no price and no later break."""
-    return compare(a, b).fault

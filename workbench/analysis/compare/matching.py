@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from workbench.core.text import common_prefix_length
+from workbench.core.text import common_prefix_length, common_suffix_length
 
 
 class Hunk(NamedTuple):
@@ -29,10 +29,6 @@ def find_hunks(a: Sequence[Hashable], b: Sequence[Hashable], grows: bool = False
         hunks = [part for hunk in hunks for part in _split(a, b, trimmed(a, b, hunk, grows), anchors)]
     hunks = [trimmed(a, b, hunk, grows) for hunk in hunks]
     return [hunk for hunk in hunks if hunk.a or hunk.b]
-
-
-def common_suffix_length(first: Sequence[Hashable], second: Sequence[Hashable]) -> int:
-    return common_prefix_length(first[::-1], second[::-1])
 
 
 def trimmed(a: Sequence[Hashable], b: Sequence[Hashable], hunk: Hunk, grows: bool = False) -> Hunk:

@@ -5,11 +5,11 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from workbench.analysis.compare.matching import common_suffix_length
 from workbench.analysis.compare.values import json_mismatch
 from workbench.analysis.volatile import differs_only_in_volatile
 from workbench.core.cause import Cause
-from workbench.core.text import common_prefix_length
+from workbench.core.figures import shortened
+from workbench.core.text import common_prefix_length, common_suffix_length
 from workbench.core.tree import Json
 
 _LOOK_ALIKES = {"‘": "'", "’": "'", "“": '"', "”": '"', "‐": "-", "‑": "-", "–": "-", "—": "-", "−": "-"}
@@ -50,7 +50,7 @@ def explain(a: str, b: str) -> Explanation:
 
 def shown(text: str, most: int = _QUOTED_MOST) -> str:
     """A short piece of the user's text, on one line and with nothing invisible in it."""
-    cut = text if len(text) <= most else text[: most - 1] + "…"
+    cut = shortened(text, most)
     return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in cut)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from workbench.analysis.next_call import Basis, Source
 from workbench.core.block import Block, Form, Kind, Role, Section
+from workbench.core.figures import shortened
 from workbench.core.layout import Layout, Rate
 
 _PREVIEW = 200
@@ -74,5 +75,4 @@ def _preview(block: Block) -> str:
 
 
 def _one_line(text: str, most: int) -> str:
-    line = " ".join(text[: 4 * most].split())
-    return line if len(line) <= most else line[: most - 1] + "…"
+    return shortened(" ".join(text[: 4 * most].split()), most)

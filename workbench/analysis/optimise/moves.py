@@ -8,7 +8,7 @@ from workbench.analysis.next_call.turns import last_turn
 from workbench.analysis.optimise.draft import Draft
 from workbench.analysis.optimise.passages import Passage, is_whole_lines
 from workbench.core.block import Block, Kind, Role, Section
-from workbench.core.figures import plural
+from workbench.core.figures import plural, shortened
 from workbench.core.layout import Layout, Note, Span
 from workbench.core.request import Dialect
 from workbench.dialects.block_edits import add_text, move, set_role
@@ -115,4 +115,4 @@ def _name(draft: Draft, index: int) -> str:
 
 def _quoted(text: str) -> str:
     words = " ".join(text[: 8 * _QUOTE].split())
-    return f"“{words if len(words) <= _QUOTE else words[: _QUOTE - 1] + '…'}”"
+    return f"“{shortened(words, _QUOTE)}”"

@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from workbench.analysis.compare.alignment import Change, Edit, align
-from workbench.analysis.compare.matching import Hunk, common_suffix_length, find_hunks
+from workbench.analysis.compare.matching import Hunk, find_hunks
 from workbench.analysis.inspection import block_title
 from workbench.analysis.variables.edits import make_variable, set_sample_value, suggest_name
 from workbench.analysis.volatile.shapes import MOMENT, compiled, lowered
@@ -15,6 +15,7 @@ from workbench.cache.prepare import prepare
 from workbench.core.block import Block, Kind, Outline, Role
 from workbench.core.errors import Refused
 from workbench.core.layout import Layout, Rate
+from workbench.core.text import common_suffix_length
 
 _WORD = r"[0-9a-z_@]{1,200}(?:[.-][0-9a-z_@]{1,200}){0,20}|[^\W\d]{1,40}|[\s\S]"
 _SHORTEST_GAP = 12

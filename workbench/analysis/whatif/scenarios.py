@@ -16,6 +16,7 @@ from workbench.analysis.whatif.workload import Rewrite, Workload, unchanged
 from workbench.cache.rulebook import providers, rules_for
 from workbench.core.durations import duration
 from workbench.core.errors import WorkbenchError
+from workbench.core.figures import uncapitalised
 from workbench.core.layout import Layout, Retention
 
 Retain: TypeAlias = Callable[[Layout, Retention], Layout]
@@ -103,7 +104,7 @@ def all_scenarios(workload: Workload, interval: float, models: Sequence[tuple[st
     yield Scenario(Key.OPTIMISED, "Optimised layout", moved, optimised)
     for each in retention_scenarios(layout, interval, gives_up, optimised, retain):
         if each.key in WHEN_OPTIMISED:
-            title = f"Optimised, {each.title[0].lower()}{each.title[1:]}"
+            title = f"Optimised, {uncapitalised(each.title)}"
             yield replace(each, key=WHEN_OPTIMISED[each.key], title=title, detail=f"{moved} {each.detail}")
     cut = (
         f"Once the cache expires, tool results over {pruning.LONGEST_RESULT:,} characters keep their first and last "

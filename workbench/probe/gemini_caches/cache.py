@@ -4,15 +4,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import ClassVar
 
-from workbench.cache.prices import storage_price
+from workbench.cache.prices import MILLION, storage_price
 from workbench.cache.rulebook import rules_of
 from workbench.core.durations import HOUR, duration
 from workbench.core.figures import UNKNOWN, count, dollars
 from workbench.core.request import Dialect
 from workbench.core.rules import Rules
 from workbench.core.tree import JsonObject
-
-_MILLION = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -71,4 +69,4 @@ def storage_cost(rules: Rules, tokens: int | None, seconds: float | None) -> flo
     price = storage_price(rules)
     if price is None or tokens is None or seconds is None:
         return None
-    return price * tokens / _MILLION * seconds / HOUR
+    return price * tokens / MILLION * seconds / HOUR

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from workbench.cache.rulebook import providers, rules_for
 from workbench.core.errors import WorkbenchError
+from workbench.core.figures import uncapitalised
 from workbench.core.layout import Layout, Retention
 from workbench.ui.design.pickers import provider_box
 from workbench.ui.document import Document
@@ -78,7 +79,7 @@ class LayoutControls(QWidget):
 
     def _show_retention(self, found: tuple[Mapping[Retention, str], Retention | None]) -> None:
         offered, present = found
-        entries = [(f"Retention: {label[0].lower()}{label[1:]}", each.value) for each, label in offered.items()]
+        entries = [(f"Retention: {uncapitalised(label)}", each.value) for each, label in offered.items()]
         if present not in offered:
             entries.insert(0, (f"Retention: {present or 'mixed'}", ""))
         box = self.retention

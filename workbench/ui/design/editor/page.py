@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from workbench.core.layout import Span
-from workbench.core.text import common_prefix_length
+from workbench.core.text import common_prefix_length, common_suffix_length
 
 # Qt lays a whole line out again on every keystroke, so long lines come in smaller pages.
 PAGE, LONG_LINE_PAGE = 100_000, 12_000
@@ -86,7 +86,7 @@ class Page:
 def difference(old: str, new: str, ends_at: int | None = None) -> Edit:
     """The smallest single edit. Where repeated characters allow several, the one that ends at `ends_at` in `new`."""
     shortest = min(len(old), len(new))
-    tail = common_prefix_length(old[::-1], new[::-1])
+    tail = common_suffix_length(old, new)
     head = min(common_prefix_length(old, new), shortest - min(tail, 0 if ends_at is None else len(new) - ends_at))
     tail = min(tail, shortest - head)
     return Edit(head, len(old) - tail, new[head : len(new) - tail])

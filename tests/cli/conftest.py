@@ -1,0 +1,3 @@
+from tests.probe.gemini_caches.fake_gemini import gemini
+
+__all__ = ["gemini"]
