@@ -15,7 +15,7 @@ def main() -> int:
     if command_line.is_command_line(arguments):
         return _run_command(arguments)
     if problem := _why_no_window(arguments):
-        from workbench.cli.common import warn
+        from workbench.cli.safe_output import warn
 
         warn(problem)
         return _FAILED

@@ -8,7 +8,7 @@ import pytest
 from tests.builders import claude
 from workbench.cli import render
 from workbench.cli.app import command_names, is_command_line, main
-from workbench.cli.common import one_line, print_table, safe
+from workbench.cli.safe_output import one_line, print_table, safe
 
 
 def test_files_go_to_the_window_and_commands_do_not():

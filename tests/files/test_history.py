@@ -19,7 +19,7 @@ from workbench.core.usage import Usage
 from workbench.files.history import History
 from workbench.files.history_export import export_runs
 from workbench.files.logs import read_logs
-from workbench.probe.endpoints import SANDBOX
+from workbench.probe.endpoint_entry import SANDBOX
 from workbench.probe.plans import Plan
 
 VERSION_1 = Path(__file__).with_name("history_v1.sqlite")

@@ -5,7 +5,8 @@ import pytest
 
 from tests.probe.provider import KEY, serving
 from workbench.probe import guard, keys
-from workbench.probe.endpoints import Entry, save_entry
+from workbench.probe.endpoint_entry import Entry
+from workbench.probe.endpoints import save_entry
 from workbench.probe.sandbox import Sandbox
 
 

@@ -9,7 +9,8 @@ from jeepney.bus_messages import message_bus
 
 from workbench.cli.app import main
 from workbench.probe import keys
-from workbench.probe.endpoints import find_endpoint, presets
+from workbench.probe.endpoint_entry import presets
+from workbench.probe.endpoints import find_endpoint
 
 
 def session(url, request):

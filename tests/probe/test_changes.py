@@ -6,7 +6,7 @@ from workbench.core.cause import Cause
 from workbench.core.errors import WorkbenchError
 from workbench.core.request import Dialect
 from workbench.core.tree import get
-from workbench.probe.endpoints import SANDBOX, Entry, at_base_url, presets, resolve
+from workbench.probe.endpoint_entry import SANDBOX, Entry, at_base_url, presets, resolve
 from workbench.probe.plans import Plan
 
 ANTHROPIC, CHAT, RESPONSES, GEMINI, CONVERSE = (BODIES[dialect] for dialect in Dialect)

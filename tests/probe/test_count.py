@@ -14,7 +14,7 @@ from workbench.core.request import Dialect
 from workbench.probe.connection import Connection
 from workbench.probe.count import ask, question_for
 from workbench.probe.credentials import find_credentials
-from workbench.probe.endpoints import SANDBOX, at_base_url
+from workbench.probe.endpoint_entry import SANDBOX, at_base_url
 
 
 def counted(body, endpoint):

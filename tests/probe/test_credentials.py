@@ -15,7 +15,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.request import Dialect
 from workbench.probe import guard
 from workbench.probe.credentials import Credentials, find_credentials
-from workbench.probe.endpoints import Entry, at_base_url, presets, resolve
+from workbench.probe.endpoint_entry import Entry, at_base_url, presets, resolve
 from workbench.probe.stop import Stop
 
 ANTHROPIC, CHAT, RESPONSES, GEMINI, CONVERSE = Dialect

@@ -10,7 +10,7 @@ from tests.probe.provider import BODIES, CLAUDE, cut_off, events, fixed, probed,
 from tests.probe.sdk_types import validate
 from workbench.core.request import Dialect
 from workbench.probe import guard
-from workbench.probe.endpoints import at_base_url
+from workbench.probe.endpoint_entry import at_base_url
 from workbench.probe.stop import Stop
 
 every_dialect = pytest.mark.parametrize("dialect", Dialect)

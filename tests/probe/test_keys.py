@@ -12,7 +12,7 @@ from keyring.backends import null
 from tests.probe.provider import CLAUDE, KEY
 from workbench.core.errors import WorkbenchError
 from workbench.probe import keys
-from workbench.probe.endpoints import SANDBOX, Entry, presets, resolve
+from workbench.probe.endpoint_entry import SANDBOX, Entry, presets, resolve
 
 SESSION = """
 printf test | gnome-keyring-daemon --foreground --unlock --components=secrets >/dev/null 2>&1 & daemon=$!

@@ -13,7 +13,7 @@ from workbench.dialects.split import split
 from workbench.files.logs import read_logs
 from workbench.probe.ceiling import side_effects, why_unknown
 from workbench.probe.credentials import Credentials
-from workbench.probe.endpoints import SANDBOX, at_base_url, presets
+from workbench.probe.endpoint_entry import SANDBOX, at_base_url, presets
 from workbench.probe.plans import Plan
 from workbench.probe.runner import correct_estimates, send
 from workbench.probe.stop import Stop

@@ -37,7 +37,8 @@ def main(arguments: Sequence[str]) -> int:
     """The exit status. No failure gives 1, which scripts take for a cache problem."""
     import typer
 
-    from workbench.cli.common import FAILED, warn
+    from workbench.cli.common import FAILED
+    from workbench.cli.safe_output import warn
 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

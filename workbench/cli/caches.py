@@ -11,6 +11,7 @@ from workbench.analysis import firebase
 from workbench.analysis.firebase import Backend, Party
 from workbench.cli import common, probe_sending
 from workbench.cli.probe_sending import BaseUrlOption, EndpointOption, KeyEnvOption, UnknownPriceOption, YesOption
+from workbench.cli.safe_output import print_json, print_table, say, warn
 from workbench.core.durations import duration, parse_duration
 from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
@@ -64,8 +65,8 @@ def use(
     _, draft = _draft(file, model, connection.endpoint)
     cache = gemini_caches.fetch(connection, name)
     if doubt := draft.check_fits(cache):
-        common.warn(doubt)
-    common.print_json(wire_body(draft.using(draft.prompt.outline, cache)))
+        warn(doubt)
+    print_json(wire_body(draft.using(draft.prompt.outline, cache)))
 
 
 @command.command("list")
@@ -78,11 +79,11 @@ def list_caches(
     """Every cache, and what keeping it costs."""
     caches = gemini_caches.list_caches(_connect(endpoint, base_url, key_env))
     if as_json:
-        common.print_json({"caches": [cache.as_json() for cache in caches]})
+        print_json({"caches": [cache.as_json() for cache in caches]})
     elif caches:
         _print(caches)
     else:
-        common.say("There are no caches. `workbench caches create FILE` makes one.")
+        say("There are no caches. `workbench caches create FILE` makes one.")
 
 
 @command.command()
@@ -120,9 +121,9 @@ def delete(
         probe_sending.ask(f"Delete {name} on {connection.endpoint.host}?", "nothing was deleted: add --yes")
     gemini_caches.delete(connection, name)
     if as_json:
-        common.print_json({"deleted": name})
+        print_json({"deleted": name})
     else:
-        common.say(f"Deleted {name}.")
+        say(f"Deleted {name}.")
 
 
 @command.command("firebase")
@@ -144,11 +145,11 @@ def check_firebase(
         Party(request_provider, request_model, request_location),
     )
     if as_json:
-        common.print_json(agreement._asdict())
+        print_json(agreement._asdict())
     else:
-        common.say(agreement.verdict, "red" if agreement.problems else "green", bold=True)
+        say(agreement.verdict, "red" if agreement.problems else "green", bold=True)
         for sentence in (*agreement.problems, *agreement.notes):
-            common.say(sentence)
+            say(sentence)
     return common.CACHE_PROBLEM if agreement.problems else common.OK
 
 
@@ -179,10 +180,10 @@ def _agree(endpoint: Endpoint, cost: float | None, cap: float, yes: bool, accept
 
 def _show(cache: Cache, as_json: bool) -> None:
     if as_json:
-        common.print_json(cache.as_json())
+        print_json(cache.as_json())
     else:
         _print([cache])
 
 
 def _print(caches: Sequence[Cache]) -> None:
-    common.print_table(Cache.HEADINGS, [cache.cells for cache in caches], right=Cache.FIGURES)
+    print_table(Cache.HEADINGS, [cache.cells for cache in caches], right=Cache.FIGURES)

@@ -10,11 +10,13 @@ from typing import Annotated
 import typer
 
 from workbench.cli import common, probe_sending
+from workbench.cli.safe_output import one_line, print_json, say, warn
 from workbench.core.call import Call
 from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import count, percent, plural
-from workbench.probe.endpoints import SANDBOX, choose_endpoint
+from workbench.probe.endpoint_entry import SANDBOX
+from workbench.probe.endpoints import choose_endpoint
 
 
 def command(
@@ -41,7 +43,7 @@ def command(
     target = _who_answers(sandbox, endpoint, base_url)
     if allow_plain_http:
         target = replace(target, allow_plain_http=True)
-    tell = probe_sending.note if as_json else common.say
+    tell = probe_sending.note if as_json else say
     calls = 0
 
     def show(call: Call) -> None:
@@ -50,11 +52,11 @@ def command(
         tell(_described(call, calls, target))
         sys.stdout.flush()
 
-    capture = Capture(target, show, common.warn, log, port)
+    capture = Capture(target, show, warn, log, port)
     try:
         ended = _on_interrupt()
         if as_json:
-            common.print_json({"url": capture.address, "variables": capture.variables, "log": str(capture.log)})
+            print_json({"url": capture.address, "variables": capture.variables, "log": str(capture.log)})
         else:
             tell(f"Listening on {capture.address}. Calls are answered by {target.host}. Start your program with:\n")
             tell(capture.exports)
@@ -82,7 +84,7 @@ def _on_interrupt() -> threading.Event:
 
 
 def _described(call: Call, number: int, endpoint: Endpoint) -> str:
-    model = common.one_line(call.model or (call.request and call.request.model_id) or "unknown model", 60)
+    model = one_line(call.model or (call.request and call.request.model_id) or "unknown model", 60)
     if call.failed:
         result = f"failed with status {call.status}"
     elif (usage := call.observed) is None:

@@ -13,10 +13,9 @@ from workbench.cli.common import (
     ProviderOption,
     about,
     open_input,
-    print_file,
     provider_and_model,
-    warn,
 )
+from workbench.cli.safe_output import print_file, warn
 from workbench.core.errors import WorkbenchError
 from workbench.core.request import Dialect
 from workbench.files.atomic import write_atomically

@@ -1,6 +1,7 @@
 """`workbench count`: the provider's own count of a request's tokens."""
 
 from workbench.cli import common, probe_sending
+from workbench.cli.safe_output import print_json, say
 from workbench.dialects.render import render
 from workbench.probe.connection import Connection
 from workbench.probe.count import ask, question_for
@@ -30,6 +31,6 @@ def command(
         probe_sending.confirm(target, yes)
         counted = ask(question, Connection(target, credentials))
     if as_json:
-        common.print_json({"input": counted, "estimated": question.prompt.tokens, "host": target.host})
+        print_json({"input": counted, "estimated": question.prompt.tokens, "host": target.host})
     else:
-        common.say(question.sentence(counted))
+        say(question.sentence(counted))

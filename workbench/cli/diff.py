@@ -13,7 +13,7 @@ from workbench.analysis.compare.strings import character_name, excerpts
 from workbench.analysis.compare.versions import Changeover, Renders, changeover, two_renders
 from workbench.cache.prepare import prepare
 from workbench.cli import common
-from workbench.cli.common import say
+from workbench.cli.safe_output import one_line, print_json, say
 from workbench.core.errors import WorkbenchError
 from workbench.core.tree import JsonObject
 from workbench.dialects.render import render
@@ -51,7 +51,7 @@ def command(
     costs = changeover(opened[0].layout, opened[1].layout) if are_versions else None
     remarks = [*renders.assumptions, *(costs.sentences if costs else ())]
     if as_json:
-        common.print_json(_as_json(comparison, costs))
+        print_json(_as_json(comparison, costs))
     elif markdown:
         say(as_markdown(comparison, renders.names, remarks).rstrip())
     else:
@@ -97,7 +97,7 @@ def _as_json(comparison: Comparison, costs: Changeover | None) -> JsonObject:
 
 
 def _print_report(comparison: Comparison, names: tuple[str, str], remarks: Sequence[str]) -> None:
-    say(f"A  {common.one_line(names[0])}\nB  {common.one_line(names[1])}\n")
+    say(f"A  {one_line(names[0])}\nB  {one_line(names[1])}\n")
     colour = "red" if comparison.verdict is not Verdict.REUSES else "green" if comparison.certain else "yellow"
     say(comparison.headline, colour, bold=True)
     for sentence in (comparison.detail, *comparison.caveats, *remarks):

@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 
 from workbench.cli import common
+from workbench.cli.safe_output import print_json, print_table, say
 from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
 from workbench.core.tree import JsonObject
 from workbench.probe import keys
-from workbench.probe.endpoints import Entry, endpoints, find_endpoint, remove_entry, save_entry
+from workbench.probe.endpoint_entry import Entry
+from workbench.probe.endpoints import endpoints, find_endpoint, remove_entry, save_entry
 
 command = typer.Typer(help="List and add endpoints, and keep their keys in the system keyring.", rich_markup_mode=None)
 Name = Annotated[str, typer.Argument(metavar="NAME")]
@@ -22,13 +24,13 @@ def list_all(as_json: common.JsonOption = False) -> None:
     """Every endpoint, and where its key would come from."""
     listed = [_described(endpoint) for endpoint in endpoints().values()]
     if as_json:
-        common.print_json({"endpoints": listed})
+        print_json({"endpoints": listed})
     else:
         rows = [
             (each["name"], each["base_url"] or "not set", each["key"] or "–", ", ".join(each["dialects"]))
             for each in listed
         ]
-        common.print_table(("Name", "Base URL", "Key", "Dialects"), rows)
+        print_table(("Name", "Base URL", "Key", "Dialects"), rows)
 
 
 @command.command()
@@ -45,14 +47,14 @@ def add(
 ) -> None:
     """Add an endpoint of your own."""
     endpoint = save_entry(Entry(name, like, base_url, key_env, region, project, allow_plain_http))
-    common.say(f"Added {name}, at {endpoint.base_url}.")
+    say(f"Added {name}, at {endpoint.base_url}.")
 
 
 @command.command()
 def remove(name: Name) -> None:
     """Remove an endpoint of your own, with its stored key."""
     remove_entry(name)
-    common.say(f"Removed {name}.")
+    say(f"Removed {name}.")
 
 
 @command.command()
@@ -66,14 +68,14 @@ def key(name: Name) -> None:
     except keys.NoKeyring as trouble:
         variable = endpoint.key_env[0] if endpoint.key_env else "a variable named with --key-env"
         raise WorkbenchError(f"{trouble}, so the key was not stored: put it in {variable} instead") from None
-    common.say(f"The key for {endpoint.host} is in the system keyring.")
+    say(f"The key for {endpoint.host} is in the system keyring.")
 
 
 @command.command()
 def forget(name: Name) -> None:
     """Delete an endpoint's key from the system keyring."""
     keys.forget_key(find_endpoint(name))
-    common.say(f"No key for {name} is stored.")
+    say(f"No key for {name} is stored.")
 
 
 def _described(endpoint: Endpoint) -> JsonObject:

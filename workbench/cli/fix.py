@@ -12,8 +12,8 @@ from workbench.analysis.inspection import Inspection, inspect
 from workbench.analysis.optimise import Change, Optimisation, optimise
 from workbench.cache.rulebook import rules_for
 from workbench.cli import common
-from workbench.cli.common import one_line, say
 from workbench.cli.inspect import DismissOption, GrowsOption, finding_as_json, overruled, print_findings
+from workbench.cli.safe_output import one_line, print_file, print_json, say, warn
 from workbench.core import figures
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import uncapitalised
@@ -50,14 +50,14 @@ def command(
         result = _optimised(overruled(opened.layout, dismiss, grows), tidy or [])
     data = dump_layout(result.layout) if opened.is_layout else _dump_request(result.layout.request)
     if out == "-":
-        common.print_file(data)
+        print_file(data)
         for sentence in (*[each.sentence for each in result.changes], *result.notes):
-            common.warn(one_line(sentence))
+            warn(one_line(sentence))
         return
     if out is not None:
         _write(Path(out), data, Path(file), opened, force)
     if as_json:
-        common.print_json(_as_json(result, out))
+        print_json(_as_json(result, out))
     else:
         _print_report(result, out)
 
@@ -97,10 +97,10 @@ def _write(path: Path, data: bytes, source: Path, opened: Opened, force: bool) -
         names = (path.with_name(f"{path.name}.bak{number or ''}") for number in count())
         backup = next(name for name in names if not name.exists())
         write_atomically(backup, old, path.stat().st_mode & 0o777)
-        common.warn(f"{path}: what it held is now in {backup.name}")
+        warn(f"{path}: what it held is now in {backup.name}")
     write_atomically(path, data)
     if any(note.file for note in opened.layout.notes.values()) and path.resolve().parent != source.resolve().parent:
-        common.warn(f"{path}: its blocks follow files by relative name, so copy those files beside it")
+        warn(f"{path}: its blocks follow files by relative name, so copy those files beside it")
 
 
 def _is_like(path: Path, opened: Opened) -> bool:
@@ -114,7 +114,7 @@ def _is_like(path: Path, opened: Opened) -> bool:
 
 def _as_json(result: Optimisation, out: str | None) -> JsonObject:
     def call(inspection: Inspection) -> JsonObject:
-        return {"predicted": inspection.usage.as_json(), "cost": _cost(inspection)}
+        return {"predicted": inspection.usage.as_json(), "cost": inspection.dollars}
 
     return {
         "output": out,
@@ -125,10 +125,6 @@ def _as_json(result: Optimisation, out: str | None) -> JsonObject:
         "saving_per_1000_calls": result.saving,
         "findings": [finding_as_json(each) for each in find(result.after) if not each.dismissed],
     }
-
-
-def _cost(inspection: Inspection) -> float | None:
-    return inspection.cost.input if inspection.cost and not inspection.rejected else None
 
 
 def _print_report(result: Optimisation, out: str | None) -> None:
@@ -142,7 +138,7 @@ def _print_report(result: Optimisation, out: str | None) -> None:
     for name, each in (
         (("Before", result.before), ("After", result.after)) if result.changes else (("Now", result.after),)
     ):
-        price = "" if _cost(each) is None else f" · ≈{figures.dollars(_cost(each))} a call"
+        price = "" if each.dollars is None else f" · ≈{figures.dollars(each.dollars)} a call"
         say(f"{name:<7}{one_line(each.headline)}{price}")
     if result.changes and result.saving is not None:
         say(f"Saves about {figures.dollars(result.saving)} per 1,000 calls.", "green")

@@ -8,6 +8,7 @@ import typer
 
 from workbench.cli import common, probe_sending
 from workbench.cli.probe_report import print_run
+from workbench.cli.safe_output import print_file, print_json, print_table, say
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import dollars, percent, plural
 from workbench.core.run import DEFAULT_CAP
@@ -26,9 +27,9 @@ def list_all(as_json: common.JsonOption = False) -> None:
     """Every run, newest first."""
     summaries = History().summaries()
     if as_json:
-        common.print_json({"runs": [{**each._asdict(), "time": each.time.isoformat()} for each in summaries]})
+        print_json({"runs": [{**each._asdict(), "time": each.time.isoformat()} for each in summaries]})
     elif not summaries:
-        common.say("No probe has been run yet. Try `workbench probe FILE`.")
+        say("No probe has been run yet. Try `workbench probe FILE`.")
     else:
         rows = [
             (
@@ -37,7 +38,7 @@ def list_all(as_json: common.JsonOption = False) -> None:
             )
             for each in summaries
         ]
-        common.print_table(("Run", "Sent", "Request", "Label", "To", "Hit rate", "Cost"), rows, right=(0, 5, 6))
+        print_table(("Run", "Sent", "Request", "Label", "To", "Hit rate", "Cost"), rows, right=(0, 5, 6))
 
 
 @command.command()
@@ -53,19 +54,19 @@ def show(
             raise WorkbenchError(f"run {run_id} has {plural(len(run.results), 'call')}")
         _print_bytes(run.results[sent - 1].sent)
     elif as_json:
-        common.print_json(run_json(run))
+        print_json(run_json(run))
     else:
         print_run(run)
         for number, result in enumerate(run.results, 1):
-            common.say(f"\nCall {number}", bold=True)
-            common.say(raw_details(result))
+            say(f"\nCall {number}", bold=True)
+            say(raw_details(result))
 
 
 @command.command()
 def compare(first: RunId, second: RunId) -> None:
     """Two runs side by side."""
     history = History()
-    common.print_table(("", f"Run {first}", f"Run {second}"), side_by_side(history.load(first), history.load(second)))
+    print_table(("", f"Run {first}", f"Run {second}"), side_by_side(history.load(first), history.load(second)))
 
 
 @command.command()
@@ -85,7 +86,7 @@ def rerun(
     quoted = quote_again(earlier, choose_endpoint(endpoint, base_url, key_env), max_cost)
     run = probe_sending.send_confirmed(quoted, yes, accept_unknown_price, label or earlier.label)
     if as_json:
-        common.print_json(run_json(run))
+        print_json(run_json(run))
     else:
         print_run(run)
     if run.stopped:
@@ -102,7 +103,7 @@ def label(run_id: RunId, text: Annotated[str, typer.Argument(metavar="TEXT")]) -
 def delete(run_ids: Annotated[list[int], typer.Argument(metavar="RUN...")]) -> None:
     """Delete runs, with their prompts."""
     History().delete(*run_ids)
-    common.say(f"Deleted {plural(len(set(run_ids)), 'run')}.")
+    say(f"Deleted {plural(len(set(run_ids)), 'run')}.")
 
 
 @command.command()
@@ -112,12 +113,12 @@ def export(
 ) -> None:
     """Write runs as CSV, or in the plain log format that `workbench traffic` reads."""
     export_runs(History(), run_ids, output, as_csv=output.suffix.lower() == ".csv")
-    common.say(f"Wrote {output}.")
+    say(f"Wrote {output}.")
 
 
 def _print_bytes(data: bytes) -> None:
     """Exactly, for a pipe or a file. A terminal gets them with its escapes made harmless."""
     if sys.stdout.isatty():
-        common.say(data.decode("utf-8", "backslashreplace"))
+        say(data.decode("utf-8", "backslashreplace"))
     else:
-        common.print_file(data)
+        print_file(data)

@@ -12,7 +12,7 @@ from workbench.analysis.fingerprints import fingerprints
 from workbench.analysis.inspection import Inspection, block_title, inspect
 from workbench.cache.prompt import Origin
 from workbench.cli import common
-from workbench.cli.common import one_line, say
+from workbench.cli.safe_output import one_line, print_json, say, warn
 from workbench.core import figures
 from workbench.core.layout import Layout, Rate
 from workbench.core.tree import JsonObject, place, pointer
@@ -49,9 +49,9 @@ def command(
         findings = find(inspection)
     keys = {each.key for each in inspection.assumptions} | {each.key for each in findings}
     for key in sorted(set(dismiss or ()) - keys):
-        common.warn(f"--dismiss {key} matches no assumption or finding")
+        warn(f"--dismiss {key} matches no assumption or finding")
     if as_json:
-        common.print_json(_as_json(inspection, findings))
+        print_json(_as_json(inspection, findings))
     else:
         _print_summary(inspection)
         _print_blocks(inspection, every_block)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from workbench.cli.common import warn
+from workbench.cli.safe_output import warn
 from workbench.files.logs import Log, read_logs
 
 _PROBLEMS_SHOWN = 20

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from workbench.analysis.convert import Quote, price_on
+from workbench.analysis.convert import ModelPrice, price_on
+from workbench.analysis.expense import CALLS
 from workbench.cache.rulebook import providers
 from workbench.cli.common import (
     DialectOption,
@@ -15,15 +16,11 @@ from workbench.cli.common import (
     SampleOption,
     about,
     open_input,
-    print_json,
-    print_table,
     provider_and_model,
-    say,
 )
+from workbench.cli.safe_output import print_json, print_table, say
 from workbench.core import figures
 from workbench.core.tree import JsonObject
-
-_CALLS = 1000
 
 
 def command(
@@ -42,37 +39,37 @@ def command(
     models = [provider_and_model(target) for target in targets or providers() if targets or target != "local"]
     opened = open_input(file, model, provider, dialect)
     with about(opened.name):
-        quotes = list(price_on(opened.layout, models, sample))
+        prices = list(price_on(opened.layout, models, sample))
     if as_json:
-        print_json({"models": [_as_json(quote) for quote in quotes]})
+        print_json({"models": [_as_json(priced) for priced in prices]})
         return
-    headings = ("Provider", "Model", "Input", "Read", f"{_CALLS:,} calls", "With no cache")
-    print_table(headings, map(_row, quotes), right=range(2, len(headings)))
+    headings = ("Provider", "Model", "Input", "Read", f"{CALLS:,} calls", "With no cache")
+    print_table(headings, map(_row, prices), right=range(2, len(headings)))
     say("\nInput only, on a warm cache.")
-    for quote in quotes:
-        for sentence in (*quote.losses, *quote.inspection.doubts):
-            say(f"{quote.provider}:{quote.model}: {sentence}")
+    for priced in prices:
+        for sentence in (*priced.losses, *priced.inspection.doubts):
+            say(f"{priced.provider}:{priced.model}: {sentence}")
 
 
-def _row(quote: Quote) -> list[str]:
-    inspection = quote.inspection
-    amounts = (quote.dollars, inspection.cost.without_cache if inspection.cost else None)
-    costs = [figures.UNKNOWN if amount is None else "≈" + figures.dollars(amount * _CALLS) for amount in amounts]
+def _row(priced: ModelPrice) -> list[str]:
+    inspection = priced.inspection
+    amounts = (inspection.dollars, inspection.cost.without_cache if inspection.cost else None)
+    costs = [figures.UNKNOWN if amount is None else "≈" + figures.dollars(amount * CALLS) for amount in amounts]
     read = figures.percent(inspection.usage.hit_rate) + (" at best" if inspection.rules.best_effort else "")
     figures_of_call = ["", "rejected", ""] if inspection.rejected else [read, *costs]
-    return [quote.provider, quote.model, figures.estimate(inspection.prompt.tokens), *figures_of_call]
+    return [priced.provider, priced.model, figures.estimate(inspection.prompt.tokens), *figures_of_call]
 
 
-def _as_json(quote: Quote) -> JsonObject:
-    inspection = quote.inspection
+def _as_json(priced: ModelPrice) -> JsonObject:
+    inspection = priced.inspection
     return {
-        "provider": quote.provider,
-        "model": quote.model,
+        "provider": priced.provider,
+        "model": priced.model,
         "predicted": inspection.usage.as_json(),
-        "cost": quote.dollars,
+        "cost": inspection.dollars,
         "cost_without_cache": inspection.cost and inspection.cost.without_cache,
         "rejected": inspection.rejected,
         "best_effort": inspection.rules.best_effort,
-        "losses": quote.losses,
+        "losses": priced.losses,
         "doubts": inspection.doubts,
     }

@@ -7,6 +7,7 @@ import typer
 
 from workbench.cli import common, probe_sending
 from workbench.cli.probe_report import print_run
+from workbench.cli.safe_output import print_json, say
 from workbench.core.errors import WorkbenchError
 from workbench.core.run import DEFAULT_CAP, Options
 from workbench.files.history_export import run_json
@@ -71,11 +72,11 @@ def command(
         run = probe_sending.send_confirmed(quoted, yes, accept_unknown_price, label)
     missed = [] if run.stopped else shortfalls(warm_results(run), floor)
     if as_json:
-        common.print_json({**run_json(run), "most_cost": quoted.most_cost, "shortfalls": missed})
+        print_json({**run_json(run), "most_cost": quoted.most_cost, "shortfalls": missed})
     else:
         print_run(run)
         for shortfall in missed:
-            common.say(f"Below the floor: {shortfall}.", "red", bold=True)
+            say(f"Below the floor: {shortfall}.", "red", bold=True)
     if run.stopped:
         raise WorkbenchError(f"{title}: {run.stopped}")
     return common.CACHE_PROBLEM if missed else common.OK

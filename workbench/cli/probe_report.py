@@ -1,6 +1,6 @@
 """A run, for the terminal."""
 
-from workbench.cli.common import print_table, say
+from workbench.cli.safe_output import print_table, say
 from workbench.core.figures import UNKNOWN, dollars, estimate, percent
 from workbench.core.run import Result, Run
 from workbench.core.usage import Usage

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from workbench.cli.common import safe, warn
+from workbench.cli.safe_output import safe, warn
 from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
 from workbench.core.run import Run

@@ -13,8 +13,8 @@ from workbench.cli.common import (
     SampleOption,
     about,
     open_input,
-    print_file,
 )
+from workbench.cli.safe_output import print_file
 from workbench.core.errors import WorkbenchError
 from workbench.files.export import Form, export
 

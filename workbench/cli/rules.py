@@ -9,7 +9,8 @@ import typer
 from workbench.analysis.rule_sheet import rule_sheet
 from workbench.cache.prices import price_for, storage_price
 from workbench.cache.rulebook import providers, rules_of, user_rules_path
-from workbench.cli.common import DialectOption, JsonOption, ModelOption, ProviderOption, print_json, print_table, say
+from workbench.cli.common import DialectOption, JsonOption, ModelOption, ProviderOption
+from workbench.cli.safe_output import print_json, print_table, say
 from workbench.core import figures
 from workbench.core.request import Dialect
 from workbench.core.rules import Matching, Rules

@@ -9,6 +9,7 @@ import typer
 from workbench.cache.rulebook import rules_of
 from workbench.cli import common, probe_sending
 from workbench.cli.probe_report import print_run
+from workbench.cli.safe_output import print_json, print_table, say
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import count, percent
 from workbench.core.run import DEFAULT_CAP, Options
@@ -51,7 +52,7 @@ def command(
     run = probe_sending.send_confirmed(quoted, yes, accept_unknown_price, label)
     lanes = [] if run.stopped else judge_lanes(run, wanted)
     if as_json:
-        common.print_json({**run_json(run), "lanes": [_lane_json(lane) for lane in lanes]})
+        print_json({**run_json(run), "lanes": [_lane_json(lane) for lane in lanes]})
     else:
         print_run(run)
         _print_lanes(lanes)
@@ -68,10 +69,10 @@ def _lane_json(lane: Lane) -> JsonObject:
 def _print_lanes(lanes: list[Lane]) -> None:
     if not lanes:
         return
-    common.say()
-    common.print_table(("Lane", "Read", "floor", "Hit rate", "floor", "Result"), map(_row, lanes), right=range(1, 5))
+    say()
+    print_table(("Lane", "Read", "floor", "Hit rate", "floor", "Result"), map(_row, lanes), right=range(1, 5))
     if all(lane.name != CONTROL for lane in lanes):
-        common.say("The control lane was not sent: caching cannot be switched off for this model.")
+        say("The control lane was not sent: caching cannot be switched off for this model.")
 
 
 def _row(lane: Lane) -> tuple[str, ...]:

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from workbench.analysis.traffic import Survey, replay_log, survey_of
-from workbench.cli.common import CACHE_PROBLEM, OK, JsonOption, ModelOption, ProviderOption, print_json, warn
+from workbench.cli.common import CACHE_PROBLEM, OK, JsonOption, ModelOption, ProviderOption
 from workbench.cli.log_loading import collector_paused, load_logs, progress_bar
+from workbench.cli.safe_output import print_json, warn
 from workbench.cli.traffic_json import survey_json
 from workbench.cli.traffic_text import print_survey
 from workbench.core.errors import WorkbenchError

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from workbench.cache import vocabulary
-from workbench.cli.common import JsonOption, print_json, say
+from workbench.cli.common import JsonOption
+from workbench.cli.safe_output import print_json, say
 
 
 def command(

@@ -12,6 +12,7 @@ from workbench.analysis.whatif import PATTERNS, Key, Pattern, Study, Workload, f
 from workbench.analysis.whatif.report import HEADINGS
 from workbench.cli import common
 from workbench.cli.log_loading import load_logs, progress_bar
+from workbench.cli.safe_output import print_json, print_table, say
 from workbench.core.durations import parse_duration
 from workbench.core.errors import WorkbenchError
 from workbench.core.tree import JsonObject
@@ -47,7 +48,7 @@ def command(
     with progress_bar("Simulating") as progress:
         found = study(workload, interval, models, progress)
     if as_json:
-        common.print_json(_as_json(found, workload.count))
+        print_json(_as_json(found, workload.count))
     else:
         _print(found)
 
@@ -78,20 +79,20 @@ def _workload(
 
 
 def _print(found: Study) -> None:
-    common.say(f"Simulated: {found.description}\n")
+    say(f"Simulated: {found.description}\n")
     rows = [(*found.cells(each), "recommended" if each is found.recommended else "") for each in found.results]
-    common.print_table((*HEADINGS, ""), rows, right=range(1, len(HEADINGS)))
-    common.say(f"\n{found.headline}", "green", bold=True)
-    common.say(found.advice)
+    print_table((*HEADINGS, ""), rows, right=range(1, len(HEADINGS)))
+    say(f"\n{found.headline}", "green", bold=True)
+    say(found.advice)
     if found.chart:
-        common.say(f"\nThe cheapest by the gap between calls, for {found.chart.subject}:")
-        common.print_table(("Gap", "Cheapest"), [(band.gaps, band.title) for band in found.chart.bands])
-    common.say()
+        say(f"\nThe cheapest by the gap between calls, for {found.chart.subject}:")
+        print_table(("Gap", "Cheapest"), [(band.gaps, band.title) for band in found.chart.bands])
+    say()
     for each in found.results:
         if each.beats or each.key is Key.PRUNED or not each.available or each is found.recommended:
-            common.say(f"{each.title}: {each.explanation}")
+            say(f"{each.title}: {each.explanation}")
     for note in found.notes:
-        common.say(note)
+        say(note)
 
 
 def _as_json(found: Study, calls: int) -> JsonObject:

@@ -1,28 +1,22 @@
-"""Signs a request for one endpoint, and takes its secrets out of whatever comes back."""
+"""Finds what signs a request for one endpoint: a key, or a cloud sign-in."""
 
 import json
 import os
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
 
 from workbench.core.endpoint import Auth, Endpoint
 from workbench.core.errors import WorkbenchError
-from workbench.core.tree import Json, JsonObject, get
-from workbench.files.credentials import without_credentials
+from workbench.core.tree import Json, JsonObject
 from workbench.probe.extras import require_extra
 from workbench.probe.keys import Key, find_key, why_no_key
+from workbench.probe.redaction import redact, secrets_in
 
 if TYPE_CHECKING:
     import httpx2
 
-REDACTED = "[key removed]"
-_FRAGMENT = 12
-_SHORTEST_SECRET = 6
-_WORD = re.compile(r"[\w+/=.~%\\-]+", re.ASCII)
 _GOOGLE_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 
 
@@ -36,20 +30,10 @@ class Credentials:
 
     def hide_those_in(self, body: JsonObject) -> None:
         """A body can hold tokens of its own, for an MCP server, and an error can quote them."""
-        self.secrets.extend(set(_strings_lost(body, without_credentials(body))) - set(self.secrets))
+        self.secrets.extend(set(secrets_in(body)) - set(self.secrets))
 
     def redact(self, text: str) -> str:
-        """Also catches a key that is escaped, cut short or partly masked, as error messages give them."""
-        # A placeholder such as "none" for a local server is no secret, and is found in ordinary words.
-        for secret in [secret for secret in self.secrets if len(secret) >= _SHORTEST_SECRET]:
-            for spelling in (
-                secret,
-                json.dumps(secret)[1:-1].replace("/", r"\/"),
-                quote(secret, safe="", errors="replace"),
-            ):
-                text = text.replace(spelling, REDACTED)
-            text = _without_fragments(text, secret)
-        return text
+        return redact(text, self.secrets)
 
     def redact_json(self, value: Json) -> Json:
         """Only its strings: a key such as 123456 may also be the digits of a count."""
@@ -76,23 +60,6 @@ def find_credentials(endpoint: Endpoint) -> Credentials:
         return Credentials()
     endpoint.check_carries_key()
     return found
-
-
-def _strings_lost(whole: Json, kept: Json) -> Iterator[str]:
-    if whole is kept:
-        return
-    if isinstance(whole, str):
-        yield whole.removeprefix("Bearer ")
-    elif isinstance(whole, dict | list):
-        for step, child in whole.items() if isinstance(whole, dict) else enumerate(whole):
-            yield from _strings_lost(child, get(kept, (step,)))
-
-
-def _without_fragments(text: str, secret: str) -> str:
-    fragments = [secret[start : start + _FRAGMENT] for start in range(len(secret) - _FRAGMENT + 1)]
-    if not any(fragment in text for fragment in fragments):
-        return text
-    return _WORD.sub(lambda word: REDACTED if any(each in word[0] for each in fragments) else word[0], text)
 
 
 def _with_key(endpoint: Endpoint, key: Key) -> Credentials:

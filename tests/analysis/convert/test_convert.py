@@ -217,9 +217,9 @@ def test_one_layout_is_priced_on_several_models():
     sonnet, haiku, unknown = price_on(
         layout, [("anthropic", CLAUDE), ("anthropic", "claude-haiku-4-5"), ("local", "x")]
     )
-    assert sonnet.dollars == pytest.approx(sonnet.inspection.prompt.tokens * 0.3e-6, rel=0.05)
-    assert sonnet.dollars == pytest.approx(3 * haiku.dollars, rel=0.01)
-    assert not unknown.dollars
+    assert sonnet.inspection.dollars == pytest.approx(sonnet.inspection.prompt.tokens * 0.3e-6, rel=0.05)
+    assert sonnet.inspection.dollars == pytest.approx(3 * haiku.inspection.dollars, rel=0.01)
+    assert not unknown.inspection.dollars
 
 
 @pytest.mark.skipif(not RECORDED.is_dir(), reason="needs the recorded traffic")

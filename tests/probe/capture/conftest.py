@@ -7,7 +7,7 @@ import httpx2
 import pytest
 
 from workbench.probe.capture import Capture
-from workbench.probe.endpoints import at_base_url
+from workbench.probe.endpoint_entry import at_base_url
 
 
 class Upstream(BaseHTTPRequestHandler):

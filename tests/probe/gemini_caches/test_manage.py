@@ -6,7 +6,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.probe import gemini_caches
 from workbench.probe.connection import Connection
 from workbench.probe.credentials import find_credentials
-from workbench.probe.endpoints import Entry, resolve
+from workbench.probe.endpoint_entry import Entry, resolve
 from workbench.probe.gemini_caches import draft_cache, temporary_cache
 from workbench.probe.stop import Stopped
 

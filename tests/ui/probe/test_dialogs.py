@@ -1,6 +1,7 @@
 from tests.builders import layout_of, prompt_of
 from tests.probe.provider import CLAUDE, fixed
-from workbench.probe.endpoints import Entry, entries, presets
+from workbench.probe.endpoint_entry import Entry, presets
+from workbench.probe.endpoints import entries
 from workbench.ui.probe.count import CountDialog
 from workbench.ui.probe.endpoints import EndpointsDialog
 

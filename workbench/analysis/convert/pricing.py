@@ -12,25 +12,19 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Quote:
+class ModelPrice:
     provider: str
     model: str
     inspection: "Inspection"
     """Of the converted layout, with its `usage`, `cost`, `headline` and `doubts`."""
     losses: tuple[str, ...]
 
-    @property
-    def dollars(self) -> float | None:
-        """The next call's input on a warm cache. None when the price is unknown or the call would be rejected."""
-        cost = self.inspection.cost
-        return cost.input if cost and not self.inspection.rejected else None
 
-
-def price_on(layout: Layout, models: Iterable[tuple[str, str]], sample: str | None = None) -> Iterator[Quote]:
-    """One quote for each provider and model, in their order, worked out as it is asked for."""
+def price_on(layout: Layout, models: Iterable[tuple[str, str]], sample: str | None = None) -> Iterator[ModelPrice]:
+    """One price for each provider and model, in their order, worked out as it is asked for."""
     # Rendering and importing use this package too, and need no simulator.
     from workbench.analysis.inspection import inspect
 
     for provider, model in models:
         converted, losses = convert(layout, provider, model)
-        yield Quote(provider, model, inspect(converted, sample), losses)
+        yield ModelPrice(provider, model, inspect(converted, sample), losses)

@@ -83,6 +83,11 @@ class Inspection:
         """Of the next call: `input` with the cache, and `without_cache`. None when the price is unknown."""
         return cost_of(self.usage, self.rules, self.call.second.request)
 
+    @property
+    def dollars(self) -> float | None:
+        """The next call's input on a warm cache. None when the price is unknown or the call would be rejected."""
+        return self.cost.input if self.cost and not self.rejected else None
+
     @cached_property
     def breakpoints(self) -> tuple[BreakpointReport, ...]:
         return tuple(report_breakpoints(self.call, self.cold, self.warm))

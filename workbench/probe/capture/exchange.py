@@ -17,7 +17,7 @@ from workbench.dialects.urls import dialect_at
 from workbench.files.credentials import without_credentials
 from workbench.files.json_text import decode, parse_json
 from workbench.files.requests import public_url
-from workbench.probe.credentials import REDACTED
+from workbench.probe.redaction import REDACTED
 
 CALLER_LEFT = 499
 _CREDENTIAL = re.compile(r"auth|(?<!idempotency-)key|token|secret|cookie|credential|signature", re.IGNORECASE)

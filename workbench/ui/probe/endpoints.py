@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from workbench.core.endpoint import Auth, Endpoint
 from workbench.core.errors import WorkbenchError
 from workbench.probe import keys
-from workbench.probe.endpoints import Entry, endpoints, entries, presets, remove_entry, save_entry
+from workbench.probe.endpoint_entry import Entry, presets
+from workbench.probe.endpoints import endpoints, entries, remove_entry, save_entry
 from workbench.ui.probe.forms import Form
 from workbench.ui.tasks import Job, Runner
 from workbench.ui.widgets import (

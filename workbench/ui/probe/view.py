@@ -10,7 +10,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.figures import plural, sentence
 from workbench.core.run import Run
 from workbench.core.usage import Usage
-from workbench.probe.endpoints import SANDBOX, endpoints, presets
+from workbench.probe.endpoint_entry import SANDBOX, presets
+from workbench.probe.endpoints import endpoints
 from workbench.probe.rerun import quote_again
 from workbench.ui.document import Document
 from workbench.ui.probe.confirmation import confirm_run

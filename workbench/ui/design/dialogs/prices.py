@@ -5,7 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.analysis.convert import Quote, price_on
+from workbench.analysis.convert import ModelPrice, price_on
+from workbench.analysis.expense import CALLS
 from workbench.cache.rulebook import providers
 from workbench.core import figures
 from workbench.core.errors import WorkbenchError
@@ -70,7 +71,7 @@ class PricesDialog(Dialog):
         for position, (provider, model) in enumerate(self.models):
             self.table.set_row(position, [providers()[provider].label, model, "…"])
         self._enable()
-        work = partial(_quote_each, self._layout, self.models)
+        work = partial(_price_each, self._layout, self.models)
         self._runner.start(work, lambda _: None, progress=lambda found: self.table.set_row(*found))
 
 
@@ -80,7 +81,7 @@ def _remembered(settings: Settings) -> list[tuple[str, str]]:
     return [(provider, str(model)) for provider, model in pairs if provider in list(providers())]
 
 
-def _quote_each(layout: Layout, models: Sequence[tuple[str, str]], job: Job) -> None:
+def _price_each(layout: Layout, models: Sequence[tuple[str, str]], job: Job) -> None:
     for position, (provider, model) in enumerate(models):
         job.check()
         try:
@@ -90,14 +91,14 @@ def _quote_each(layout: Layout, models: Sequence[tuple[str, str]], job: Job) -> 
         job.report((position, [providers()[provider].label, model, *cells]))
 
 
-def _cells(quote: Quote) -> list[str]:
-    inspection, each_call = quote.inspection, quote.dollars
+def _cells(priced: ModelPrice) -> list[str]:
+    inspection, each_call = priced.inspection, priced.inspection.dollars
     cost, usage = inspection.cost, inspection.usage
-    amounts = (each_call, cost.without_cache if cost else None, None if each_call is None else each_call * 1000)
+    amounts = (each_call, cost.without_cache if cost else None, None if each_call is None else each_call * CALLS)
     notes = [
         *[rejection.message for rejection in inspection.prompt.rejections],
         *(["Caching is a best effort."] if inspection.rules.best_effort else []),
-        *quote.losses,
+        *priced.losses,
         *inspection.doubts,
     ]
     read = "rejected" if inspection.rejected else figures.percent(usage.hit_rate or 0)

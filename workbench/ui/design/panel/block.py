@@ -11,13 +11,13 @@ from workbench.core.block import Kind, Role
 from workbench.core.layout import Layout
 from workbench.core.tree import Json
 from workbench.dialects.block_edits import split_text
+from workbench.dialects.request_settings import settings_of, with_settings
 from workbench.dialects.text_edits import replace_text, set_value
 from workbench.ui.design.block_commands import CHANGE_CHOICES, BlockCommands
 from workbench.ui.design.editor.editor import Editor
 from workbench.ui.design.editor.json_editor import JsonEditor
 from workbench.ui.design.editor.page import Edit
 from workbench.ui.design.editor.syntax import language_of
-from workbench.ui.design.request_settings import settings_of, with_settings
 from workbench.ui.design.state import SETTINGS, DesignState
 from workbench.ui.document import Document
 from workbench.ui.widgets import Button, ComboBox, Heading, Label, Segmented, action, ask_text, column, row

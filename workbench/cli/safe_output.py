@@ -1,0 +1,60 @@
+"""Output in which prompt text stays text."""
+
+import json
+import re
+import sys
+from collections.abc import Collection, Iterable, Sequence
+
+import typer
+
+from workbench.core.figures import shortened
+from workbench.core.tree import JsonObject
+
+# Controls, line and paragraph separators, the marks that reorder text, and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def safe(text: str) -> str:
+    """With everything that a terminal would obey written as an escape. Line feeds and tabs stay."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str, most: int | None = None) -> str:
+    """Safe text on one line, cut to `most` characters."""
+    if most is not None:
+        text = shortened(text, most)
+    return safe(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def say(text: str = "", colour: str | None = None, bold: bool = False) -> None:
+    """Prints safe text. Colours (`red`, `green`, `yellow`, ...) reach only a terminal."""
+    typer.secho(safe(text), file=sys.stdout, fg=colour, bold=bold or None)
+
+
+def warn(text: str) -> None:
+    print(f"workbench: {safe(text)}", file=sys.stderr)
+
+
+def print_json(report: JsonObject) -> None:
+    print(json.dumps(report, indent=2, allow_nan=False))
+
+
+def print_file(data: bytes) -> None:
+    """For what people redirect into a file: the same UTF-8 whatever the terminal's encoding and line ends."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int] = ()) -> None:
+    """`right` holds the positions of the columns of figures."""
+    from rich.cells import cell_len
+
+    lines = [[one_line(cell) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for position, line in enumerate(lines):
+        cells = []
+        for column, cell in enumerate(line):
+            padding = " " * (widths[column] - cell_len(cell))
+            cells.append(padding + cell if column in right else cell + padding)
+        say("  ".join(cells).rstrip(), bold=position == 0)

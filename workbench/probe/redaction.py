@@ -1,0 +1,49 @@
+"""Takes secrets out of text."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote
+
+from workbench.core.tree import Json, JsonObject, get
+from workbench.files.credentials import without_credentials
+
+REDACTED = "[key removed]"
+_FRAGMENT = 12
+_SHORTEST_SECRET = 6
+_WORD = re.compile(r"[\w+/=.~%\\-]+", re.ASCII)
+
+
+def redact(text: str, secrets: Iterable[str]) -> str:
+    """Also catches a key that is escaped, cut short or partly masked, as error messages give them."""
+    # A placeholder such as "none" for a local server is no secret, and is found in ordinary words.
+    for secret in [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]:
+        for spelling in (
+            secret,
+            json.dumps(secret)[1:-1].replace("/", r"\/"),
+            quote(secret, safe="", errors="replace"),
+        ):
+            text = text.replace(spelling, REDACTED)
+        text = _without_fragments(text, secret)
+    return text
+
+
+def secrets_in(body: JsonObject) -> Iterator[str]:
+    return _strings_lost(body, without_credentials(body))
+
+
+def _strings_lost(whole: Json, kept: Json) -> Iterator[str]:
+    if whole is kept:
+        return
+    if isinstance(whole, str):
+        yield whole.removeprefix("Bearer ")
+    elif isinstance(whole, dict | list):
+        for step, child in whole.items() if isinstance(whole, dict) else enumerate(whole):
+            yield from _strings_lost(child, get(kept, (step,)))
+
+
+def _without_fragments(text: str, secret: str) -> str:
+    fragments = [secret[start : start + _FRAGMENT] for start in range(len(secret) - _FRAGMENT + 1)]
+    if not any(fragment in text for fragment in fragments):
+        return text
+    return _WORD.sub(lambda word: REDACTED if any(each in word[0] for each in fragments) else word[0], text)
