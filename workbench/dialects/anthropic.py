@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from workbench.core.block import Block, Field, Form, Kind, Role
+from workbench.core.block import Block, Field, Form, Kind, Outline, Role
 from workbench.core.request import Dialect
 from workbench.core.tree import Json, JsonObject, JsonPath, get
 from workbench.dialects.base import Format, role_of
@@ -13,6 +13,17 @@ CLOUD_VERSIONS = {"bedrock": "bedrock-2023-05-31", "vertex": "vertex-2023-10-16"
 """What each cloud calls the old version, by provider."""
 SAMPLING_KEYS = ("temperature", "top_p", "top_k")
 """The new version refuses them."""
+
+
+def needs_old_version(outline: Outline) -> bool:
+    """Whether the body holds something that the new version refuses."""
+    if any(outline.request.body.get(key) is not None for key in SAMPLING_KEYS):
+        return True
+    return any(
+        (block.role is Role.ASSISTANT and block.kind is Kind.DOCUMENT)
+        or (block.role is Role.USER and block.kind is Kind.TEXT and bool(get(block.value, ("citations",))))
+        for block in outline.blocks
+    )
 
 
 class AnthropicMessages(Format):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from workbench.cache.prepare import prepare
 from workbench.cache.prompt import Prompt
-from workbench.core.block import Kind, Role, Section
+from workbench.core.block import Kind, Section
 from workbench.core.endpoint import Auth, Endpoint
 from workbench.core.errors import Refused, WorkbenchError
 from workbench.core.layout import Layout
@@ -13,7 +13,7 @@ from workbench.core.request import Dialect, Request
 from workbench.core.rules import Matching
 from workbench.core.run import Options, Step
 from workbench.core.tree import Json, JsonPath, drop, get, place, put
-from workbench.dialects.anthropic import CLOUD_VERSIONS, NEW_VERSION, OLD_VERSION, SAMPLING_KEYS
+from workbench.dialects.anthropic import CLOUD_VERSIONS, NEW_VERSION, OLD_VERSION, needs_old_version
 from workbench.dialects.block_edits import add_text, add_tool
 from workbench.dialects.gemini import named_cache
 from workbench.dialects.render import with_texts
@@ -196,7 +196,7 @@ def _choose_version(draft: Draft, endpoint: Endpoint) -> None:
     request = draft.request
     stated = request.headers.get("anthropic-version") or draft.get("anthropic_version")
     # On Bedrock the new version covers only the latest models, so there it is never assumed.
-    new = stated == NEW_VERSION if stated or endpoint.auth is Auth.AWS else not _needs_old_version(request)
+    new = stated == NEW_VERSION if stated or endpoint.auth is Auth.AWS else not needs_old_version(split(request))
     if endpoint.auth in _OLD_CLOUD_VERSIONS:
         draft.remove_header("anthropic-version")
         draft.set(("anthropic_version",), NEW_VERSION if new else _OLD_CLOUD_VERSIONS[endpoint.auth])
@@ -223,14 +223,3 @@ def _gather_betas(draft: Draft, endpoint: Endpoint) -> None:
     elif listed:
         draft.remove("anthropic_beta")
         draft.set_header("anthropic-beta", ",".join(betas))
-
-
-def _needs_old_version(request: Request) -> bool:
-    """Whether the body holds something that the new version refuses."""
-    if any(request.body.get(key) is not None for key in SAMPLING_KEYS):
-        return True
-    return any(
-        (block.role is Role.ASSISTANT and block.kind is Kind.DOCUMENT)
-        or (block.role is Role.USER and block.kind is Kind.TEXT and bool(get(block.value, ("citations",))))
-        for block in split(request).blocks
-    )

@@ -197,3 +197,9 @@ def test_a_detected_clock_is_a_parameter_and_not_frozen_into_the_code(tmp_path):
     build_request = runpy.run_path(str(script))["build_request"]
     assert build_request(now="noon", session_id="3f2b8c1e-77aa-4d10-9b3e-0c5d6e7f8a9b") == body("noon")
     assert 'now="2026-12-31 09:41:07"' in script.read_text(encoding="utf-8")
+
+
+def test_code_asks_for_the_old_api_version_where_a_probe_would():
+    cited = claude(None, [user({**text("As it says"), "citations": [{"type": "char_location"}]})])
+    assert "2023-06-01" in export(layout_of(cited), Form.CURL)
+    assert "2026-10-21" in export(layout_of(claude()), Form.CURL)

@@ -10,7 +10,8 @@ from workbench.core.endpoint import is_loopback
 from workbench.core.errors import WorkbenchError
 from workbench.core.request import MODEL_KEYS, Dialect, Request
 from workbench.core.tree import JsonObject
-from workbench.dialects.anthropic import CLOUD_VERSIONS, NEW_VERSION, OLD_VERSION, SAMPLING_KEYS
+from workbench.dialects.anthropic import CLOUD_VERSIONS, NEW_VERSION, OLD_VERSION, needs_old_version
+from workbench.dialects.split import split
 from workbench.dialects.urls import FIXED_PATHS, path_of_model
 from workbench.files.presets import preset_facts
 
@@ -117,5 +118,5 @@ def _headers(request: Request, provider: str, model_in_url: bool) -> dict[str, s
     stated = {name: value for name, value in request.headers.items() if _HEADER_VALUE.fullmatch(value)}
     if request.dialect is not Dialect.ANTHROPIC or model_in_url:
         return stated
-    old = provider != "anthropic" or request.body.keys() & SAMPLING_KEYS
+    old = provider != "anthropic" or needs_old_version(split(request))
     return {"anthropic-version": OLD_VERSION if old else NEW_VERSION, **stated}
