@@ -210,3 +210,19 @@ def test_two_base_urls_share_no_cache_in_the_history(workbench, provider):
         for server in (provider, other):
             workbench("probe", CLAUDE, "--base-url", server.url, "--yes")
     assert len({call.scope for call in History().calls()}) == 2
+
+
+def test_the_sandbox_behind_a_url_is_still_simulated_and_passes_no_gate(workbench, provider):
+    provider.script = [
+        fixed(200, sse(events(Dialect.ANTHROPIC)), "text/event-stream", request_id="req_simulated_1")
+    ] * 4
+    assert json.loads(workbench("probe", CLAUDE, "--base-url", provider.url, "--yes", "--json")[1])["simulated"] is True
+    status, _, err = workbench("probe", CLAUDE, "--base-url", provider.url, "--yes", "--min-hit-rate", 0)
+    assert status == 2 and "cannot pass a gate" in err
+
+
+def test_an_export_never_replaces_a_log(workbench, tmp_path):
+    workbench("probe", CLAUDE)
+    (log := tmp_path / "calls.jsonl").write_text("mine")
+    status, _, err = workbench("history", "export", "-o", log)
+    assert (status, log.read_text()) == (2, "mine") and "is there already" in err

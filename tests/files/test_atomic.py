@@ -49,3 +49,11 @@ def test_a_read_only_file_is_not_replaced(old):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(WorkbenchError, match=r"gone.*No such file"):
         write_atomically(tmp_path / "gone" / "new", b"text")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Modes")
+def test_private_data_makes_an_old_file_private(tmp_path):
+    (path := tmp_path / "log").write_text("old")
+    path.chmod(0o644)
+    write_atomically(path, b"prompts", mode=0o600)
+    assert path.stat().st_mode & 0o777 == 0o600

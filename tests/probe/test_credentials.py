@@ -209,7 +209,7 @@ def test_a_google_sign_in_is_exchanged_only_when_sending(service_account, provid
 )
 def test_a_missing_extra_is_named(service_account, monkeypatch, module, like, extra):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(WorkbenchError, match=rf"prompt-workbench\[{extra}\]"):
+    with pytest.raises(WorkbenchError, match=rf"the {extra} extra.*install -e '\.\[{extra}\]'"):
         find_credentials(resolve(Entry("cloud", like, region="us", project="shop")))
 
 

@@ -89,3 +89,9 @@ def test_deepseek_gets_a_pause_and_a_third_call():
 def test_a_plan_that_does_not_fit_says_why(plan, b, reason):
     with pytest.raises(WorkbenchError, match=reason):
         quoted(CLAUDE, SANDBOX, plan, b)
+
+
+def test_a_replayed_conversation_moves_its_clock_on_every_turn():
+    turns = [user("One?"), assistant("One."), user("Two?"), assistant("Two."), user(text("So?", marked=True))]
+    run = probed({**CLOCKED, "messages": turns}, SANDBOX, Plan.TURNS)
+    assert [result.observed.read for result in run.results] == [0, 0, 0]

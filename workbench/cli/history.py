@@ -112,6 +112,7 @@ def export(
     run_ids: Annotated[list[int] | None, typer.Argument(metavar="[RUN...]", help="All, unless named.")] = None,
 ) -> None:
     """Write runs as CSV, or in the plain log format that `workbench traffic` reads."""
+    common.check_export_target(output)
     export_runs(History(), run_ids, output, as_csv=output.suffix.lower() == ".csv")
     say(f"Wrote {output}.")
 

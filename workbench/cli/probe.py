@@ -70,6 +70,8 @@ def command(
             title, plan, opened[0].layout, opened[1].layout if b else None, target, options, wait, sample
         ).quote()
         run = probe_sending.send_confirmed(quoted, yes, accept_unknown_price, label)
+    if floor and run.simulated:
+        raise WorkbenchError(probe_sending.SIMULATED_GATE)
     missed = [] if run.stopped else shortfalls(warm_results(run), floor)
     if as_json:
         print_json({**run_json(run), "most_cost": quoted.most_cost, "shortfalls": missed})

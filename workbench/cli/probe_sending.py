@@ -32,6 +32,7 @@ UnknownPriceOption = Annotated[
 LabelOption = Annotated[
     str, typer.Option("--label", metavar="TEXT", help="Your name for this version of the prompt, for the history.")
 ]
+SIMULATED_GATE = "the sandbox cannot pass a gate, as its figures are simulated"
 
 
 def send_confirmed(quote: Quote, yes: bool, accept_unknown_price: bool, label: str = "") -> Run:
@@ -79,6 +80,4 @@ def ask(question: str, otherwise: str) -> None:
 
 def check_gate(endpoint: Endpoint) -> None:
     if endpoint.simulated:
-        raise WorkbenchError(
-            "the sandbox cannot pass a gate, as its figures are simulated: name --endpoint or --base-url"
-        )
+        raise WorkbenchError(f"{SIMULATED_GATE}: name --endpoint or --base-url")

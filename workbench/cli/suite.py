@@ -50,6 +50,8 @@ def command(
     options = Options(start_cold=True, cap=max_cost)
     quoted = quote(f"Suite on {model}", "Five lanes", suite_steps(provider, model, dialect), target, options)
     run = probe_sending.send_confirmed(quoted, yes, accept_unknown_price, label)
+    if run.simulated:
+        raise WorkbenchError(probe_sending.SIMULATED_GATE)
     lanes = [] if run.stopped else judge_lanes(run, wanted)
     if as_json:
         print_json({**run_json(run), "lanes": [_lane_json(lane) for lane in lanes]})

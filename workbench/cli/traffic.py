@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from workbench.analysis.traffic import Survey, replay_log, survey_of
-from workbench.cli.common import CACHE_PROBLEM, OK, JsonOption, ModelOption, ProviderOption
+from workbench.cli.common import CACHE_PROBLEM, OK, JsonOption, ModelOption, ProviderOption, check_export_target
 from workbench.cli.log_loading import collector_paused, load_logs, progress_bar
 from workbench.cli.safe_output import print_json, warn
 from workbench.cli.traffic_json import survey_json
@@ -37,6 +37,8 @@ def command(
     as_json: JsonOption = False,
 ) -> int:
     """Usage, cost and the cause of each miss in a log."""
+    if csv:
+        check_export_target(csv)
     with collector_paused():
         log = load_logs(logs, model, provider)
         with progress_bar("Replaying") as progress:

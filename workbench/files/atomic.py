@@ -10,7 +10,7 @@ from workbench.core.errors import WorkbenchError
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
-    """An old file keeps its permissions, and a link stays a link. A new file gets `mode`, less the umask."""
+    """A new file gets `mode`, less the umask; an old one keeps its permissions within it. A link stays a link."""
     try:
         if path.exists() and not path.is_file():
             path.write_bytes(data)  # A pipe or a device cannot be replaced.
@@ -25,7 +25,7 @@ def _replace(target: Path, data: bytes, mode: int) -> None:
     # Renaming over a read-only file would succeed.
     if old and not (old.st_mode & 0o222 and os.access(target, os.W_OK)):
         raise PermissionError(errno.EACCES, "The file is read-only")
-    mode = stat.S_IMODE(old.st_mode) if old else mode
+    mode = stat.S_IMODE(old.st_mode) & (mode | 0o111) if old else mode
     draft = target.with_name(f".workbench-{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:

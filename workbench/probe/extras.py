@@ -11,4 +11,7 @@ def require_extra(module: str, extra: str, purpose: str) -> None:
     except ModuleNotFoundError:
         installed = False
     if not installed:
-        raise WorkbenchError(f"{purpose} needs the {extra} extra: pip install 'prompt-workbench[{extra}]'")
+        raise WorkbenchError(
+            f"{purpose} needs the {extra} extra. In a clone, run .venv/bin/pip install -e '.[{extra}]' "
+            f"or pipx install --force '.[{extra}]'"
+        )

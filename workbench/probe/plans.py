@@ -76,7 +76,7 @@ def plan_steps(
         case Plan.SAMPLES:
             return _samples(a)
         case Plan.TURNS:
-            return _turns(render(a, sample))
+            return _turns(a, sample)
         case Plan.WAIT:
             return _wait(render(a, sample), wait)
         case Plan.PREWARM:
@@ -163,20 +163,27 @@ def _samples(layout: Layout) -> list[Step]:
     return _chain(calls)
 
 
-def _turns(outline: Outline) -> list[Step]:
-    blocks, messages = outline.blocks, outline.section(Section.MESSAGES)
-    replies = [
+def _turns(layout: Layout, sample: str | None) -> list[Step]:
+    """Whatever changes on every call, such as a clock, has another value in each turn."""
+    count = len(_replies(whole := render(layout, sample)))
+    if not count:
+        raise WorkbenchError("this request has a single turn, so there is no conversation to replay")
+    numbers = range(max(0, count + bool(whole.final_turn) - _MOST_TURNS), count)
+    _, *calls = call_series(replace(layout, grows=True), [Rate.CALL] * len(numbers), sample)
+    turns = [_before(call, _replies(call)[number]) for number, call in zip(numbers, calls, strict=True)]
+    if whole.final_turn:
+        turns.append(whole)
+    return _chain([(f"Turn {number}", turn) for number, turn in enumerate(turns, numbers.start + 1)])
+
+
+def _replies(outline: Outline) -> list[int]:
+    """Where each of the assistant's turns begins."""
+    blocks = outline.blocks
+    return [
         index
-        for index in messages[1:]
+        for index in outline.section(Section.MESSAGES)[1:]
         if blocks[index].role is Role.ASSISTANT and blocks[index - 1].role is not Role.ASSISTANT
     ]
-    if not replies:
-        raise WorkbenchError("this request has a single turn, so there is no conversation to replay")
-    skipped = max(0, len(replies) + bool(outline.final_turn) - _MOST_TURNS)
-    turns = [_before(outline, index) for index in replies[skipped:]]
-    if outline.final_turn:
-        turns.append(outline)
-    return _chain([(f"Turn {number}", turn) for number, turn in enumerate(turns, skipped + 1)])
 
 
 def _before(outline: Outline, reply: int) -> Outline:

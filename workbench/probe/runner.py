@@ -24,6 +24,7 @@ from workbench.probe.exchange import Exchange
 from workbench.probe.faults import Fault
 from workbench.probe.gemini_caches import temporary_cache
 from workbench.probe.quote import Quote
+from workbench.probe.sandbox.server import REQUEST_ID_PREFIX
 from workbench.probe.stop import Stop, Stopped
 from workbench.probe.verdict import Verdict, judge
 from workbench.probe.wording import cap_text
@@ -116,7 +117,7 @@ class _Sender:
 
     def _within_cap(self, index: int, prompt: Prompt) -> float:
         most, cap = ceiling(prompt, self._quote.endpoint, self._now(), self._scale), self.run.options.cap
-        if not self.run.simulated and self._spent + most > cap:
+        if not self._quote.endpoint.simulated and self._spent + most > cap:
             raise WorkbenchError(
                 f"Stopped before call {index + 1}: {dollars(self._spent)} is spent, that call could cost "
                 f"{dollars(most)}, and the cap is {cap_text(cap)}."
@@ -143,6 +144,9 @@ class _Sender:
         self, index: int, request: Request, time: datetime, exchange: Exchange, error: WorkbenchError | None
     ) -> Result:
         reply, step = exchange.reply or Reply(), self.run.steps[index]
+        # The sandbox also answers from behind a URL, through `workbench capture --sandbox`.
+        if (exchange.request_id or "").startswith(REQUEST_ID_PREFIX):
+            self.run = replace(self.run, simulated=True)
         status = _NO_WHOLE_REPLY if error else exchange.status
         report = self._report(index, Call(request, reply.usage, time, status, first_token=exchange.first_token))
         if isinstance(error, Stopped):

@@ -24,6 +24,8 @@ from workbench.files.requests import admit
 from workbench.probe.sandbox import framing, replies
 from workbench.probe.sandbox.explicit_caches import ExplicitCaches, Missing
 
+REQUEST_ID_PREFIX = "req_simulated_"
+
 
 class Answer(NamedTuple):
     status: int
@@ -92,7 +94,7 @@ class Sandbox:
         usage = self._simulator.send(prompt, now.timestamp()).usage
         self._calls += 1
         reply = replies.build(prompt, usage, self._calls, int(now.timestamp()))
-        headers = {"request-id": f"req_simulated_{self._calls}"}
+        headers = {"request-id": f"{REQUEST_ID_PREFIX}{self._calls}"}
         if path.endswith("/converse-stream"):
             kind = "application/vnd.amazon.eventstream"
             return Answer(200, {**headers, "content-type": kind}, framing.aws_events(reply.events))
