@@ -17,7 +17,7 @@ from tests.traffic_logs import (
     size,
     surveyed,
 )
-from workbench.analysis.traffic import Replay, lineage
+from workbench.analysis.traffic import Replay, lineage, tables
 from workbench.analysis.traffic.by_request import Diagnosis
 
 
@@ -102,13 +102,101 @@ def test_a_cache_warmed_outside_the_log_is_no_miss(tmp_path):
     assert causes(tmp_path, lines) == [None, None]
 
 
-def test_tenants_on_one_template_start_cold(tmp_path):
+def test_tenants_with_instructions_of_their_own_start_cold(tmp_path):
     lines = [
-        line(body(name, turn, opening=f"You work for {name}.\n"))
+        line(body(name, turn, opening=f"You work for {name}.\n{words(400, name)}\n"))
         for turn in range(3)
         for name in ("Acme", "Birch", "Cobalt")
     ]
     assert causes(tmp_path, lines) == ["cold-start"] * 3 + [None] * 6
+
+
+USERS = ("Kim", "Lee", "Park", "Choi", "Jung", "Han")
+
+
+def greeted(name, turn=0, asks="", **extra):
+    return body(name + asks, turn, opening=f"You are talking to {name}.\n", **extra)
+
+
+@pytest.mark.parametrize("converses", [False, True])
+def test_a_name_ahead_of_a_shared_prompt_is_blamed_while_another_users_entry_lives(tmp_path, converses):
+    calls = [greeted(name, turn) if converses else greeted(name, asks=str(turn)) for turn in range(3) for name in USERS]
+    survey = surveyed(tmp_path, [line(request, 70 * n) for n, request in enumerate(calls)])
+    assert [report.cause for report in survey.reports] == ["cold-start"] + ["text-edit"] * 17
+    for report in survey.reports[1:]:
+        assert (report.miss.pointer, report.miss.offset) == ("/system/0/text", len("You are talking to "))
+        assert report.earlier == report.index - 1
+        assert report.lost == pytest.approx(SYSTEM * (3.75 - 0.30) / 1e6, rel=0.1)
+    assert max(report.conversation for report in survey.reports) == (6 if converses else 18)
+
+
+def test_a_name_is_blamed_in_a_block_of_its_own_and_on_a_prefix_cache(tmp_path):
+    def blocks(name):
+        return claude([text(f"This is {name}."), text(words(SYSTEM), marked=True)])
+
+    for request in (blocks, lambda name: chat(f"This is {name}.\n{words(SYSTEM)}", [user("Hi")])):
+        lines = [line(request(name), 200 * n) for n, name in enumerate(USERS * 2)]
+        assert causes(tmp_path, lines) == ["cold-start"] + ["text-edit"] * 11
+
+
+@pytest.mark.parametrize(
+    ("gap", "wanted"),
+    [
+        (30, ["cold-start", "text-edit", None, None]),
+        (0.1, ["cold-start", "cold-start", None, None]),
+        (400, ["cold-start", "expired", "expired", "expired"]),
+    ],
+)
+def test_a_name_is_not_blamed_where_it_lost_nothing(tmp_path, gap, wanted):
+    assert causes(tmp_path, [line(greeted(name), gap * n) for n, name in enumerate(USERS[:2] * 2)]) == wanted
+
+
+def test_a_name_is_not_blamed_across_tools_or_for_a_long_conversation_that_expired(tmp_path):
+    lines = [line(greeted(name, tools=[tool(name)]), 200 * n) for n, name in enumerate(USERS[:2] * 2)]
+    assert causes(tmp_path, lines) == ["cold-start"] * 2 + ["expired"] * 2
+    lines = [line(greeted("Kim", 20), 0), line(greeted("Lee"), 200), line(greeted("Kim", 21), 400)]
+    assert causes(tmp_path, lines)[2] == "expired"
+
+
+def test_with_no_breakpoint_a_call_loses_the_prefix_that_it_could_have_read(tmp_path):
+    script = [(0, ""), (30, ""), (60, ""), (900, ""), (930, "Changed.\n")]
+    lines = [line(claude(opening + words(SYSTEM), [user(f"Is {when} in?")]), when) for when, opening in script]
+    reports = surveyed(tmp_path, lines).reports
+    assert [report.cause for report in reports] == ["no-breakpoint"] * 5
+    whole = SYSTEM * (3 - 0.30) / 1e6
+    assert [report.lost for report in reports] == pytest.approx([0, whole, whole, 0, 0], rel=0.1)
+    assert [report.earlier for report in reports[1:3]] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ({"response": {"type": "error", "error": {"type": "overloaded_error"}}}, "failed"),
+        ({"response": {"error": {"message": "Slow down", "code": "rate_limit_exceeded"}}}, "failed"),
+        ({"response": {"object": "response", "status": "failed", "usage": None}}, "failed"),
+        ({"response": [{"type": "response.created"}, {"type": "response.failed"}]}, "failed"),
+        ({"response": [{"error": {"code": 503, "status": "UNAVAILABLE"}}]}, "failed (503)"),
+        ({"response": {"message": "Too many requests"}}, "failed"),
+        ({"response": {"Error": {"Code": "Throttling"}, "ResponseMetadata": {"HTTPStatusCode": 429}}}, "failed (429)"),
+        ({"response": [{"throttlingException": {"message": "Wait"}}]}, "failed"),
+        ({"response": 'event: error\r\ndata: {"type": "error"}\r\n\r\n', "status": 200}, "failed"),
+        ({"response": '{"error": "no"}', "status": 529}, "failed (529)"),
+        ({"error": "Timed out"}, "failed"),
+        ({"response": {"id": "a", "status": "completed", "error": None}}, "cold-start"),
+        ({"response": [{"message": {"usage": claude_usage(0, size(0))}}, {"type": "error"}]}, "cold-start"),
+    ],
+)
+def test_an_error_reply_caches_nothing_unless_it_counts_its_input(tmp_path, reply, outcome):
+    first, second = surveyed(tmp_path, [line(body("a", 0), 0, **reply), line(body("a", 0), 30, 0, size(0))]).reports
+    assert tables.outcome_text(first) == outcome
+    assert second.cause == ("cold-start" if first.call.failed else "provider-miss")
+
+
+def test_first_calls_to_other_models_are_no_fall_in_the_hit_rate(tmp_path):
+    lines = [line(body("a", turn), turn * 9, turn and size(turn - 1), size(turn)) for turn in range(3)]
+    for turn, model in enumerate(("claude-opus-4-1", "claude-sonnet-4-0"), 3):
+        lines.append(line(body("a", turn) | {"model": model}, turn * 9, 0, size(turn)))
+    assert tables.headline(surveyed(tmp_path, lines)) == "2 calls missed. The largest loss began at call 4: model."
 
 
 def test_an_edit_that_retires_the_old_prompt_is_blamed_once(tmp_path):

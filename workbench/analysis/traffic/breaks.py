@@ -21,7 +21,7 @@ def break_between(earlier: Prompt, later: Prompt, earlier_index: int) -> Miss | 
     fault = comparison.fault
     if fault is None or comparison.verdict is Verdict.UNCACHED or later.rejections:
         return None
-    where = f" at {fault.where}" if fault.where else ""
+    where = f" at {fault.where}" if fault.where and fault.where != fault.cause else ""
     return Miss(
         fault.cause,
         f"It breaks from {call_name(earlier_index)}{where}: {fault.what}.",

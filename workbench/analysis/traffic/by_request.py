@@ -8,6 +8,7 @@ from typing import NamedTuple
 from workbench.analysis.compare.question import SHARED_TOKENS_ALLOWED
 from workbench.analysis.traffic.lineage import Kin
 from workbench.analysis.traffic.report import CallReport, Miss
+from workbench.analysis.traffic.variants import Variant
 from workbench.analysis.traffic.wording import call_name, too_late
 from workbench.cache.outcome import Outcome
 from workbench.cache.prompt import Prompt
@@ -15,6 +16,7 @@ from workbench.core.call import Call
 from workbench.core.cause import Cause
 from workbench.core.figures import count, estimate
 from workbench.core.rules import Matching
+from workbench.core.text import common_prefix_length
 from workbench.core.tree import place, pointer
 from workbench.core.usage import Usage
 
@@ -24,6 +26,8 @@ NOISE = 32
 _MEASURED_SLACK, _ESTIMATE_SLACK, _BEST_EFFORT_SLACK = 0.02, 0.1, 0.25
 # Seconds to the first token of a prompt that is being cached, where the log does not say.
 _LEAST_WAIT = 1
+# No line that is moved lets two calls share a cache across these.
+_APART = (Cause.MODEL, Cause.CACHE_KEY, Cause.SETTING, Cause.TOOL_SET)
 
 
 class Footprint(NamedTuple):
@@ -46,6 +50,7 @@ class Earlier:
     report: CallReport
     footprint: Footprint
     find_break: Callable[[Prompt], Miss | None]
+    prompt: Callable[[], Prompt]
 
 
 def _estimated_size(outcome: Outcome, blocks: int, tokens: int) -> int:
@@ -83,6 +88,21 @@ class Diagnosis:
         if self.read_nothing:
             return self._uncached() or Miss(Cause.COLD_START, "Nothing earlier in the log had cached this prefix.")
         return None
+
+    def stray_line(self, variant: Variant, other: Earlier, miss: Miss) -> Miss | None:
+        """In place of `miss`: the line without which this call would have read the other's entry."""
+        prompt = self.outcome.prompt
+        readable = min(variant.shared, other.footprint.stored) // prompt.rules.step * prompt.rules.step
+        answered = self.call.time is None or self.seconds >= variant.since + _LEAST_WAIT
+        if not (answered and prompt.stores) or readable * self._scale < prompt.rules.minimum:
+            return None
+        broken = other.find_break(prompt)
+        if broken is None or broken.cause in _APART:
+            return None
+        advice = f"But for that, it would have read the {estimate(round(readable * self._scale))} tokens they share."
+        found = self._miss(replace(broken, sentence=f"{broken.sentence} {advice}"), readable)
+        # A long conversation that has expired loses more by that than by its system prompt.
+        return found if found.tokens >= max(SHARED_TOKENS_ALLOWED, miss.tokens / 2) else None
 
     @cached_property
     def footprint(self) -> Footprint:
@@ -216,7 +236,7 @@ class Diagnosis:
         if observed and observed.write:
             return None
         if not prompt.stores:
-            return self._no_breakpoint()
+            return self._miss(self._no_breakpoint(), self._forgone())
         marked = _marked_size(prompt)
         size = round((marked or prompt.tokens) * self._scale)
         refused = bool(marked and observed and observed.write == 0)
@@ -225,6 +245,16 @@ class Diagnosis:
         if refused:
             return Miss(Cause.PROVIDER_MISS, "The request asked for caching, but the provider wrote nothing.")
         return None
+
+    def _forgone(self) -> int:
+        """What it would have read had the earlier call, and this one, asked for caching."""
+        earlier, prompt = self.earlier, self.outcome.prompt
+        if earlier is None or prompt.rules.matching is Matching.NONE:
+            return 0
+        if self.seconds - earlier.report.seconds > prompt.lifetime.seconds:
+            return 0
+        shared = prompt.tokens_before(common_prefix_length(earlier.prompt().keys, prompt.keys))
+        return shared if shared * self._scale >= prompt.rules.minimum else 0
 
     def _no_breakpoint(self) -> Miss:
         rules = self.outcome.prompt.rules

@@ -32,6 +32,10 @@ class Hindsight:
         if kin and not kin.continues and kin.visit.head != visit.head:
             self._forks[visit.index] = _Fork(visit, kin, read_nothing)
 
+    def settle(self, visit: Visit) -> None:
+        """Its miss stands, whichever prompts stay in use."""
+        self._forks.pop(visit.index, None)
+
     def see(self, report: CallReport) -> None:
         if report.miss and report.cause is Cause.VOLATILE_VALUE:
             self._last_tick[report.call.scope, report.miss.place] = report.seconds
@@ -41,7 +45,7 @@ class Hindsight:
         if miss is None:
             return report
         if miss.adds_volatile and self._last_tick.get((report.call.scope, miss.place), -1) >= report.seconds:
-            sentence = f"{miss.sentence} It holds a value that changes in later calls."
+            sentence = f"{miss.sentence} The new text holds a value that changes in later calls."
             return replace(report, miss=replace(miss, cause=Cause.VOLATILE_VALUE, sentence=sentence))
         if fork and miss.cause in _DELIBERATE and self._stands_apart(fork, report):
             where, other = f" at {miss.place}" if miss.place else "", call_name(fork.kin.visit.index)

@@ -16,6 +16,8 @@ _EDGE = 100
 # An edit touches few blocks. Where more than these are new, the rest are taken to be new indeed.
 _BLOCKS_WEIGHED = 8
 _ALIKE, _ALL_BUT_THE_SAME = 0.5, 0.9
+# In tokens: what is still a line or two, and what is long enough to be worth moving them for.
+_SHORT, _LONG = 100, 1000
 
 
 class Overlap(NamedTuple):
@@ -63,10 +65,38 @@ def template_of(outline: Outline) -> int:
 def signatures(outline: Outline) -> Iterator[Hashable]:
     """Traits of the head, of which one edit leaves some unchanged."""
     yield frozenset(outline.blocks[index].name for index in outline.section(Section.TOOLS))
-    if texts := [text for index in outline.section(Section.SYSTEM) if (text := outline.blocks[index].text)]:
-        longest = max(texts, key=len)
+    if longest := _longest_system_text(outline):
         yield longest[:_EDGE]
         yield longest[-_EDGE:]
+
+
+def ending_of(outline: Outline) -> str:
+    """A trait of the system prompt that a line near its start leaves unchanged."""
+    return _longest_system_text(outline)[-_EDGE:]
+
+
+def shared_behind_a_line(earlier: Outline, prompt: Prompt) -> int:
+    """The tokens that two heads share, if all that parts them is a short stretch ahead of a long text; else 0."""
+    heads = head_of(earlier), head_of(prompt.outline)
+    same = common_prefix_length(*([block.digest for block in head] for head in heads))
+    theirs, mine = ("\n".join(map(_content, head[same:])) for head in heads)
+    if not mine:
+        return 0
+    whole = prompt.tokens_before(len(heads[1]))
+    density = (whole - prompt.tokens_before(same)) / len(mine)
+    start = common_prefix_length(mine, theirs)
+    if (len(mine) - start) * density < _LONG or abs(len(mine) - len(theirs)) * density > _SHORT:
+        return 0
+    # The stretch between the first and last difference, or only its own clauses where a name recurs.
+    stretch = len(mine) - start - common_prefix_length(mine[start:][::-1], theirs[start:][::-1])
+    known = set(_clauses(theirs))
+    own = sum(len(clause) for clause in _clauses(mine) if clause not in known)
+    differing = min(stretch, own) * density
+    return whole - round(differing) if own and differing <= _SHORT else 0
+
+
+def _longest_system_text(outline: Outline) -> str:
+    return max((outline.blocks[index].text or "" for index in outline.section(Section.SYSTEM)), key=len, default="")
 
 
 def _likeness(first: Block, second: Block) -> float:

@@ -11,15 +11,17 @@ from workbench.analysis.traffic.breaks import break_between
 from workbench.analysis.traffic.by_request import Diagnosis, Earlier, Footprint, rejection
 from workbench.analysis.traffic.context import NO_CONTEXT, Context
 from workbench.analysis.traffic.hindsight import Hindsight
-from workbench.analysis.traffic.lineage import Kin, Lineage
+from workbench.analysis.traffic.lineage import Kin, Lineage, Visit
 from workbench.analysis.traffic.outlines import Outlines
 from workbench.analysis.traffic.pricing import priced
-from workbench.analysis.traffic.report import CallReport, Miss
+from workbench.analysis.traffic.report import EDITS, CallReport, Miss
+from workbench.analysis.traffic.variants import Variants
 from workbench.cache.prepare import prepare
 from workbench.cache.prompt import Prompt
 from workbench.cache.rulebook import rules_for, rules_of
 from workbench.cache.simulator import Simulator
 from workbench.core.call import Call
+from workbench.core.cause import Cause
 from workbench.core.errors import WorkbenchError
 from workbench.core.usage import Usage
 
@@ -33,6 +35,7 @@ class Replay:
     def __init__(self) -> None:
         self._simulator, self._outlines, self._hindsight = Simulator(), Outlines(), Hindsight()
         self._lineages: dict[str, Lineage] = {}
+        self._variants: dict[str, Variants] = {}
         self._reports: dict[int, CallReport] = {}
         self._footprints: dict[int, Footprint] = {}
         self._prompts: OrderedDict[int, Prompt] = OrderedDict()
@@ -80,14 +83,19 @@ class Replay:
         outcome = self._simulator.send(prompt, report.seconds, call.scope, call.observed)
         if call.scope not in self._lineages:
             self._lineages[call.scope] = Lineage(self._outlines.of)
+            self._variants[call.scope] = Variants(self._outlines.of)
         visit, kin = self._lineages[call.scope].place(outcome, report.index, report.seconds)
         earlier = self._earlier(kin) if kin else None
         diagnosis = Diagnosis(call, report.seconds, outcome, earlier)
         miss = diagnosis.miss()
         self._hindsight.see_head(call.scope, visit, kin, diagnosis.read_nothing)
+        continued = earlier.report if earlier and earlier.kin.continues else None
+        if miss and (stray := self._stray_line(diagnosis, visit, miss)):
+            miss, earlier = stray
+            self._hindsight.settle(visit)
+        self._variants[call.scope].remember(prompt, visit)
         self._footprints[report.index] = diagnosis.footprint
         self._keep(report.index, prompt)
-        continued = earlier.report if earlier and earlier.kin.continues else None
         related = continued or (miss.tokens if miss else outcome.usage.read)
         return replace(
             report,
@@ -100,10 +108,23 @@ class Replay:
             doubts=outcome.doubts,
         )
 
+    def _stray_line(self, diagnosis: Diagnosis, visit: Visit, miss: Miss) -> tuple[Miss, Earlier] | None:
+        """What looks like a tenant's cold start or expiry may be one line that keeps it from a live entry."""
+        variants, earlier = self._variants[diagnosis.call.scope], diagnosis.earlier
+        forks = miss.cause in EDITS and earlier and not earlier.kin.continues and earlier.kin.visit.head != visit.head
+        # An expiry under a head that is new, as with a clock, already names the change.
+        returns = miss.cause is Cause.EXPIRED and variants.has_seen(visit)
+        if forks or returns or (miss.cause is Cause.COLD_START and not miss.tokens):
+            for variant in variants.of(diagnosis.outcome.prompt, visit):
+                other = self._earlier(Kin(variant.visit, False, variant.shared))
+                if found := diagnosis.stray_line(variant, other, miss):
+                    return found, other
+        return None
+
     def _earlier(self, kin: Kin) -> Earlier:
         report = self._reports[kin.visit.index]
         footprint = self._footprints.get(report.index, Footprint())
-        return Earlier(kin, report, footprint, partial(self._break_since, report))
+        return Earlier(kin, report, footprint, partial(self._break_since, report), partial(self._prompt, report))
 
     def _by_usage(self, report: CallReport) -> CallReport:
         call, context = report.call, report.context

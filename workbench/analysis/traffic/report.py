@@ -109,7 +109,8 @@ class CallReport:
         if self.miss:
             return self.miss.sentence
         if self.call.failed:
-            return f"The call failed with status {self.call.status}, so it cached nothing."
+            status = f" with status {self.call.status}" if self.call.status else ""
+            return f"The call failed{status}, so it cached nothing."
         if self.fault:
             return f"The request cannot be read: {self.fault}."
         if self.predicted or (self.earlier is not None and self.observed):

@@ -89,8 +89,11 @@ def _fall(timeline: Sequence[CallReport], estimated: bool) -> CallReport | None:
     mean = reads[-1] / sizes[-1]
     last = max(range(len(rated) - 1), key=lambda position: reads[position] - mean * sizes[position])
     before, after = reads[last] / sizes[last], (reads[-1] - reads[last]) / (sizes[-1] - sizes[last])
+    # The first call to a model, or in a scope, has nothing to read.
+    firsts = {(report.call.scope, report.model): report.index for report, _, _ in reversed(rated)}
+    low = {report.index for report, read, size in rated[last + 1 :] if read / size <= before - _LEAST_FALL}
     # One miss near the end of a log also lowers the rate of the few calls from there on.
-    lasts = sum(read / size <= before - _LEAST_FALL for _, read, size in rated[last + 1 :]) > 1
+    lasts = len(low.difference(firsts.values())) > 1
     return rated[last + 1][0] if lasts and before - after >= _LEAST_FALL else None
 
 

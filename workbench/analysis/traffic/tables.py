@@ -61,7 +61,9 @@ def call_cells(report: CallReport, time_form: str = DATE_AND_TIME) -> list[str]:
 def outcome_text(report: CallReport) -> str:
     if report.miss:
         return report.miss.name
-    return f"failed ({report.call.status})" if report.call.failed else "unreadable" if report.fault else ""
+    if report.call.failed:
+        return f"failed ({report.call.status})" if report.call.status else "failed"
+    return "unreadable" if report.fault else ""
 
 
 def cost_text(totals: Totals) -> str:
@@ -76,7 +78,7 @@ def lost_text(amount: float | None) -> str:
 
 
 def cause_title(name: str, place: str) -> str:
-    return f"{name} at {place}" if place else name
+    return f"{name} at {place}" if place not in ("", name) else name
 
 
 def loss_summary(loss: Loss) -> str:

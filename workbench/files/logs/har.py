@@ -9,6 +9,7 @@ from workbench.cache.rulebook import provider_at
 from workbench.core.call import Call
 from workbench.core.tree import Json, JsonObject, get
 from workbench.dialects.reply import Reply
+from workbench.files.logs.failures import status_of
 from workbench.files.logs.reader import Reader
 from workbench.files.logs.values import addressed, count_at, moment, number_at, objects_at, parsed, reply_of, text_at
 
@@ -37,7 +38,8 @@ class HarReader(Reader):
         headers = [(text_at(each, "name"), each.get("value")) for each in objects_at(record, "request", "headers")]
         streamed = "stream" in text_at(record, "response", "content", "mimeType")
         wait = number_at(record, "timings", "wait") if streamed else None
-        status = count_at(record, "response", "status")
+        answer = "" if reply.usage else _content(get(record, ("response", "content"))).decode("utf-8", "replace")
+        status = status_of(count_at(record, "response", "status"), answer, reply.usage)
         call = Call(
             request=self.ledger.request(body, url, headers),
             observed=reply.usage,

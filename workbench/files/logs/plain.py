@@ -13,6 +13,7 @@ from workbench.dialects.detect import BODY_KEYS
 from workbench.dialects.reply import read_reply
 from workbench.dialects.usage import read_usage
 from workbench.files.credentials import without_credentials
+from workbench.files.logs.failures import status_of
 from workbench.files.logs.reader import Reader
 from workbench.files.logs.values import addressed, count_at, moment, number_at, reply_of, text_at
 from workbench.files.requests import public_url
@@ -36,12 +37,13 @@ class PlainReader(Reader):
             self.ledger.add(Call(self.ledger.request(record)))
             return
         reply = reply_of(record["response"]) if "response" in record else read_reply(record)
-        scope = record.get("scope")
+        scope, observed = record.get("scope"), reply.usage or _own_usage(record)
+        answer = record.get("response") or {"error": record.get("error")}
         call = Call(
             request=self._request(record),
-            observed=reply.usage or _own_usage(record),
+            observed=observed,
             time=self._time(record),
-            status=count_at(record, "status"),
+            status=status_of(count_at(record, "status"), answer, observed),
             scope="" if scope is None else str(scope),
             model=reply.model or text_at(record, "model") or None,
             provider=text_at(record, "provider") or None,
