@@ -58,6 +58,13 @@ def test_the_example_is_labelled_and_has_each_kind_of_miss(qtbot, view):
     assert (names[0], set(names[1:])) == ("volatile-value", {"provider-miss", "expired", "cold-start"})
 
 
+def test_a_long_headline_wraps(qtbot, load):
+    headline = load(LINES).headline
+    headline.setText(headline.text() * 2)
+    qtbot.waitUntil(lambda: headline.height() >= headline.heightForWidth(headline.width()))
+    assert headline.heightForWidth(headline.width()) >= 2 * headline.fontMetrics().height()
+
+
 def test_a_log_opens_where_the_hit_rate_fell_one_click_from_compare(qtbot, load, workspace):
     page = load(LINES)
     assert page.details.title.text() == "Call 13"

@@ -48,6 +48,17 @@ def test_the_advice_follows_the_pattern_as_it_is_typed(qtbot, workspace, panel):
     wait_for_advice(qtbot, panel, Key.NONE)
 
 
+def test_titles_wrap_in_a_narrow_table(qtbot, workspace, panel):
+    workspace.add(LAYOUT, "manual")
+    panel.show()
+    wait_for_advice(qtbot, panel, Key.LONG)
+    table, wide = panel.table, panel.table.height()
+    table.setFixedWidth(430)
+    qtbot.waitUntil(lambda: table.height() > wide)
+    assert all(table.rowHeight(line) >= table.sizeHintForRow(line) for line in range(table.rowCount()))
+    assert table.verticalHeader().length() <= table.viewport().height()
+
+
 def test_a_log_takes_over_and_is_simulated_only_on_show(qtbot, workspace, panel):
     workspace.add(LAYOUT, "manual")
     start = datetime(2026, 12, 1, tzinfo=UTC)

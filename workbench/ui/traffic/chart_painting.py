@@ -157,7 +157,14 @@ def _paint_pauses(painter: QPainter, plot: Plot) -> None:
             free = x + painter.fontMetrics().horizontalAdvance(label) + 8
             painter.setPen(QPen(theme().muted, 1, Qt.PenStyle.DotLine))
             painter.drawLine(QPointF(x, plot.bars.top()), QPointF(x, plot.bars.bottom()))
-            painter.drawText(QPointF(x + 4, plot.bars.top() + 12), label if free <= plot.width else "")
+            if free <= plot.width:
+                _paint_tag(painter, QRectF(x + 1, plot.bars.top() - 4, free - x - 2, 14), label)
+
+
+def _paint_tag(painter: QPainter, area: QRectF, label: str) -> None:
+    """On a ground of its own, as a bar may reach this high."""
+    painter.fillRect(area, theme().surface)
+    painter.drawText(area, _Align.AlignCenter, label)
 
 
 def _paint_times(painter: QPainter, plot: Plot) -> None:

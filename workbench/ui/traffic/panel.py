@@ -101,7 +101,7 @@ class Findings(QWidget):
         start = Button(f"From {call_name(began.index)}", partial(self.chosen.emit, began.index), flat=True)
         title = row(ElidedLabel(loss.name, "strong"), None, lost)
         title.setContentsMargins(0, 0, 9, 0)
-        place = [ElidedLabel(f"at {loss.place}", "small")] if loss.place else []
+        place = [ElidedLabel(f"at {loss.place}", "small")] if loss.place not in ("", loss.name) else []
         return Callout(title, *place, row(extent, None, start), tone=tone)
 
 

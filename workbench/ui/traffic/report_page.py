@@ -14,7 +14,7 @@ from workbench.ui.traffic.call_table import CallTable
 from workbench.ui.traffic.chart import Chart
 from workbench.ui.traffic.panel import CallDetails, Findings, can_compare, can_open
 from workbench.ui.traffic.study import Study
-from workbench.ui.widgets import Button, Card, ElidedLabel, Heading, Label, StatTile, ViewFrame, row
+from workbench.ui.widgets import Button, Card, Heading, Label, StatTile, ViewFrame, row
 from workbench.ui.workspace import Workspace
 
 _TILES = ("Hit rate", "Cost", "With no cache", "Lost to misses", "First token")
@@ -28,7 +28,7 @@ class ReportPage(ViewFrame):
         self.study: Study | None = None
         self.report: CallReport | None = None
         self.tiles = {caption: StatTile(caption) for caption in _TILES}
-        self.headline, self.chart = ElidedLabel(kind="strong"), Chart()
+        self.headline, self.chart = Label(kind="strong", wrap=True), Chart()
         self.calls, self.breakdown, self.below = CallTable(), Breakdown(), QStackedWidget()
         self.details, self.findings = CallDetails(), Findings()
         self._lay_out()
@@ -45,7 +45,10 @@ class ReportPage(ViewFrame):
         self.chart.zoom_changed.connect(whole.setVisible)
         self.chart.zoom_changed.connect(hint.setHidden)
         hint.setMinimumHeight(whole.sizeHint().height())
-        chart = Card(row(self.headline, None, hint, whole), self.chart, spacing=2)
+        top = row(self.headline, hint, whole)
+        top.setStretch(0, 1)
+        chart = Card(top, spacing=2)
+        chart.body.addWidget(self.chart, 1)
         chart.body.setContentsMargins(14, 6, 14, 8)
         chart.setMaximumHeight(340)
         self.below.addWidget(self.calls)
