@@ -1,5 +1,6 @@
 import json
 import random
+import textwrap
 from collections import Counter
 from dataclasses import replace
 
@@ -74,6 +75,82 @@ def test_a_moved_line_joins_the_question_s_message():
 def test_a_value_takes_along_the_lines_that_explain_it(passage):
     head = words(40, 3) + ".\n"
     assert texts(optimise(conversation(CLAUDE, head + passage + MANUAL)).layout)[:2] == [head + MANUAL, passage]
+
+
+RULES = "".join(f"- Rule {number}: {words(12, number)}.\n" for number in range(200))
+TABLE = "| key | value |\n|---|---|\n| Current time | 2027-03-09 14:03 |\n| Store | Seoul |\n"
+NOW = "2027-03-09 14:03:22"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("ahead", "moved", "behind"),
+    [
+        ("", f"You are a clerk. The current time is {NOW}. Do not\nissue refunds without approval.\n\n", ""),
+        ("", f"The current time is {NOW}. Never give\nVIP customers a refund. Ask\nfirst.\n", "Be brief.\n"),
+        ("", f"{CLOCK}. Refuse\nrefunds.\n", "Be brief.\n"),
+        ("", f"Note: the current time is {NOW} so refuse every\nrefund.\n", ""),
+        ("", f"The current time is {NOW}\nand the shop is closed.\n", ""),
+        ("", "The time is 2:03 p.m.\nand the shop is closed.\n", ""),
+        ("Be brief.\n", f"Never give\nrefunds. The current time is {NOW}.\n", "Be kind.\n"),
+        ("Be brief.\n", f"The current time is\n{NOW}. Ask, e.g.\nMina.\n", ""),
+        ("1. Greet.\n", f"2. The current time is {NOW}, so if it is\n   late say so.\n   Be kind.\n", "3. Go.\n"),
+        ("- Greet\n", f"- Watch the clock.\n  The current time is {NOW}.\n", "- Go\n"),
+        ("", f"현재 시각은 {NOW}입니다. 관리자 승인 없이는\n환불하지 마세요.\n", "짧게 답하세요.\n"),
+        ("짧게 답하세요\n", f"승인 없이 환불\n처리를 하지 마세요. 현재 시각은 {NOW}입니다\n", "존댓말을 쓰세요\n"),
+        ("", f"現在時刻は{NOW}です。承認なしに返金\nしないでください。\n", ""),
+        ("You are a clerk\n", f"{CLOCK}\n", "be brief.\n"),
+        ("You are a clerk\n", f"The current time is {NOW}\n", "You answer briefly.\n"),
+        ("shop: north\n", f"current_time: {NOW}\n", "tier: gold\n"),
+        ("매장: 서울\n", f"현재 시각: {NOW}\n", "짧게 답하세요.\n"),
+        ("", f'Context:\n```json\n{{\n  "now": "{NOW}",\n  "tier": 2\n}}\n```\n', ""),
+        ("Be brief.\n", f"Facts:\n\n{TABLE}\n", ""),
+        ("", f"The current time is {NOW}, so do not sell:\n- wine\n- beer\n\n", ""),
+        ("Be brief.\n", f"Important: never give\nrefunds. The current time is {NOW}.\n", ""),
+        ("Be brief.\n", f"The current time is {NOW}.\nIf that is late, say so.\n", "Be kind.\n"),
+        ("Be brief.\n", f"Do not:\n- swear\n- say that the current time is {NOW}\n- guess\n\n", ""),
+        ("Context:\n- shop: north\n", f"- current time: {NOW}\n", "- tier: gold\n"),
+        ("Be brief. " * 120, f"The current time is {NOW}, so do not\nsell wine.\n", ""),
+        ("", f"The current time is {NOW}. ", "Never break these rules:\n"),
+        ("You are a clerk. ", f"The current time is\n{NOW}. ", "Do not\n" + "give refunds. Do not\n" * 60 + "lie.\n"),
+    ],
+)
+def test_no_sentence_list_item_or_table_is_cut(ahead, moved, behind, line_end):
+    ahead, moved, behind = (each.replace("\n", line_end) for each in (ahead, moved, behind + RULES))
+    result = optimise(conversation(CLAUDE, ahead + moved + behind))
+    assert texts(result.layout)[:2] == [ahead + behind, moved]
+    assert optimise(result.layout).changes == ()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_paragraph_keeps_its_sentences_at_any_width(seed):
+    chance = random.Random(seed)
+    said = [
+        "Do not issue refunds to VIP customers in Seoul without a manager's approval.",
+        "Never quote prices from Acme Corp or its partners.",
+        "Be brief!",
+        "관리자 승인 없이는 환불 처리를 하지 마세요.",
+        "Remember this: gift cards cannot be returned.",
+    ]
+    for _ in range(25):
+        sentences = [*chance.choices(said, k=chance.choice([2, 6, 30])), "The time is 14:03:22, so plan for that."]
+        chance.shuffle(sentences)
+        paragraph = textwrap.fill(" ".join(sentences), chance.randrange(40, 121))
+        blocks = texts(optimise(conversation(CLAUDE, f"{paragraph}\n\n{RULES}")).layout)[:-1]
+        kept = " ".join(" | ".join(blocks).split())
+        assert all(kept.count(each) == sentences.count(each) for each in sentences), paragraph
+        assert "14:03" not in blocks[0], paragraph
+
+
+@pytest.mark.parametrize(
+    ("head", "reason"),
+    [(TABLE + "| Aisle | Pans |\n" * 80, "long table"), (f"The current time is {NOW}, so do not:\n", "or list")],
+    ids=["table", "list"],
+)
+def test_what_is_too_long_to_move_whole_is_left_with_the_reason(head, reason):
+    result = optimise(conversation(CLAUDE, head + RULES))
+    assert texts(result.layout)[0] == head + RULES
+    assert reason in result.notes[0]
 
 
 def test_a_clock_that_ends_one_long_line_is_split_off_where_it_stands():

@@ -113,11 +113,9 @@ class _Separation:
     def _passages(self) -> list[Passage]:
         if self.draft.layout.note(self.index).file:
             return []
-        found = passages(self.text, self.values)
-        carried = [each for each in found if self._longest_line(each) <= LONG_LINE]
-        if carried != found:
-            title = self.draft.title(self.index)
-            self.draft.notes.append(f"A long line of {title} cannot be split safely: give what changes its own line.")
+        carried, obstacles = passages(self.text, self.values)
+        if obstacles:
+            self.draft.notes.append(obstacles[0].format(self.draft.title(self.index)))
         elif carried and not (self.travels and carried[-1].rate is Rate.CALL):
             last = carried[-1]
             if len(self.text) - last.end + _stable_size(self.draft, self.later, last.rate) < WORTH_MOVING:

@@ -64,7 +64,7 @@ def _cut(layout: Layout, index: int, chosen: Sequence[Passage]) -> tuple[Layout,
 
 def _taken(draft: Draft, index: int, chosen: Sequence[Passage], lines: str) -> str:
     if not all(is_whole_lines(draft.layout.outline.blocks[index].text or "", passage) for passage in chosen):
-        return f"Split {_quoted(lines)} off a long line of {draft.title(index)}, and moved it"
+        return f"Split {_quoted(lines)} off a line of {draft.title(index)}, and moved it"
     count = plural(len([line for line in lines.split("\n") if line.strip()]), "line")
     return f"Moved {count} ({_quoted(lines)}) from {draft.title(index)}"
 
