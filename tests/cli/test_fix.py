@@ -50,6 +50,37 @@ def test_a_layout_gives_a_layout():
     assert [span.variable for span in fixed.note(1).spans] == ["now"]
 
 
+@pytest.mark.parametrize("options", [["-o", "out.layout.json"], ["-o", "Out.Layout.JSON", "--force"]])
+def test_a_request_is_not_written_under_a_layout_s_name(options, capsys):
+    assert main(["fix", "a.json", *options]) == 2
+    assert "layout's name" in capsys.readouterr().err
+    assert not Path(options[1]).exists()
+
+
+@pytest.mark.parametrize("out", ["out.json", "-"])
+def test_credentials_that_stay_in_the_request_are_pointed_out(out, capsys):
+    server = {"type": "url", "url": "https://mcp.example.com", "name": "shop", "authorization_token": "hush"}
+    Path("mcp.json").write_text(json.dumps({**BODY, "mcp_servers": [server]}))
+    for name, warned in (("a.json", False), ("mcp.json", True)):
+        assert main(["fix", name, "-o", out]) == 0
+        assert ("still holds" in capsys.readouterr().err) is warned
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_body_without_a_model_gets_the_one_it_was_fixed_for(route):
+    body, key = body_of(route, f"{CLOCK}\n{MANUAL}"), "modelId" if route[0] == "bedrock" else "model"
+    del body[key]
+    Path("a.json").write_text(json.dumps(body))
+    assert main(["fix", "a.json", "--model", route[1], "-o", "out.json"]) == 0
+    assert json.loads(Path("out.json").read_bytes())[key] == route[1]
+    assert main(["inspect", "out.json"]) == 0
+
+
+def test_a_body_keeps_the_model_that_it_names(capsys):
+    main(["fix", "a.json", "--model", "claude-haiku-4-5", "-o", "-"])
+    assert json.loads(capsys.readouterr().out)["model"] == BODY["model"]
+
+
 def test_standard_output_gets_only_the_request(capsys):
     main(["fix", "a.json", "-o", "-"])
     out, error = capsys.readouterr()

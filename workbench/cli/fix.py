@@ -18,12 +18,13 @@ from workbench.core import figures
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import uncapitalised
 from workbench.core.layout import Layout
-from workbench.core.request import Request
+from workbench.core.request import Dialect, Request
 from workbench.core.tree import JsonObject
 from workbench.files.atomic import write_atomically
+from workbench.files.credentials import without_credentials
 from workbench.files.importing import Opened, open_file
 from workbench.files.json_text import dump_json
-from workbench.files.layout_file import dump_layout
+from workbench.files.layout_file import SUFFIX, dump_layout
 
 
 def command(
@@ -46,16 +47,20 @@ def command(
     if as_json and out == "-":
         raise WorkbenchError("--json and -o - both want standard output: write to a file")
     opened = common.open_input(file, model, provider, dialect)
+    if out and out.lower().endswith(SUFFIX) and not opened.is_layout:
+        raise WorkbenchError(f"{out}: is a layout's name, but a request gives a request: name it without .layout")
     with common.about(opened.name):
         result = _optimised(overruled(opened.layout, dismiss, grows), tidy or [])
     data = dump_layout(result.layout) if opened.is_layout else _dump_request(result.layout.request)
     if out == "-":
         print_file(data)
+        _warn_of_credentials(opened, "standard output")
         for sentence in (*[each.sentence for each in result.changes], *result.notes):
             warn(one_line(sentence))
         return
     if out is not None:
         _write(Path(out), data, Path(file), opened, force)
+        _warn_of_credentials(opened, out)
     if as_json:
         print_json(_as_json(result, out))
     else:
@@ -74,8 +79,25 @@ def _optimised(layout: Layout, tidy: list[str]) -> Optimisation:
     return replace(result, before=inspect(layout), changes=(*changes, *result.changes)) if changes else result
 
 
+def _warn_of_credentials(opened: Opened, out: str) -> None:
+    body = opened.layout.request.body
+    if not opened.is_layout and without_credentials(body) != body:
+        warn(f"{out}: is a request, ready to send, so it still holds those credentials")
+
+
+def _with_model(request: Request) -> Request:
+    """A body that names no model gets the one that it was fixed for."""
+    if request.named_model or not request.model:
+        return request
+    key = "modelId" if request.dialect is Dialect.BEDROCK_CONVERSE else "model"
+    return replace(
+        request, body={key: request.model, **{name: value for name, value in request.body.items() if name != key}}
+    )
+
+
 def _dump_request(request: Request) -> bytes:
     """The bare body, unless it would then be judged differently: by its URL, say, which may name the model."""
+    request = _with_model(request)
     with_url, bare = rules_for(request), rules_for(replace(request, url=None))
     same = (with_url.provider, with_url.model) == (bare.provider, bare.model)
     around = {"url": request.url, "headers": dict(request.headers), "cached_content": request.cached_content}
