@@ -89,6 +89,12 @@ FIXED = re.compile(
 )
 """Earlier in the sentence, these make a value an example or a matter of record."""
 
+FIXED_AFTER = re.compile(
+    r"[\"'”’`)」 ]{0,3}(?:(?:[와과] )?같[은이]|처럼|(?:의 )?(?:형식|형태|포맷|양식|꼴)|のよう|の?(?:形式|フォーマット)"
+    r"|这样|這樣|的?格式|format\b)(?![:：])"
+)
+"""Straight after a value, these make it an example. Korean and Japanese put the word there."""
+
 OWN_FORMAT = re.compile(r"(?<=current )([^:]*)\bformat(?=\)?: *$)")
 """As in `Current time (ISO format):`, which is no example."""
 

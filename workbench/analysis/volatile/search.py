@@ -70,7 +70,7 @@ class _Piece:
         kept: list[Volatile] = []
         found = [*self.cued, *self._named_ids(), *self._bare_values(), *self._scratch_folders()]
         for each in sorted(found, key=lambda each: (each.start, -each.end)):
-            if (not kept or kept[-1].end <= each.start) and not self._is_example(each.start):
+            if (not kept or kept[-1].end <= each.start) and not self._is_example(each.start, each.end):
                 kept.append(each)
         return _without_series(self.text, kept)
 
@@ -223,8 +223,9 @@ class _Piece:
     def _sentence_before(self, position: int) -> str:
         return _SENTENCE_END.split(self.text[max(0, position - 100) : position])[-1]
 
-    def _is_example(self, position: int) -> bool:
-        if cues.FIXED.search(cues.OWN_FORMAT.sub(r"\1", self._sentence_before(position))):
+    def _is_example(self, position: int, end: int) -> bool:
+        ahead = self._sentence_before(position)
+        if cues.FIXED.search(cues.OWN_FORMAT.sub(r"\1", ahead)) or cues.FIXED_AFTER.match(self.text, end):
             return True
         before = self.text[max(0, position - 2000) : position]
         if before.rfind("<example") > before.rfind("</example"):
