@@ -32,7 +32,7 @@ def test_another_provider_lists_its_losses_before_anything_changes(bench, qtbot,
 
     def read_and_accept(dialog):
         qtbot.waitUntil(dialog.accept_button.isEnabled, timeout=30_000)
-        assert any("top_k" in dialog.lines.item(row).text() for row in range(dialog.lines.count()))
+        assert "top_k" in dialog.lines.toPlainText()
         assert not bench.document.modified
         dialog.accept_button.click()
 

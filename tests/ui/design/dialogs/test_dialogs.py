@@ -5,6 +5,7 @@ from workbench.core.layout import Rate
 from workbench.files.examples import examples
 from workbench.ui.design.dialogs.assumptions import AssumptionsDialog
 from workbench.ui.design.dialogs.fingerprints import FingerprintsDialog
+from workbench.ui.design.dialogs.preview import PreviewDialog
 from workbench.ui.design.dialogs.prices import PricesDialog
 from workbench.ui.design.dialogs.rules import RulesDialog
 from workbench.ui.design.dialogs.tidy import TidyDialog
@@ -22,7 +23,7 @@ def test_optimise_previews_and_is_one_undo_step(bench, qtbot, dialogs):
     def preview(dialog):
         qtbot.waitUntil(dialog.accept_button.isEnabled, timeout=PATIENCE)
         assert dialog.now.value.text() != dialog.then.value.text()
-        assert "Moved" in dialog.lines.item(0).text()
+        assert "Moved" in dialog.lines.toPlainText()
 
     dialogs.answers = [preview, lambda dialog: (preview(dialog), dialog.accept())]
     bench.view.commands.optimise.trigger()
@@ -30,6 +31,18 @@ def test_optimise_previews_and_is_one_undo_step(bench, qtbot, dialogs):
     bench.view.commands.optimise.trigger()
     assert bench.order == "find refund Rules Manual* Now Question"
     assert bench.document.undo_stack.count() == 1
+
+
+def test_a_long_change_wraps_and_stays_plain_text(bench):
+    lines = ["Moved “오늘은 2026년 12월 30일 수요일입니다.” " * 4, "<b>" + "가" * 200]
+    dialog = PreviewDialog(bench.view, bench.open(), "Optimise layout", "", "Optimise")
+    dialog.offer(None, "", lines)
+    dialog.show()
+    document = dialog.lines.document()
+    assert dialog.lines.toPlainText().split("\n") == lines
+    assert document.size().width() <= dialog.lines.viewport().width()
+    assert all(document.findBlockByNumber(number).layout().lineCount() > 1 for number in range(2))
+    dialog.close()
 
 
 def test_tidy_ups_are_applied_one_after_another(bench, qtbot):

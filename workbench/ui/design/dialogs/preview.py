@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QListWidget, QWidget
+from PySide6.QtGui import QTextBlockFormat, QTextCursor
+from PySide6.QtWidgets import QTextEdit, QWidget
 
 from workbench.core.layout import Layout
 from workbench.ui.document import Document
@@ -12,6 +12,24 @@ from workbench.ui.tasks import Runner
 from workbench.ui.widgets import Dialog, Label, Tone
 
 _Result = TypeVar("_Result")
+_GAP = 10
+
+
+class _Lines(QTextEdit):
+    """Text and not a list, whose rows cut short what they fail to measure."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("What would change")
+        self.setReadOnly(True)
+        self.setTabChangesFocus(True)
+
+    def show_lines(self, lines: Sequence[str]) -> None:
+        self.setPlainText("\n".join(lines))
+        spaced, cursor = QTextBlockFormat(), QTextCursor(self.document())
+        spaced.setBottomMargin(_GAP)
+        cursor.select(QTextCursor.SelectionType.Document)
+        cursor.mergeBlockFormat(spaced)
 
 
 class PreviewDialog(Dialog):
@@ -20,12 +38,7 @@ class PreviewDialog(Dialog):
         self.before = document.layout
         self.after: Layout | None = None
         self.verdict = Label(kind="strong", wrap=True)
-        self.lines = QListWidget()
-        self.lines.setAccessibleName("What would change")
-        self.lines.setWordWrap(True)
-        self.lines.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        self.lines.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.lines.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.lines = _Lines()
         self.body.addWidget(self.verdict)
         self.body.addWidget(self.lines, 1)
         self._document, self._label = document, accept
@@ -40,8 +53,7 @@ class PreviewDialog(Dialog):
         self.after = after
         self.verdict.setText(verdict)
         self.verdict.set_tone(tone)
-        self.lines.clear()
-        self.lines.addItems(lines)
+        self.lines.show_lines(lines)
         self.accept_button.setEnabled(after is not None)
 
     def run(self) -> None:
