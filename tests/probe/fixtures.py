@@ -30,7 +30,10 @@ def wire(monkeypatch):
 
     def handle(request):
         left.append(request)
-        return sandbox.transport().handle_request(request)
+        response = sandbox.transport().handle_request(request)
+        # The sandbox's own request id would give the stand-in away.
+        response.headers.pop("request-id", None)
+        return response
 
     monkeypatch.setattr(guard, "network", lambda endpoint: httpx2.MockTransport(handle))
     return left

@@ -102,9 +102,10 @@ def test_a_cache_warmed_outside_the_log_is_no_miss(tmp_path):
     assert causes(tmp_path, lines) == [None, None]
 
 
-def test_tenants_with_instructions_of_their_own_start_cold(tmp_path):
+@pytest.mark.parametrize("own_tokens", [0, 400])
+def test_tenants_whose_own_prompts_get_hits_start_cold(tmp_path, own_tokens):
     lines = [
-        line(body(name, turn, opening=f"You work for {name}.\n{words(400, name)}\n"))
+        line(body(name, turn, opening=f"You work for {name}.\n{words(own_tokens, name)}\n"))
         for turn in range(3)
         for name in ("Acme", "Birch", "Cobalt")
     ]
@@ -142,7 +143,7 @@ def test_a_name_is_blamed_in_a_block_of_its_own_and_on_a_prefix_cache(tmp_path):
 @pytest.mark.parametrize(
     ("gap", "wanted"),
     [
-        (30, ["cold-start", "text-edit", None, None]),
+        (30, ["cold-start", "cold-start", None, None]),
         (0.1, ["cold-start", "cold-start", None, None]),
         (400, ["cold-start", "expired", "expired", "expired"]),
     ],

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from workbench.analysis.traffic.lineage import Kin, Visit
+from workbench.analysis.traffic.pricing import priced
 from workbench.analysis.traffic.report import EDITS, CallReport, Miss
 from workbench.analysis.traffic.wording import call_name
 from workbench.core.cause import Cause
@@ -20,10 +21,18 @@ class _Fork(NamedTuple):
     read_nothing: bool
 
 
+class _StrayLine(NamedTuple):
+    head: int
+    otherwise: Miss
+    earlier: int | None
+
+
 class Hindsight:
     def __init__(self) -> None:
         self._last_use: dict[tuple[str, int], int] = {}
         self._forks: dict[int, _Fork] = {}
+        self._stray_lines: dict[int, _StrayLine] = {}
+        self._served: set[tuple[str, int]] = set()
         self._last_tick: dict[tuple[str, str], float] = {}
         """When a volatile value last broke the cache, by scope and place."""
 
@@ -32,16 +41,25 @@ class Hindsight:
         if kin and not kin.continues and kin.visit.head != visit.head:
             self._forks[visit.index] = _Fork(visit, kin, read_nothing)
 
-    def settle(self, visit: Visit) -> None:
-        """Its miss stands, whichever prompts stay in use."""
-        self._forks.pop(visit.index, None)
+    def see_stray_line(self, visit: Visit, otherwise: Miss, earlier: int | None) -> None:
+        """A line was blamed in place of `otherwise`, which stands after all if calls with that line do get hits."""
+        self._stray_lines[visit.index] = _StrayLine(visit.head, otherwise, earlier)
+
+    def see_hit(self, scope: str, visit: Visit) -> None:
+        self._served.add((scope, visit.head))
 
     def see(self, report: CallReport) -> None:
         if report.miss and report.cause is Cause.VOLATILE_VALUE:
             self._last_tick[report.call.scope, report.miss.place] = report.seconds
 
     def reconsidered(self, report: CallReport) -> CallReport:
-        miss, fork = report.miss, self._forks.get(report.index)
+        fork = self._forks.get(report.index)
+        if stray := self._stray_lines.get(report.index):
+            if (report.call.scope, stray.head) in self._served:
+                report = priced(replace(report, miss=stray.otherwise, earlier=stray.earlier))
+            else:
+                fork = None
+        miss = report.miss
         if miss is None:
             return report
         if miss.adds_volatile and self._last_tick.get((report.call.scope, miss.place), -1) >= report.seconds:

@@ -91,8 +91,11 @@ class Replay:
         self._hindsight.see_head(call.scope, visit, kin, diagnosis.read_nothing)
         continued = earlier.report if earlier and earlier.kin.continues else None
         if miss and (stray := self._stray_line(diagnosis, visit, miss)):
+            compared = earlier.report.index if earlier and (continued or miss.tokens) else None
+            self._hindsight.see_stray_line(visit, miss, compared)
             miss, earlier = stray
-            self._hindsight.settle(visit)
+        elif not (miss or diagnosis.read_nothing):
+            self._hindsight.see_hit(call.scope, visit)
         self._variants[call.scope].remember(prompt, visit)
         self._footprints[report.index] = diagnosis.footprint
         self._keep(report.index, prompt)
