@@ -94,4 +94,4 @@ def test_a_plan_that_does_not_fit_says_why(plan, b, reason):
 def test_a_replayed_conversation_moves_its_clock_on_every_turn():
     turns = [user("One?"), assistant("One."), user("Two?"), assistant("Two."), user(text("So?", marked=True))]
     run = probed({**CLOCKED, "messages": turns}, SANDBOX, Plan.TURNS)
-    assert [result.observed.read for result in run.results] == [0, 0, 0]
+    assert [result.cause for result in run.results] == [COLD, Cause.VOLATILE_VALUE, Cause.VOLATILE_VALUE]

@@ -1,5 +1,6 @@
 """Gives the things that change their later values. The results are sent by probes, so they stay valid requests."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +17,8 @@ from workbench.dialects.split import FORMATS
 
 Versions = Mapping[Rate, int]
 """How many times the things of each rate have changed."""
+
+_SECONDS = re.compile(r"\d:\d\d:\d\d(?P<fraction>\.\d+)?")
 
 
 class Variation:
@@ -99,7 +102,12 @@ def _detected(value: str, source: Source, version: int) -> str:
 
 
 def _numbered(value: str, version: int) -> str:
-    return value if version == 1 else f"{value}-{version}"
+    """A clock takes the number as a fraction of its second, and so stays a clock."""
+    if version == 1:
+        return value
+    if seconds := _SECONDS.search(value):
+        return f"{value[: seconds.end()]}{'' if seconds['fraction'] else '.'}{version:03}{value[seconds.end() :]}"
+    return f"{value}-{version}"
 
 
 def _reworded(text: str, version: int, noun: str = "Version") -> str:
