@@ -125,9 +125,11 @@ def start():
 
 def window():
     def measured(task, *files):
-        return json.loads(run([*WINDOW, task, *files]).output)
+        runs = [run([*WINDOW, task, *files]) for _ in range(3)]
+        figures = [json.loads(each.output) | {"memory": each.megabytes} for each in runs]
+        return {key: statistics.median(each[key] for each in figures) for key in figures[0]}
 
-    row_move = float(run([*BARE, 5000]).output)
+    row_move = statistics.median(float(run([*BARE, 5000]).output) for _ in range(3))
     small, long, line = (measured("edit", each[0]) for each in (conversations(200), conversations(5000), one_line(10)))
     for act in ("drop", "keystroke"):
         report(f"A {act}, 5,000 blocks, against a row move", long[act], row_move, 2)
@@ -138,11 +140,10 @@ def window():
     report("Longest stall, comparing 5,000 blocks", measured("compare", *conversations(5000))["stall"], row_move, 10)
     report("Longest stall, comparing 10 MB lines", measured("compare", *one_line(10))["stall"], row_move, 10)
     for task, acts in (("edit", ("drop", "keystroke", "stall")), ("compare", ("stall",))):
-        large, base = (run([*WINDOW, task, *conversations(size)]) for size in (30000, 3000))
+        large, base = (measured(task, *conversations(size)) for size in (30000, 3000))
         for act in acts:
-            ours, other = (json.loads(each.output)[act] for each in (large, base))
-            report(f"Window, {task}, ten times the size: {act}", ours, other, 12)
-        report(f"Window, {task}, ten times the size: memory", large.megabytes, base.megabytes, 12, "MB")
+            report(f"Window, {task}, ten times the size: {act}", large[act], base[act], 12)
+        report(f"Window, {task}, ten times the size: memory", large["memory"], base["memory"], 12, "MB")
 
 
 if __name__ == "__main__":

@@ -37,7 +37,8 @@ def decode(data: bytes) -> str:
 
 def parse_json(text: str) -> Json:
     try:
-        return json.loads(text, parse_constant=_finite, parse_float=_finite)
+        # The hook returns to Python after each object, which lets the window's thread run during a long parse.
+        return json.loads(text, parse_constant=_finite, parse_float=_finite, object_hook=lambda value: value)
     except json.JSONDecodeError as error:
         raise BrokenJson(error) from None
     except RecursionError:
