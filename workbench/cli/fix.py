@@ -18,7 +18,7 @@ from workbench.core import figures
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import uncapitalised
 from workbench.core.layout import Layout
-from workbench.core.request import Dialect, Request
+from workbench.core.request import Request
 from workbench.core.tree import JsonObject
 from workbench.files.atomic import write_atomically
 from workbench.files.credentials import without_credentials
@@ -89,7 +89,7 @@ def _with_model(request: Request) -> Request:
     """A body that names no model gets the one that it was fixed for."""
     if request.named_model or not request.model:
         return request
-    key = "modelId" if request.dialect is Dialect.BEDROCK_CONVERSE else "model"
+    key = request.dialect.model_key
     return replace(
         request, body={key: request.model, **{name: value for name, value in request.body.items() if name != key}}
     )

@@ -25,6 +25,11 @@ class Dialect(StrEnum):
     def label(self) -> str:
         return _LABELS[self]
 
+    @property
+    def model_key(self) -> str:
+        """Where a body in this dialect names its model."""
+        return "modelId" if self is Dialect.BEDROCK_CONVERSE else "model"
+
 
 _LABELS = {
     Dialect.ANTHROPIC: "Anthropic Messages",

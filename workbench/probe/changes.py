@@ -93,7 +93,7 @@ def addressed(request: Request, endpoint: Endpoint) -> Draft:
     if without_credentials(request.body) != request.body:
         endpoint.check_carries_key()
     if model := request.named_model or request.model:
-        key = "modelId" if request.dialect is Dialect.BEDROCK_CONVERSE else "model"
+        key = request.dialect.model_key
         body = {name: value for name, value in request.body.items() if name != "modelId" or name == key}
         draft.request = replace(draft.request, body={**body, key: model})
     if request.dialect is Dialect.ANTHROPIC:
