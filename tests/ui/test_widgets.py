@@ -4,8 +4,10 @@ from PySide6.QtGui import QAction, QKeyEvent, QTextDocument
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from workbench.core.usage import Usage
+from workbench.files.settings import Settings
 from workbench.ui.theme import theme
 from workbench.ui.widgets.dialogs import Dialog, ask_text, choose, confirm, show_text
+from workbench.ui.widgets.fold import Fold
 from workbench.ui.widgets.text import ElidedLabel, Label, menu_text, tooltip
 from workbench.ui.widgets.token_bar import TokenBar
 
@@ -88,3 +90,17 @@ def test_a_dialog_is_as_tall_as_its_text(qtbot, words):
     qtbot.addWidget(dialog)
     dialog.show()
     assert dialog.height() == dialog.layout().totalHeightForWidth(dialog.width())
+
+
+def test_a_fold_remembers_the_users_choice_but_not_a_reveal(qtbot):
+    def fold():
+        made = Fold("Details", Label("inside"), Settings(), "details")
+        qtbot.addWidget(made)
+        return made
+
+    first = fold()
+    first.reveal(True)
+    assert (first.is_open, fold().is_open) == (True, False)
+    first.reveal(False)
+    qtbot.mouseClick(first.button, Qt.MouseButton.LeftButton)
+    assert (first.is_open, fold().is_open) == (True, True)

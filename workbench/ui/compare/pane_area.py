@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.core.figures import plural
 from workbench.ui.compare.diff_model import SIDES, B
-from workbench.ui.compare.find_bar import FindBar
+from workbench.ui.compare.finding import PaneFindBar
 from workbench.ui.compare.hex_pane import HexPane, position_words
 from workbench.ui.compare.panes import MIDDLE, OVERVIEW_WIDTH, DiffPanes
 from workbench.ui.compare.side_chooser import SideChooser, SidePicker
@@ -28,7 +28,7 @@ class PaneArea(QWidget):
         self._chooser = chooser
         self.mode = Segmented("What the panes show", ["Cache order", "File bytes"])
         self.panes = DiffPanes()
-        self.find_bar = FindBar(self.panes)
+        self.find_bar = PaneFindBar(self.panes)
         self.counter = ElidedLabel(tone="muted")
         self.notice = Label(CUT_SHORT, tone="written", wrap=True)
         self.notice.hide()

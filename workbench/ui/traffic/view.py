@@ -17,12 +17,12 @@ from workbench.files.logs.example import example_log
 from workbench.files.logs.export import export_calls
 from workbench.files.logs.watching import POLL_SECONDS
 from workbench.report.sentences import worded
+from workbench.ui.reporting import ask_and_report
 from workbench.ui.tasks import STEPS, Job, Runner
 from workbench.ui.theme import theme
 from workbench.ui.traffic.capture import CaptureButton
 from workbench.ui.traffic.loading import CapturedCalls, Feed, LoadedLog, LogFiles, load_log, load_text
 from workbench.ui.traffic.report_page import ReportPage
-from workbench.ui.traffic.reporting import ask_and_report
 from workbench.ui.traffic.what_if import WhatIfPanel
 from workbench.ui.view import View
 from workbench.ui.widgets.containers import EmptyState, column, row, stack
@@ -255,8 +255,11 @@ class TrafficView(View):
         self.page.calls.search.setFocus()
 
     def _report(self) -> None:
+        from workbench.files.report_file import write_report
+
         if loaded := self.page.loaded:
-            ask_and_report(self, self.workspace.estimator, loaded, self._exporter, self.workspace.set_status)
+            write = partial(write_report, self.workspace.estimator, loaded.log, loaded.summary)
+            ask_and_report(self, loaded.title, write, self._exporter, self.workspace.set_status)
 
     def _export(self) -> None:
         loaded = self.page.loaded

@@ -1,14 +1,12 @@
-"""Asks how to write a report on the open log, and writes it off the UI thread."""
+"""Asks how to write a report, and writes it off the UI thread."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.cache.estimator import Estimator
 from workbench.core.errors import WorkbenchError
-from workbench.ui.tasks import Job, Runner, step_reporter
-from workbench.ui.traffic.loading import LoadedLog
+from workbench.ui.tasks import Runner, step_reporter
 from workbench.ui.widgets.dialogs import choose, choose_save_path, show_error
 
 _WITH_QUOTES, _WITHOUT_QUOTES = "Quote the prompts", "Leave prompt text out"
@@ -16,12 +14,17 @@ _ABOUT = "The report has the chart, each cause with the change to make, and what
 
 
 def ask_and_report(
-    parent: QWidget, estimator: Estimator, loaded: LoadedLog, runner: Runner, tell: Callable[[str], object]
+    parent: QWidget,
+    title: str,
+    write: Callable[[Path, bool, Callable[[float], None]], object],
+    runner: Runner,
+    tell: Callable[[str], object],
 ) -> None:
-    from workbench.files.report_file import check_report_path, write_report
+    """`write` runs on a worker. It gets the path, whether to quote prompts, and a function that takes its progress."""
+    from workbench.files.report_file import check_report_path
 
     choice = choose(parent, "Write a report", _ABOUT, [_WITHOUT_QUOTES, _WITH_QUOTES])
-    suggestion = f"{Path(loaded.title).stem}-report.html"
+    suggestion = f"{Path(title).stem}-report.html"
     if not choice or not (path := choose_save_path(parent, "Save the report as .html or .md", suggestion)):
         return
     try:
@@ -29,9 +32,7 @@ def ask_and_report(
     except WorkbenchError as error:
         show_error(parent, "The report was not written", error)
         return
-
-    def write(job: Job) -> None:
-        write_report(estimator, loaded.log, loaded.summary, path, choice == _WITH_QUOTES, step_reporter(job, 0))
-
     tell("Writing the report…")
-    runner.start(write, lambda _: tell(f"Wrote {path.name}"))
+    runner.start(
+        lambda job: write(path, choice == _WITH_QUOTES, step_reporter(job)), lambda _: tell(f"Wrote {path.name}")
+    )
