@@ -18,7 +18,7 @@ from workbench.dialects.block_edits import add_text, parted_calls
 from workbench.dialects.detect import detect
 from workbench.dialects.render import render
 from workbench.dialects.reply import read_reply
-from workbench.dialects.secrets import without_credentials
+from workbench.dialects.secrets import PLACEHOLDER, placeholders_in, without_credentials
 from workbench.dialects.server_tools import media_tokens
 from workbench.dialects.splice import Slot
 from workbench.files.logs import read_logs
@@ -229,6 +229,16 @@ def test_secrets_are_removed_and_results_are_not():
     )
     assert KEY not in json.dumps(public) and "hunter2" not in json.dumps(public)
     assert public["input"][0] == said and public["environment"]["env"]["MODE"] == {"value": "fast"}
+
+
+@pytest.mark.parametrize("line", ["SHOP_API_KEY={}", "export GH_TOKEN='{}'", '{{"apiKey": "{}"}}', "password: {}"])
+def test_a_key_in_an_inline_file_is_removed_and_the_rest_of_the_file_stays(line):
+    rest = "\napi_key = self.settings.api_key\ncommit = 3f786850e387550fdab836ed7e6dc881de23001b\n"
+    public = without_credentials({"environment": {"sources": [{"type": "inline", "content": line.format(KEY) + rest}]}})
+    content = public["environment"]["sources"][0]["content"]
+    assert PLACEHOLDER.sub("", content) == line.format("") + rest
+    assert without_credentials(public) == public
+    assert list(placeholders_in(public)) == [("environment", "sources", 0, "content")]
 
 
 def test_usage_counts_thoughts_tools_and_media():

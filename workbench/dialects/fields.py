@@ -37,6 +37,8 @@ class Holds(Enum):
     """Every string in the field is a secret."""
     ENVIRONMENT = auto()
     """The field maps the names of environment variables to values, and a name says whether its value is secret."""
+    FILE = auto()
+    """The field is the text of a file for the provider's container, such as `.env`, which can assign keys to names."""
     VARIABLES = auto()
     """The field maps names to pieces of the prompt, which are text or links."""
     SERVER = auto()

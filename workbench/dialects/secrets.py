@@ -54,6 +54,7 @@ _KEY_IN_LINK = re.compile(r"(?<=/)bot\d+:[\w-]{30,}|(?<=/)eyJ[\w-]+\.[\w-]+\.[\w
 _WORD = r"(?:[A-Z]?[a-z]{1,15}\d{0,2}|v\d{1,2}[a-z]{0,5}\d?|\d{1,4})"
 _PLAIN_NAME = re.compile(rf"@?{_WORD}(?:[-_.,:]{_WORD}){{0,5}}|.{{0,7}}")
 _OPAQUE = re.compile(r"[\w.+=-]{16,}")
+_ASSIGNMENT = re.compile(r"""(?<![\w-])([\w-]+)["']? *[=:] *["']?(?:Bearer )?([\w.+/=-]{16,})""")
 _ANY_KEY = "eyJ0.X0X0X0.X0X0"
 _BEFORE_KEY = frozenset({"s", "key", "token", "secret"})
 
@@ -180,6 +181,19 @@ def _is_secret_variable(name: str, value: str) -> bool:
     return bool(value and (_ENDS_IN_SECRET.search(_snake(name)) or looks_like_key))
 
 
+def _file_text(text: str, hide: _Hide) -> str:
+    """A file may be code or data, so a value is a secret only if both its name and its look say so."""
+
+    def assignment(found: re.Match[str]) -> str:
+        name, value = found.groups()
+        is_named = _ENDS_IN_SECRET.search(_snake(name)) or _is_secret_name(name)
+        is_secret = is_named and not _PLAIN_NAME.fullmatch(value)
+        return found[0].removesuffix(value) + hide(value, True) if is_secret else found[0]
+
+    scrubbed = _ASSIGNMENT.sub(assignment, text)
+    return text if scrubbed == text else scrubbed
+
+
 def _snake(key: str) -> str:
     return snake_case(key).lower().replace("-", "_")
 
@@ -197,6 +211,8 @@ def _scrub(value: Json, parent: str, key: str, hide: _Hide) -> Json:
             return value
         if around is Holds.ENVIRONMENT:
             return hide(value, True) if _is_secret_variable(key, value) else _url(value, Holds.LINK, hide)
+        if holds is Holds.FILE:
+            return _file_text(value, hide)
         if holds in (Holds.SERVER, Holds.LINK):
             return _url(value, holds, hide)
         return _all_hidden(value, hide) if _is_secret_name(key) else value

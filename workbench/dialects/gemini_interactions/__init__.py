@@ -47,6 +47,7 @@ class GeminiInteractions(GoogleFormat):
         "removed_tools.url": Holds.SERVER,
         "webhook_config.uris": Holds.SERVER,
         "sources.source": Holds.LINK,
+        "sources.content": Holds.FILE,
         "input.result": Holds.PROMPT_OR_PARTS,
     }
     setting_paths = {
