@@ -26,6 +26,14 @@ def test_a_log_and_the_pattern_that_describes_it_agree(files, capsys, arguments)
     assert report["cheapest_by_gap"][1] == {"from": 300, "to": 3600, "key": "long"}
 
 
+def test_a_log_that_cannot_be_read_whole_gives_its_figures_and_fails(files, tmp_path, capsys):
+    with (tmp_path / "log.jsonl").open("a") as log:
+        log.write('\n{"request": {"model": \n')
+    assert main(["whatif", "log.jsonl", "--json"]) == 2
+    out, err = capsys.readouterr()
+    assert json.loads(out)["calls"] == 3 and "incomplete" in err
+
+
 def test_a_request_alone_is_called_every_twenty_minutes(files, capsys):
     assert main(["whatif", "request.json"]) == 0
     out = capsys.readouterr().out

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from workbench.cli.safe_output import warn
 from workbench.session import Session
 
 if TYPE_CHECKING:
@@ -17,6 +18,13 @@ def load_logs(session: Session, paths: list[str], model: str | None, provider: s
         log = session.read_logs(paths, model, provider, progress)
     session.report_problems(log)
     return log
+
+
+def is_incomplete(log: "Log") -> bool:
+    """Says whether a part of the log could not be read, and warns if so. A command that adds up a log then fails."""
+    if not log.complete:
+        warn("the totals are incomplete, as they leave out what could not be read")
+    return not log.complete
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import typer
 
 from workbench.cli.common import CACHE_PROBLEM, FAILED, OK, JsonOption, ModelOption, ProviderOption, SourceOption
 from workbench.cli.log_following import follow
-from workbench.cli.log_loading import collector_paused, load_logs, progress_bar
+from workbench.cli.log_loading import collector_paused, is_incomplete, load_logs, progress_bar
 from workbench.cli.safe_output import one_line, print_json, print_table, say, warn
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import estimate, plural
@@ -99,8 +99,7 @@ def command(
         print_summary(log, summary, split, every_call)
     for sentence in missed:
         warn(sentence)
-    if not log.complete:
-        warn("the totals are incomplete, as they leave out what could not be read")
+    if is_incomplete(log):
         return FAILED
     return CACHE_PROBLEM if missed else OK
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from workbench.cli import common
-from workbench.cli.log_loading import load_logs, progress_bar
+from workbench.cli.log_loading import is_incomplete, load_logs, progress_bar
 from workbench.cli.safe_output import print_json, print_table, say, warn
 from workbench.cli.workload_options import WorkloadOptions
 from workbench.core.durations import parse_duration
@@ -16,6 +16,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Schedule
 from workbench.core.tree import JsonObject
 from workbench.files.importing import IsALog
+from workbench.files.logs import Log
 from workbench.layout.workload.arrivals import SCHEDULES
 from workbench.report import whatif as report
 from workbench.report.sentences import words
@@ -46,20 +47,21 @@ def command(
     *,
     figures: WorkloadOptions,
     as_json: common.JsonOption = False,
-) -> None:
+) -> int:
     """Replay a log, or a pattern of calls to a layout, with other retentions, a heartbeat, pruning or another model."""
     session = Session(warn)
     given = {"every": every and parse_duration(every), "spacing": spacing and parse_duration(spacing)}
     described = _pattern(pattern, {**given, "burst": burst, "repeats": repeats})
     interval = None if heartbeat is None else parse_duration(heartbeat)
     models = [common.provider_and_model(session, target) for target in on or ()]
-    workload = _calls(session, files, described, figures, sample, model, provider)
+    workload, log = _calls(session, files, described, figures, sample, model, provider)
     with progress_bar("Simulating") as progress:
         found = compare_scenarios(workload, interval, models, progress)
     if as_json:
         print_json(report.as_json(found))
     else:
         _print(found)
+    return common.FAILED if log and is_incomplete(log) else common.OK
 
 
 def _pattern(name: str | None, fields: JsonObject) -> Schedule | None:
@@ -79,7 +81,7 @@ def _calls(
     sample: str | None,
     model: str | None,
     provider: str | None,
-) -> ScenarioCalls:
+) -> tuple[ScenarioCalls, Log | None]:
     """Standard input can be read only once, so there a description of the calls says that it is a request."""
     if pattern and figures.calls_per_day:
         raise WorkbenchError("a pattern says how many calls a day there are, so leave out --calls-per-day")
@@ -90,12 +92,12 @@ def _calls(
             usual = None if opened.layout.workload or figures.given else SCHEDULES["steady"]
             with about(opened.name):
                 layout = figures.applied(session.estimator, opened.layout, pattern or usual)
-                return from_layout(session.estimator, layout, sample)
+                return from_layout(session.estimator, layout, sample), None
     if is_described:
         raise WorkbenchError(f"{', '.join(files)}: a log has its own times, so only a request takes a workload")
     log = load_logs(session, files, model, provider)
     with progress_bar("Replaying") as progress, about(", ".join(files)):
-        return from_log(session.estimator, session.replay(log, progress).reports, progress)
+        return from_log(session.estimator, session.replay(log, progress).reports, progress), log
 
 
 def _print(found: ScenarioComparison) -> None:
