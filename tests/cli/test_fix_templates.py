@@ -71,6 +71,15 @@ def test_every_prompt_of_a_file_is_repaired_and_the_old_file_is_kept(run, folder
     assert run("inspect", "bot.py").status == 0
 
 
+def test_another_template_is_backed_up_and_another_kind_of_file_is_left_alone(run, folder):
+    (folder / "old.j2").write_text("An earlier template.")
+    assert "old.j2.bak" in run("fix", "desk.j2", "-o", "old.j2").err
+    assert (folder / "old.j2.bak").read_text() == "An earlier template."
+    refused = run("fix", "desk.j2", "-o", "bot.py")
+    assert (refused.status, (folder / "bot.py").read_text()) == (2, PROGRAM)
+    assert "another kind of file" in refused.err
+
+
 def test_prompt_chooses_one(run):
     assert "Customer: {name}\\n\\n{RULES}" in run("fix", "bot.py", "--prompt", "report", "-o", "-").out
     assert "choose from greet, report" in run("fix", "bot.py", "--prompt", "other").err

@@ -1,6 +1,7 @@
 """`workbench fix`: writes the optimised version, in the form that it was given, and shows it as a diff."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -19,7 +20,7 @@ from workbench.cli.inspect import (
     print_questions,
 )
 from workbench.cli.log_loading import collector_paused, progress_bar
-from workbench.cli.request_output import print_request, write_request
+from workbench.cli.request_output import is_input, make_way, print_request, write_request
 from workbench.cli.safe_output import one_line, print_file, print_json, say, say_diff_line, warn
 from workbench.cli.template_output import print_changed_lines, print_steps, write_template
 from workbench.cli.workload_options import WorkloadOptions
@@ -28,7 +29,6 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.request import Request
 from workbench.dialects.render import render_to_send
 from workbench.dialects.secrets import holds_secret
-from workbench.files.atomic import keep_backup
 from workbench.files.importing import Opened, open_file
 from workbench.files.json_text import dump_json
 from workbench.files.layout_file import SUFFIX, dump_layout, samples_notice
@@ -160,7 +160,7 @@ def _write(
         print_request(data, has_secret)
         return
     if not force:
-        _make_way(estimator, Path(out), data, sources, None if is_log else opened)
+        make_way(Path(out), data, lambda: _refusal(estimator, Path(out), sources, None if is_log else opened))
     write_request(Path(out), data, sources, has_secret)
     if any(note.file for note in layout.notes.values()) and Path(out).resolve().parent != Path(file).resolve().parent:
         warn(f"{out}: its blocks follow files by relative name, so copy those files beside it")
@@ -188,31 +188,21 @@ def _dump_request(estimator: Estimator, request: Request) -> bytes:
     return (dump_json(request.body if is_whole else wrapped, indent=2) + "\n").encode()
 
 
-def _make_way(estimator: Estimator, path: Path, data: bytes, sources: Sequence[Path], opened: Opened | None) -> None:
-    """Backs up an earlier result at `path`, and refuses any other file there.
+def _refusal(estimator: Estimator, path: Path, sources: Sequence[Path], opened: Opened | None) -> str | None:
+    """Says what the file at `path` is, unless it is an earlier result, which may be replaced.
 
     `opened` is None for a log. An earlier result cannot be told from somebody's real log, so both are refused.
     """
-    try:
-        old = path.read_bytes() if path.is_file() else b""
-        is_input = bool(old) and any(source.exists() and path.samefile(source) for source in sources)
-    except OSError as error:
-        raise WorkbenchError(f"{path}: was left as it is, as it cannot be read: {error.strerror}") from None
-    if old.strip() and old != data:
-        if is_input or not opened or not _is_like(estimator, path, opened):
-            other = f"not a {'layout' if opened.is_layout else 'request'}" if opened else "in use"
-            what = "the input" if is_input else other
-            raise WorkbenchError(f"{path}: was left as it is, as it is {what}: name another file, or add --force")
-        warn(f"{path}: what it held is now in {keep_backup(path, old).name}")
-
-
-def _is_like(estimator: Estimator, path: Path, opened: Opened) -> bool:
-    try:
+    if is_input(path, sources):
+        return "the input"
+    if not opened:
+        return "in use"
+    with suppress(WorkbenchError):
         other = open_file(estimator, path, opened.layout.request.model)
-    except WorkbenchError:
-        return False
-    # Any text opens as a prompt, but only JSON can be an earlier result.
-    return other.is_layout == opened.is_layout and path.read_bytes().lstrip().startswith(b"{")
+        # Any text opens as a prompt, but only JSON can be an earlier result.
+        if other.is_layout == opened.is_layout and path.read_bytes().lstrip().startswith(b"{"):
+            return None
+    return f"not a {'layout' if opened.is_layout else 'request'}"
 
 
 def _print_report(result: Optimisation, shows_diff: bool = True, after: str = "After") -> None:

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from workbench.cli.request_output import write_request
-from workbench.cli.safe_output import one_line, print_file, say, say_diff_line, warn
-from workbench.core.errors import WorkbenchError, errors_in
-from workbench.files.atomic import keep_backup
+from workbench.cli.request_output import is_input, make_way, warn_of_backup, write_request
+from workbench.cli.safe_output import one_line, print_file, say, say_diff_line
 from workbench.files.templates.patching import Step
 from workbench.files.templates.repair import RepairedFile, apply_to_file, changed_lines
 
@@ -16,21 +14,12 @@ def write_template(repaired: RepairedFile, out: str, force: bool) -> None:
     path, source, data = Path(out), Path(repaired.before.name), repaired.after.data
     if out == "-":
         print_file(data)
-        return
-    with errors_in(out):
-        old = path.read_bytes() if path.is_file() else b""
-        is_input = bool(old) and source.exists() and path.samefile(source)
-    if old == data:
-        return
-    if is_input:
-        backup: Path | None = apply_to_file(path, repaired.before, repaired.after)
-    elif old.strip() and not force and path.suffix != source.suffix:
-        raise WorkbenchError(f"{out}: was left as it is, as it is another kind of file: name another, or add --force")
-    else:
-        backup = keep_backup(path, old) if old.strip() and not force else None
+    elif not is_input(path, [source]):
+        if not force:
+            make_way(path, data, lambda: None if path.suffix == source.suffix else "another kind of file")
         write_request(path, data, [source], has_secret=False)
-    if backup:
-        warn(f"{out}: what it held is now in {backup.name}")
+    elif data != repaired.before.data:
+        warn_of_backup(path, apply_to_file(path, repaired.before, repaired.after))
 
 
 def print_changed_lines(repaired: RepairedFile) -> None:
