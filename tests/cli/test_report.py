@@ -5,8 +5,6 @@ import pytest
 
 from tests.files.templates.samples import RULES
 from workbench.cli.app import main
-from workbench.core.cause import Cause
-from workbench.report.team_report.advice import ADVICE
 
 NAMES = [f"<script>Skipper{letter * 3}</script>" for letter in "abcdefghijkl"]
 
@@ -30,7 +28,7 @@ def folder(tmp_path, monkeypatch):
 def test_it_has_the_cause_its_line_and_the_saving_and_no_prompt_text(folder, name):
     assert main(["traffic", "calls.jsonl", "--source", ".", "--report", name]) == 0
     text = (folder / name).read_text(encoding="utf-8")
-    for wanted in ("11 of 12 calls missed the cache", "a month", "Some text differs ahead of fixed text", "bot.py:2"):
+    for wanted in ("11 of 12 calls missed the cache", "a month", "The system prompt differs", "bot.py:2"):
         assert wanted in text
     assert [word for word in ("Skipper", "Quayholder", "clerk", "Harbour", "dinghy", "<b>") if word in text] == []
 
@@ -49,7 +47,3 @@ def test_only_an_earlier_report_is_replaced(folder, capsys):
     (folder / "notes.md").write_text("Mine")
     statuses = [main(["traffic", "calls.jsonl", "--report", name]) for name in ("a.md", "a.md", "notes.md", "a.pdf")]
     assert (statuses, (folder / "notes.md").read_text()) == ([0, 0, 2, 2], "Mine")
-
-
-def test_every_cause_has_advice():
-    assert set(ADVICE) == {None, *Cause}

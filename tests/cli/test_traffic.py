@@ -37,10 +37,10 @@ def test_a_log_of_requests_has_predictions_and_no_totals(tmp_path, capsys):
 def test_text(log, capsys):
     assert main(["traffic", str(log), "--calls", "--split-at", "4"]) == 0
     text = capsys.readouterr().out
-    assert "at call 13: volatile-value" in text
-    assert "1. volatile-value at system[0]" in text
+    assert "at call 13. A time, date or id differs" in text
+    assert "1. A time, date or id differs in the system prompt" in text
     assert "Before call 4" in text
-    assert text.count("provider-miss") == 2
+    assert text.count("Provider missed") == 1
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from tests.builders import assistant, claude, text, user, words
 from tests.traffic_logs import SYSTEM, TURN, at, body, causes, claude_usage, history, line, size, surveyed
-from workbench.report.team_report.advice import advice_for
+from workbench.report.causes import remedy
 from workbench.report.traffic import explanation
 
 
@@ -65,7 +65,7 @@ def test_an_entry_lasts_as_long_as_the_reply_says(tmp_path, granted, gap, cause,
     report = surveyed(tmp_path, lines).reports[1]
     assert (report.cause, report.diagnosis.blame) == (cause, blame)
     assert ("had asked for 1 h" in explanation(report)) == (blame == "routing")
-    assert ("gateway" in advice_for(report.diagnosis).change) == (blame == "routing")
+    assert ("gateway" in remedy(report.diagnosis)) == (blame == "routing")
 
 
 @pytest.mark.parametrize(

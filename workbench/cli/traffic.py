@@ -17,6 +17,7 @@ from workbench.files.csv_export import check_replaceable
 from workbench.files.logs import Log
 from workbench.files.logs.export import CALL_HEADINGS, export_calls
 from workbench.report import traffic as tables
+from workbench.report.causes import what_and_where
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_sentence
 from workbench.session import Session
@@ -178,7 +179,7 @@ def _print_filled(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Non
 def _print_losses(summary: LogSummary) -> None:
     for rank, loss in enumerate(summary.causes[:_CAUSES_SHOWN], 1):
         lost = f": {tables.lost_text(loss.dollars)} lost, {estimate(loss.tokens)} tokens" if loss.tokens else ""
-        say(f"{rank:>2}. {one_line(tables.cause_title(loss.diagnosis))}{lost}", "red" if loss.tokens else None)
+        say(f"{rank:>2}. {one_line(what_and_where(loss.diagnosis))}{lost}", "red" if loss.tokens else None)
         say(f"    {tables.loss_summary(loss)} · {tables.BLAME_NAMES[loss.diagnosis.blame]}")
         say(f"    {one_line(tables.explanation(loss.reports[0]))}")
         if loss.source_lines is not None:

@@ -123,6 +123,16 @@ class Block(NamedTuple):
         return self.role is Role.USER and bool(self.fields) and self.kind is not Kind.TOOL_RESULT
 
 
+class BlockPlace(NamedTuple):
+    """A block's place is what people need to find it, without the request at hand."""
+
+    section: Section
+    number: int | None
+    """It counts the tools, the system blocks or the messages from 1. It is None for a lone system block."""
+    tool: str = ""
+    """This is the name of the tool that the block defines."""
+
+
 class Group(NamedTuple):
     """A group is a native container of blocks: the tools, the system prompt, or one message."""
 
@@ -209,6 +219,15 @@ class Outline:
 
     def path(self, index: int) -> JsonPath:
         return self.group_path(index) + self.blocks[index].inner
+
+    def place(self, index: int) -> BlockPlace:
+        block = self.blocks[index]
+        if block.section is Section.MESSAGES:
+            return BlockPlace(block.section, max(0, self.group_index(index) - len(self.head_paths)) + 1)
+        section = self.section(block.section)
+        if block.section is Section.TOOLS:
+            return BlockPlace(block.section, index - section.start + 1, block.name)
+        return BlockPlace(block.section, index - section.start + 1 if len(section) > 1 else None)
 
     def text_path(self, index: int) -> JsonPath:
         return self.group_path(index) + self.blocks[index].text_path

@@ -5,6 +5,7 @@ import re
 from workbench.core.errors import WorkbenchError
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
+DAYS_A_MONTH = 30
 _LONGEST = 3650 * DAY
 _UNITS = {
     **dict.fromkeys(("s", "sec", "second"), 1),
@@ -31,6 +32,11 @@ def parse_duration(text: str) -> float:
     if seconds > _LONGEST:
         raise WorkbenchError(f"“{text}” is more than ten years")
     return seconds
+
+
+def daily_calls(calls: int, seconds: float) -> float | None:
+    """Returns the calls a day of a log that covers so long. A log of one moment says nothing of a day."""
+    return (calls - 1) * DAY / seconds if seconds >= MINUTE else None
 
 
 def duration(seconds: float) -> str:

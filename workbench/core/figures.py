@@ -20,6 +20,25 @@ def dollars(amount: float | None) -> str:
     return f"{'-' if amount < 0 else ''}${size:,.{places}f}"
 
 
+def money(amount: float | None) -> str:
+    """Writes an estimated sum, such as a month's, in cents at the finest: `≈$1,240`, `≈$0.88` or `under $0.01`."""
+    if amount is None:
+        return UNKNOWN
+    size = abs(amount)
+    if size < 0.005:
+        return "under $0.01" if size else "$0"
+    return f"≈{'-' if amount < 0 else ''}${size:,.{0 if size >= 99.995 else 2}f}"
+
+
+def per_month(amount: float | None) -> str:
+    return UNKNOWN if amount is None else f"{money(amount)} a month"
+
+
+def per_thousand(one_call: float | None) -> str:
+    """Takes the dollars of one call, and writes those of 1,000."""
+    return UNKNOWN if one_call is None else f"{money(1000 * one_call)} per 1,000 calls"
+
+
 def percent(share: float | None) -> str:
     """Writes a share as a percentage, and never rounds it to 0% or 100%."""
     if share is None:

@@ -1,6 +1,7 @@
 """Turns a change of blocks into a cause and a place. What it costs is worked out elsewhere."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from workbench.cache.prompt import Prompt
@@ -33,7 +34,12 @@ class BlockRun(NamedTuple):
 
 def blame(a: Prompt, b: Prompt, changes: Sequence[Change], in_question: bool = False) -> Diagnosis:
     """Diagnoses one fault, which is a single change or both ends of a move."""
-    change, changes = changes[0], tuple(changes)
+    found = _blame(a, b, tuple(changes), in_question)
+    return found if found.index is None else replace(found, block=b.outline.place(found.index))
+
+
+def _blame(a: Prompt, b: Prompt, changes: tuple[Change, ...], in_question: bool) -> Diagnosis:
+    change = changes[0]
     if change.edit is Edit.TOOL_ORDER:
         reason = Remark(Reason.TOOL_ORDER, positions=change.b, names=_names(b.outline, change.b))
         return _at_element(a, b, changes, Cause.TOOL_ORDER, reason)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
-from workbench.core.block import Section
+from workbench.core.block import BlockPlace, Section
 from workbench.core.cause import Cause
 from workbench.core.remark import Remark
 from workbench.core.text import common_prefix_length, utf8
@@ -114,6 +114,8 @@ class Diagnosis:
     """Those of them that come before the difference."""
     blamed: Blame | None = None
     """It is set where the log shows that the usual blame for this cause is wrong."""
+    block: BlockPlace | None = None
+    """Where the block at `index` stands, if the difference between two requests is in a block."""
 
     @property
     def shared_behind(self) -> int:

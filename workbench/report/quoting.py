@@ -4,7 +4,7 @@ import json
 import unicodedata
 from typing import TYPE_CHECKING
 
-from workbench.core.block import Section
+from workbench.core.block import BlockPlace, Section
 from workbench.core.figures import shortened
 from workbench.core.tree import Json, JsonPath, place
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from workbench.diagnose import Diagnosis
 
 _QUOTED_MOST = 32
+_SECTIONS = {Section.TOOLS: "the tools", Section.SYSTEM: "the system prompt", Section.MESSAGES: "the messages"}
 
 
 def call_name(index: int) -> str:
@@ -27,6 +28,22 @@ def place_name(path: JsonPath | Section | None) -> str:
     while len(path) > 1 and path[-1] in ("text", "content"):
         path = path[:-1]
     return shown(place(path), 72)
+
+
+def block_name(block: BlockPlace, with_quotes: bool = True) -> str:
+    """Returns `the system prompt`, `the tool search_orders` or `message 4`. A tool's name is prompt text."""
+    if block.section is Section.TOOLS:
+        return f"the tool {shown(block.tool, 64)}" if block.tool and with_quotes else f"tool {block.number:,}"
+    if block.section is Section.MESSAGES:
+        return f"message {block.number:,}"
+    return f"part {block.number:,} of the system prompt" if block.number else "the system prompt"
+
+
+def cause_place(found: "Diagnosis", with_quotes: bool = True) -> str:
+    """Names the block to blame in plain words. It returns nothing where no block is, as for a setting or an expiry."""
+    if isinstance(found.place, Section):
+        return f"the end of {_SECTIONS[found.place]}"
+    return block_name(found.block, with_quotes) if found.block and found.near is None else ""
 
 
 def exact_place(found: "Diagnosis") -> str:

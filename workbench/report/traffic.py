@@ -5,11 +5,13 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from workbench.core.figures import UNKNOWN, count, dollars, percent, plural
+from workbench.core.durations import DAYS_A_MONTH, HOUR, daily_calls
+from workbench.core.figures import UNKNOWN, count, dollars, per_month, per_thousand, percent, plural, uncapitalised
 from workbench.core.usage import Usage
-from workbench.diagnose import Blame, Diagnosis
+from workbench.diagnose import Blame
 from workbench.report import results
-from workbench.report.quoting import at, call_name, place_name
+from workbench.report.causes import cause_name, what_and_where
+from workbench.report.quoting import call_name, place_name
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_results
 from workbench.traffic import CallReport, CauseTotal, LogSummary, Purpose, Totals
@@ -41,6 +43,7 @@ PURPOSE_NAMES = {
     Purpose.OTHER: "Other side calls",
 }
 _SESSIONS_SHOWN = 10
+_SHOWS_A_PACE = HOUR
 
 
 def totals_cells(totals: Totals) -> list[str]:
@@ -132,17 +135,21 @@ def lost_text(amount: float | None) -> str:
     return marked(dollars(amount), bool(amount))
 
 
-def cause_name(found: Diagnosis) -> str:
-    return found.cause or "unexplained"
+def ongoing(summary: LogSummary, amount: float | None) -> str:
+    """Scales dollars of this log to a month at its pace or, if it is too short to show a pace, to 1,000 calls."""
+    calls = summary.totals.calls
+    if amount is None or not calls:
+        return UNKNOWN
+    daily = daily_calls(calls, seconds) if (seconds := seconds_covered(summary)) >= _SHOWS_A_PACE else None
+    return per_month(amount / calls * daily * DAYS_A_MONTH) if daily else per_thousand(amount / calls)
 
 
-def cause_place(found: Diagnosis) -> str:
-    """Names the place, unless the cause already does."""
-    return "" if found.place == (found.cause,) else place_name(found.place)
-
-
-def cause_title(found: Diagnosis) -> str:
-    return cause_name(found) + at(cause_place(found))
+def seconds_covered(summary: LogSummary) -> float:
+    first, last = (
+        next((each.seconds for each in reports if each.call.time), 0)
+        for reports in (summary.timeline, reversed(summary.timeline))
+    )
+    return last - first
 
 
 def explanation(report: CallReport) -> str:
@@ -186,11 +193,14 @@ def headline(summary: LogSummary) -> str:
         before, after = (
             marked(percent(part.hit_rate), totals.estimated) for part in summary.around(summary.fall.index)
         )
-        why = f": {cause_title(found)}" if (found := summary.fall.diagnosis) and found.cause else ""
-        return f"The hit rate fell from {before} to {after} at {call_name(summary.fall.index)}{why}."
+        why = f" {what_and_where(found)}." if (found := summary.fall.diagnosis) and found.cause else ""
+        return f"The hit rate fell from {before} to {after} at {call_name(summary.fall.index)}.{why}"
     if worst:
-        began = f"{call_name(worst.reports[0].index)}: {cause_title(worst.diagnosis)}"
-        return f"{plural(totals.misses, 'call')} missed. The largest loss began at {began}."
+        cost = f", which costs {ongoing(summary, totals.lost)}" if totals.lost else ""
+        missed = f"{count(totals.misses)} of {plural(totals.calls, 'call')} missed the cache{cost}"
+        is_only = len(worst.reports) == totals.misses
+        why = what_and_where(worst.diagnosis)
+        return f"{why}. {missed}." if is_only else f"{missed}. The main cause: {uncapitalised(why)}."
     if totals.hit_rate is None:
         return "The log does not say what was read from the cache."
     if totals.lost is None:

@@ -12,7 +12,7 @@ from workbench.cache.calibration import Calibration
 from workbench.cache.estimator import Estimator
 from workbench.cache.prices import fee_for, token_cost
 from workbench.cache.prompt import Prompt
-from workbench.core.durations import DAY, MINUTE
+from workbench.core.durations import DAY, MINUTE, daily_calls
 from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Layout, Rate, Workload
 from workbench.core.remark import Remark
@@ -22,7 +22,7 @@ from workbench.layout.learning import LearnedPrompt, learn
 from workbench.layout.next_call import call_series, next_call
 from workbench.layout.workload import Sender, WorkloadCall, calls_of, workload_of
 from workbench.layout.workload.arrivals import LONGEST_CONVERSATION
-from workbench.layout.workload.calls import arrivals_of, daily_calls, has_logged_calls
+from workbench.layout.workload.calls import arrivals_of, has_logged_calls
 from workbench.traffic import CallReport
 from workbench.traffic.predecessors import Outlines, head_of
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from workbench.cache.prompt import Prompt
+from workbench.core.durations import DAYS_A_MONTH
 from workbench.core.remark import Remark
-from workbench.layout.workload.arrivals import DAYS_A_MONTH
 from workbench.whatif.calls import ScenarioCalls, WhatIfRemark
 from workbench.whatif.gap_chart import GapChart, gap_chart
 from workbench.whatif.replay import ScenarioReplay, ScenarioResult, start_replay

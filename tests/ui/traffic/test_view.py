@@ -87,7 +87,7 @@ def test_a_calls_prompt_opens_in_design_once(qtbot, load, workspace):
 def test_chart_table_and_causes_choose_the_same_call(qtbot, load):
     page = load(LINES)
     qtbot.mouseClick(page.chart, LEFT, pos=over(page.chart, 7))
-    assert (page.details.cause.text(), page.calls.table.currentIndex().row()) == ("provider-miss", 7)
+    assert (page.details.cause.text(), page.calls.table.currentIndex().row()) == ("Provider missed", 7)
     qtbot.keyClick(page.calls.table, Qt.Key.Key_Down)
     qtbot.keyClick(page.chart, Qt.Key.Key_Right)
     assert page.report.index == 9
@@ -126,7 +126,7 @@ def test_sorting_and_filtering(qtbot, load):
     assert shown(page) == [8, 11, 13, 15, 16, 17, 18]
     qtbot.keyClick(page.calls.kind, Qt.Key.Key_Down)
     assert shown(page) == [1, 4, 7, 9, 13, 16]
-    qtbot.keyClicks(page.calls.search, "Volatile system")
+    qtbot.keyClicks(page.calls.search, "Time system")
     assert shown(page) == [13, 16]
     page.choose(1)
     assert len(shown(page)) == len(LINES)

@@ -6,7 +6,7 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError
 from workbench.core.usage import Usage
 from workbench.files.csv_export import Cell, write_csv
-from workbench.report.traffic import cause_name, explanation
+from workbench.report.traffic import explanation
 from workbench.traffic import CallReport
 
 CALL_HEADINGS = (
@@ -38,7 +38,11 @@ def _row(report: CallReport) -> list[Cell]:
         *(predicted.input, predicted.read, predicted.write),
         *((None if call.cost_unknown else cost.total, cost.input, cost.without_cache) if cost else (None, None, None)),
         call.first_token,
-        *((cause_name(found), earlier, found.pointer, found.offset) if found else (None, earlier, None, None)),
+        *(
+            (found.cause or "unexplained", earlier, found.pointer, found.offset)
+            if found
+            else (None, earlier, None, None)
+        ),
         *((report.lost_tokens, found.lost_cost, explanation(report)) if found else (None, None, None)),
         *(call.miss_reason, report.session, report.purpose.value),
     ]

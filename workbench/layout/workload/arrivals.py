@@ -6,11 +6,10 @@ from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from workbench.core.durations import DAY, HOUR, MINUTE, duration
+from workbench.core.durations import DAY, DAYS_A_MONTH, HOUR, MINUTE, duration
 from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Rate, Schedule
 
-DAYS_A_MONTH = 30
 SCHEDULES: Mapping[str, Schedule] = {
     "steady": Schedule(20 * MINUTE),
     "bursts": Schedule(2 * HOUR, burst=10, spacing=30, repeats=12),

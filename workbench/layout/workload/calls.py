@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from workbench.cache.estimator import Estimator
 from workbench.cache.policies import policy_for
 from workbench.core.block import Outline
-from workbench.core.durations import DAY, MINUTE
+from workbench.core.durations import DAY, MINUTE, daily_calls
 from workbench.core.layout import Layout, LoggedCall, Rate, Schedule, Workload
 from workbench.core.tree import get
 from workbench.dialects.registry import FORMATS
@@ -60,11 +60,6 @@ def with_calls(layout: Layout, calls: Sequence[LoggedCall], conversation: frozen
         learned=replace(layout, workload=None),
     )
     return replace(layout, workload=workload)
-
-
-def daily_calls(calls: int, seconds: float) -> float | None:
-    """Returns the calls a day of a log that covers so long. A log of one moment says nothing of a day."""
-    return (calls - 1) * DAY / seconds if seconds >= MINUTE else None
 
 
 def workload_of(estimator: Estimator, layout: Layout) -> Workload:

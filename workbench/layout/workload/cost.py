@@ -8,10 +8,9 @@ from workbench.cache.estimator import Estimator
 from workbench.cache.outcome import Outcome
 from workbench.cache.prices import Cost, token_cost
 from workbench.cache.simulator import Simulator
-from workbench.core.durations import DAY
+from workbench.core.durations import DAY, DAYS_A_MONTH
 from workbench.core.layout import Layout, Workload
 from workbench.core.usage import Usage
-from workbench.layout.workload.arrivals import DAYS_A_MONTH
 from workbench.layout.workload.calls import WorkloadCall, calls_of, workload_of
 from workbench.layout.workload.sending import logged_outline
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from workbench.core.figures import count, dollars, percent, plural
 from workbench.layout.optimise import Optimisation
+from workbench.report.causes import remedy, what_and_where
 from workbench.report.findings import saving_of
 from workbench.report.preview import saving_sentence
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_sentence
-from workbench.report.team_report.advice import advice_for
 from workbench.report.traffic import clock, cost_text, explanation, headline_without_misses, lost_text, marked
 from workbench.report.workload import workload_sentence
 from workbench.traffic import CauseTotal, LogSummary
@@ -74,12 +74,14 @@ def _headline(summary: LogSummary, repairs: Sequence[Optimisation]) -> str:
 
 
 def _cause(loss: CauseTotal, calls: int, with_quotes: bool) -> Entry:
-    advice, first = advice_for(loss.diagnosis), loss.reports[0]
+    found, first = loss.diagnosis, loss.reports[0]
     facts = f"{plural(len(loss.reports), 'call')}, from call {first.index + 1:,} · ≈{count(loss.tokens)} tokens"
     if loss.dollars is not None:
         facts += f" · {lost_text(loss.dollars)} lost, or {lost_text(1000 * loss.dollars / calls)} in 1,000 calls"
     source = [] if loss.source_lines is None else [source_sentence(loss.source_lines)]
-    return Entry(advice.title, facts, [*[explanation(first)] * with_quotes, advice.change, *source])
+    return Entry(
+        what_and_where(found, with_quotes), facts, [*[explanation(first)] * with_quotes, remedy(found), *source]
+    )
 
 
 def _repair(repair: Optimisation, number: int, with_quotes: bool) -> Entry:

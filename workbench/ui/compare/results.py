@@ -9,10 +9,9 @@ from PySide6.QtWidgets import QWidget
 from workbench.core.cause import Cause
 from workbench.core.figures import capitalised, plural
 from workbench.diagnose import Comparison, Diagnosis, Verdict
+from workbench.report.causes import what_and_where
 from workbench.report.comparison import break_loss, details, harmless_results, headline_parts, message
-from workbench.report.quoting import at
 from workbench.report.sentences import words
-from workbench.report.traffic import cause_name, cause_place
 from workbench.ui.compare.sides import ComparedSides
 from workbench.ui.widgets.containers import Callout, CardFrame, clear, column, row
 from workbench.ui.widgets.controls import Button
@@ -116,7 +115,7 @@ class BreakList(QWidget):
 
 
 def _description(found: Diagnosis, prefix: str) -> tuple[Label, Label]:
-    title = prefix + cause_name(found).replace("-", " ").capitalize() + at(cause_place(found))
+    title = prefix + what_and_where(found)
     return Label(title, "strong", wrap=True), Label(f"{capitalised(words(found.reason))}.", wrap=True, selectable=True)
 
 

@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 from workbench.core.durations import DAY, MINUTE, duration
 from workbench.core.figures import count, percent
 from workbench.diagnose import Blame
-from workbench.report.traffic import cause_name, clock, marked
+from workbench.report.causes import cause_name
+from workbench.report.traffic import clock, marked
 from workbench.traffic import CallReport
 from workbench.traffic.series import Bucket, Series
 from workbench.ui.theme import theme, ui_font

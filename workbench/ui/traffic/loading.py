@@ -12,6 +12,7 @@ from workbench.files.logs import Log, read_log_text, read_logs
 from workbench.files.logs.interning import Interner
 from workbench.files.logs.watching import LogWatch
 from workbench.report import traffic as tables
+from workbench.report.quoting import cause_place
 from workbench.report.traffic import clock
 from workbench.traffic import CallContext, CallReport, LogEntry, LogSummary, Replay, replay_log, summarise
 from workbench.traffic.series import Series
@@ -92,7 +93,7 @@ def _loaded(title: str, log: Log, replay: Replay) -> LoadedLog:
 
 
 def _words(report: CallReport) -> str:
-    place = tables.cause_place(report.diagnosis) if report.diagnosis else ""
+    place = cause_place(report.diagnosis) if report.diagnosis else ""
     call, context = report.call, report.context
     parts = (clock(call.time), tables.outcome_text(report), place, report.model, call.scope, context.conversation)
     return " ".join((*parts, report.purpose, context.subagent, report.session, call.response_id or "")).casefold()

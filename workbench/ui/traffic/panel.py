@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QWidget
 from workbench.core.figures import count, estimate, plural
 from workbench.diagnose import Blame
 from workbench.report import traffic as tables
-from workbench.report.quoting import call_name
+from workbench.report.causes import cause_name
+from workbench.report.quoting import call_name, cause_place
 from workbench.report.sentences import words
 from workbench.report.traffic import clock, marked, wait
 from workbench.traffic import CallReport, CauseTotal, Purpose
@@ -101,8 +102,8 @@ class CauseList(QWidget):
         lost = Label(tables.lost_text(loss.dollars) if loss.tokens else "", "strong", tone)
         extent = Label(f"{plural(len(loss.reports), 'call')} · {tables.BLAME_NAMES[found.blame]}", "small", "muted")
         start = Button(f"From {call_name(began.index)}", partial(self.chosen.emit, began.index), flat=True)
-        title = row(ElidedLabel(tables.cause_name(found), "strong"), None, lost, margins=(0, 0, 9, 0))
-        place = [ElidedLabel(f"at {where}", "small")] if (where := tables.cause_place(found)) else []
+        title = row(ElidedLabel(cause_name(found), "strong"), None, lost, margins=(0, 0, 9, 0))
+        place = [ElidedLabel(f"in {where}", "small")] if (where := cause_place(found)) else []
         return Callout(title, *place, self.lines.links(loss), row(extent, None, start), tone=tone)
 
 

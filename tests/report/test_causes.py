@@ -1,0 +1,52 @@
+import pytest
+
+from tests.builders import claude, prompt_of, text, tool, user, words
+from workbench.core.cause import Cause
+from workbench.diagnose import Diagnosis, compare
+from workbench.report.causes import cause_name, remedy, what_and_where, what_happened
+
+RULES = words(2000)
+
+
+def diagnosis(a, b):
+    return compare(prompt_of(a), prompt_of(b)).diagnosis
+
+
+def with_line(line):
+    return claude([text(f"You are the clerk.\n{line}\n{RULES}", marked=True)], [user("Hello")])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "headline"),
+    [
+        ("Customer name: Ada Lovelace", "Customer name: Ada Byron", "The customer name differs"),
+        ("- **Plan:** free", "- **Plan:** team", "The plan differs"),
+        ("Plan: free, Open tickets: two", "Plan: free, Open tickets: nine", "The open tickets differ"),
+        ('{"plan":"free","userName":"ada"}', '{"plan":"free","userName":"bo"}', "The user name differs"),
+        ("<city>Oslo</city>", "<city>Lima</city>", "The city differs"),
+        ("Current time: 2027-01-04 09:00:01", "Current time: 2027-01-04 09:05:07", "The current time differs"),
+        ("It is 2027-01-04 09:00:01.", "It is 2027-01-04 09:05:07.", "A time, date or id differs"),
+        ("Important: never give out a code", "Important: never hand out a code", "The system prompt differs"),
+        ("Plan: free. Be brief.", "Plan: free. Be kind.", "The system prompt differs"),
+    ],
+)
+def test_a_headline_names_a_short_value_by_its_label_and_only_if_it_may_quote(old, new, headline):
+    found = diagnosis(with_line(old), with_line(new))
+    assert what_happened(found) == headline
+    assert what_happened(found, with_quotes=False) in ("The system prompt differs", "A time, date or id differs")
+
+
+def test_a_place_is_in_plain_words_and_a_tools_name_counts_as_a_quote():
+    a, b = (
+        claude([text(RULES, marked=True)], [user("Hello")], tools=[tool("find"), tool("search_orders", description)])
+        for description in ("Finds orders.", "Lists orders.")
+    )
+    assert what_and_where(diagnosis(a, b)) == "The tool search_orders differs"
+    assert what_and_where(diagnosis(a, b), with_quotes=False) == "Tool 2 differs"
+    assert what_and_where(diagnosis(with_line("a b"), with_line("a  b"))).endswith("differ in the system prompt")
+
+
+def test_every_cause_has_its_own_name_headline_and_a_remedy():
+    found = [Diagnosis(cause, None) for cause in (None, *Cause)]
+    assert len(set(map(cause_name, found))) == len(set(map(what_happened, found))) == len(found)
+    assert all(remedy(each).endswith(".") for each in found)
