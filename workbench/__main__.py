@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from workbench.cache import price_data
 from workbench.cli import app as command_line
 
 _FAILED = 2
@@ -12,6 +13,7 @@ _FAILED = 2
 
 def main() -> int:
     arguments = sys.argv[1:]
+    price_data.skip_updater()
     if command_line.is_command_line(arguments):
         return _run_command(arguments)
     if problem := _why_no_window(arguments):
@@ -25,9 +27,9 @@ def main() -> int:
 
 
 def _run_command(arguments: list[str]) -> int:
-    # Requests and the vocabulary are many objects with no cycles. Searching them, above all at exit, takes a
-    # quarter of a large diff's time.
-    gc.set_threshold(100_000)
+    # Modules, requests and the vocabulary are many objects and hardly any garbage. Searching them, above all at exit,
+    # takes a quarter of a large diff's time. Most commands end before they have made this many.
+    gc.set_threshold(500_000)
     status = command_line.main(arguments)
     gc.freeze()
     return status

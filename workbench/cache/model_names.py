@@ -3,39 +3,40 @@
 import re
 
 from workbench.cache.rule_file import built_in_table
+from workbench.core.patterns import compiled
 from workbench.core.rules import UNKNOWN_HOST
 
-_REGION = re.compile(r"(?:^|[/:])(us|eu|apac|jp|au|ca|us-gov|global)\.")
-_VENDOR = re.compile(r"^(?:[a-z-]+\.)+(?=[a-z])|^openai-(?=gpt)")
-_FRAMEWORK = re.compile(r"^(?:anthropic|openai|azure|bedrock|google[a-z-]*|openrouter|deepseek|xai):")
+_REGION = compiled(r"(?:^|[/:])(us|eu|apac|jp|au|ca|us-gov|global)\.")
+_VENDOR = compiled(r"^(?:[a-z-]+\.)+(?=[a-z])|^openai-(?=gpt)")
+_FRAMEWORK = compiled(r"^(?:anthropic|openai|azure|bedrock|google[a-z-]*|openrouter|deepseek|xai):")
 # These suffixes name a version or a route of the same model. Other tags, such as Ollama's `:8b`, name another model.
-_SUFFIX = re.compile(
+_SUFFIX = compiled(
     r"(?:-v\d+)?:\d+(?::\w+)?$|:(?:thinking|beta|nitro|floor|online|exacto|extended|free)$"
     r"|@.*$|[-:]latest$|\[1m\]$|(?<=\d)-v\d$"
 )
-_CLAUDE = re.compile(r"claude-(?:([a-z]+)-(\d(?:-\d)?)|([4-9](?:-\d)?)-([a-z]+))(?!\d)")
+_CLAUDE = compiled(r"claude-(?:([a-z]+)-(\d(?:-\d)?)|([4-9](?:-\d)?)-([a-z]+))(?!\d)")
 _SUGGESTED_PROVIDERS = (
-    (re.compile(r"^arn:aws|^bedrock/|^(?:[a-z-]+\.)+[a-z]"), "bedrock"),
-    (re.compile(r"^vertex_ai/|claude.*@|(?:^|/)publishers/"), "vertex"),
-    (re.compile(r"^azure/"), "azure"),
-    (re.compile(r"^(?:models/|gemini/)?gemini"), "gemini"),
-    (re.compile(r"^xai/"), "xai"),
-    (re.compile(r"^fireworks_ai/|^accounts/[^/]+/(?:models|routers|deployments)/"), "fireworks"),
-    (re.compile(r"^groq/"), "groq"),
-    (re.compile(r"^together_ai/"), "together"),
-    (re.compile(r"^hosted_vllm/"), "vllm"),
-    (re.compile(r"^ollama(?:_chat)?/"), "ollama"),
-    (re.compile(r"^dashscope/|^qwen[\d.]*-(?:coder-|vl-)?(?:max|plus|flash|turbo)[^:/]*$"), "alibaba"),
-    (re.compile(r"^mistral/|^(?:mi(?:ni)?s|codes|devs|magis)tral-[^:/]*(?:latest|\d{4}|flash|nano)$"), "mistral"),
-    (re.compile(r"^zai/|^glm-[^:/]*$"), "zai"),
-    (re.compile(r"/"), "openrouter"),
-    (re.compile(r"claude"), "anthropic"),
-    (re.compile(r"^(?:ft:)?(?:gpt-(?!oss)|chatgpt|o\d)"), "openai"),
-    (re.compile(r"^deepseek-(?:chat|reasoner|flash|v)[^:]*$"), "deepseek"),
-    (re.compile(r"^grok"), "xai"),
-    (re.compile(r"^minimax"), "minimax"),
-    (re.compile(r"^(?:kimi|moonshot)[^:]*$"), "kimi"),
-    (re.compile(r"^[^:]+:(?:latest|[\d.x]+b\b)"), "local"),
+    (compiled(r"^arn:aws|^bedrock/|^(?:[a-z-]+\.)+[a-z]"), "bedrock"),
+    (compiled(r"^vertex_ai/|claude.*@|(?:^|/)publishers/"), "vertex"),
+    (compiled(r"^azure/"), "azure"),
+    (compiled(r"^(?:models/|gemini/)?gemini"), "gemini"),
+    (compiled(r"^xai/"), "xai"),
+    (compiled(r"^fireworks_ai/|^accounts/[^/]+/(?:models|routers|deployments)/"), "fireworks"),
+    (compiled(r"^groq/"), "groq"),
+    (compiled(r"^together_ai/"), "together"),
+    (compiled(r"^hosted_vllm/"), "vllm"),
+    (compiled(r"^ollama(?:_chat)?/"), "ollama"),
+    (compiled(r"^dashscope/|^qwen[\d.]*-(?:coder-|vl-)?(?:max|plus|flash|turbo)[^:/]*$"), "alibaba"),
+    (compiled(r"^mistral/|^(?:mi(?:ni)?s|codes|devs|magis)tral-[^:/]*(?:latest|\d{4}|flash|nano)$"), "mistral"),
+    (compiled(r"^zai/|^glm-[^:/]*$"), "zai"),
+    (compiled(r"/"), "openrouter"),
+    (compiled(r"claude"), "anthropic"),
+    (compiled(r"^(?:ft:)?(?:gpt-(?!oss)|chatgpt|o\d)"), "openai"),
+    (compiled(r"^deepseek-(?:chat|reasoner|flash|v)[^:]*$"), "deepseek"),
+    (compiled(r"^grok"), "xai"),
+    (compiled(r"^minimax"), "minimax"),
+    (compiled(r"^(?:kimi|moonshot)[^:]*$"), "kimi"),
+    (compiled(r"^[^:]+:(?:latest|[\d.x]+b\b)"), "local"),
 )
 
 

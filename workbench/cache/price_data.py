@@ -2,20 +2,24 @@
 
 import json
 import re
+import sys
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.home import cache_folder
+from workbench.core.patterns import compiled
 
 if TYPE_CHECKING:
     from genai_prices.data_snapshot import DataSnapshot
 
+_SAVED = "genai-prices-{}.json"
 # genai-prices does not date its list, but its notes say when a price was checked or a model came out.
-_DATED_NOTE = re.compile(r"(?:verified|checked|released)\D{1,12}(\d{4}-\d\d-\d\d)", re.IGNORECASE)
+_DATED_NOTE = compiled(r"(?:verified|checked|released)\D{1,12}(\d{4}-\d\d-\d\d)", re.IGNORECASE)
 
 
 class PriceDataAge(NamedTuple):
@@ -23,6 +27,16 @@ class PriceDataAge(NamedTuple):
     date: date | None
     fetched: bool
     """If this is true, the date is that of the update. Otherwise it is that of the latest note in the list."""
+
+
+def skip_updater() -> None:
+    """Makes genai-prices load only the modules that are asked for, which halves the time that it takes.
+
+    Its `__init__` imports asyncio and an HTTP client for an updater that never runs here. An empty package takes its
+    place for the whole process, so only the program's own entry point calls this, and the library does not.
+    """
+    if "genai_prices" not in sys.modules and (spec := find_spec("genai_prices")):
+        sys.modules[spec.name] = module_from_spec(spec)
 
 
 def _version() -> str:
@@ -34,7 +48,7 @@ def _version() -> str:
 
 def saved_path() -> Path:
     """The name holds the version, so that an old update never hides the list of a newer genai-prices."""
-    return cache_folder() / f"genai-prices-{_version()}.json"
+    return cache_folder() / _SAVED.format(_version())
 
 
 def snapshot() -> "DataSnapshot":
@@ -72,7 +86,9 @@ def parse(data: bytes) -> "DataSnapshot":
 def _saved() -> "DataSnapshot | None":
     """A damaged update is passed over, and `age` then reports the list that is in use."""
     with suppress(OSError, WorkbenchError):
-        return _read(path := saved_path(), path.stat().st_mtime_ns)
+        # Looking up the version is slow, and most people have no update.
+        if any(cache_folder().glob(_SAVED.format("*"))):
+            return _read(path := saved_path(), path.stat().st_mtime_ns)
     return None
 
 

@@ -12,15 +12,16 @@ from workbench.cache.model_names import suggested_provider
 from workbench.cache.rule_file import built_in_table
 from workbench.core.endpoint import SANDBOX_HOST
 from workbench.core.errors import WorkbenchError
+from workbench.core.patterns import compiled
 from workbench.core.request import Dialect, Request
 from workbench.core.rules import UNKNOWN_HOST, Provider
 from workbench.core.tree import get
 from workbench.core.typed_data import checked
 from workbench.dialects.registry import FORMATS, dialect_named
 
-_ADDRESS = re.compile(r"://(?:[^/@]*@)?(?P<host>\[[^\]]*\]|[^/:?#]*)(?P<port>:\d+)?(?P<path>[^?#]*)")
-_LOOPBACK = re.compile(r"(.+\.)?localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0")
-_ID = re.compile(r"[a-z][a-z0-9_]*")
+_ADDRESS = compiled(r"://(?:[^/@]*@)?(?P<host>\[[^\]]*\]|[^/:?#]*)(?P<port>:\d+)?(?P<path>[^?#]*)")
+_LOOPBACK = compiled(r"(.+\.)?localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0")
+_ID = compiled(r"[a-z][a-z0-9_]*")
 # People run the models that these names suggest on their own machines, under the same names.
 _OPEN_WEIGHTS = (None, UNKNOWN_HOST, "openrouter", "alibaba", "mistral", "zai")
 _TELLING_FIELDS = {("venice_parameters",): "venice", ("keep_alive",): "ollama", ("options", "num_ctx"): "ollama"}

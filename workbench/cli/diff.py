@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import typer
-from rich.cells import cell_len
 
 from workbench.cli import common
 from workbench.cli.safe_output import one_line, print_json, say
@@ -91,6 +90,8 @@ def _print_report(
 
 
 def _print_difference(at: FirstDifference) -> None:
+    from rich.cells import cell_len
+
     old, new, lead = excerpts(at.a, at.b, at.position)
     characters = (text[at.position : at.position + 1] for text in (at.a, at.b))
     was, now = (character_name(each) if each else "the end of the text" for each in characters)

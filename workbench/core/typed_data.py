@@ -7,10 +7,11 @@ from typing import Any
 import msgspec
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.patterns import compiled
 from workbench.core.tree import JsonPath, get, place, put
 
-_PROBLEM = re.compile(r"(.*?)(?: - at (`key` in )?`\$([^`]*)`)?", re.DOTALL)
-_STEP = re.compile(r"\.([^.\[]+)|\[(\d+|\.\.\.)\]")
+_PROBLEM = compiled(r"(.*?)(?: - at (`key` in )?`\$([^`]*)`)?", re.DOTALL)
+_STEP = compiled(r"\.([^.\[]+)|\[(\d+|\.\.\.)\]")
 _TYPE_NAMES = {
     "int": "a whole number",
     "float": "a number",

@@ -1,13 +1,13 @@
 """Estimates how much of one text another has too."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 
 from workbench.core.block import Block, FieldKind
+from workbench.core.patterns import compiled
 from workbench.core.text import common_prefix_length, common_suffix_length
 
-_CLAUSE_END = re.compile(r"[\n.,;。]")
+_CLAUSE_END = compiled(r"[\n.,;。]")
 # Shorter clauses, such as "for example", turn up in any two texts.
 _SHORTEST_CLAUSE = 12
 # Of a longer stretch, only this many characters are looked at, and they stand for the rest.

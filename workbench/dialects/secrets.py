@@ -13,6 +13,7 @@ from operator import is_
 
 from workbench.core.block import Outline
 from workbench.core.errors import WorkbenchError
+from workbench.core.patterns import compiled
 from workbench.core.request import Request
 from workbench.core.text import common_prefix_length, utf8
 from workbench.core.tree import Json, JsonObject, JsonPath
@@ -21,40 +22,40 @@ from workbench.dialects.registry import FORMATS
 from workbench.dialects.splice import with_body
 
 REMOVED = "key-removed"
-PLACEHOLDER = re.compile(rf"{REMOVED}(?:-[0-9a-f]{{8}})?")
+PLACEHOLDER = compiled(rf"{REMOVED}(?:-[0-9a-f]{{8}})?")
 
 
 # These endings of a field's name cover what gateways and SDKs add, such as LiteLLM's `langfuse_secret_key`.
-_SECRET_NAME = re.compile(
+_SECRET_NAME = compiled(
     r"(?:^|_)(?:api_?key|(?:secret|access|private|virtual|subscription)_key(?:_id)?|secret|password|authorization"
     r"|(?:api|auth|access|bearer|session|refresh|id|ad|hf|oauth|bot|personal|private|github|gitlab|slack)_token"
     r"|connection_string|cookie)$"
 )
 _ENDINGS = (
-    (re.compile(r"(?:^|_)(?:headers|cookies|credentials|api_keys|extra_query|default_query)$"), Holds.SECRET),
-    (re.compile(r"schema$|^properties$"), Holds.PROMPT),
-    (re.compile(r"(?:api_base|base_url|webhook_url|callback_url|endpoint|proxy)$"), Holds.SERVER),
-    (re.compile(r"(?:^|_)ur[li]s?$"), Holds.LINK),
+    (compiled(r"(?:^|_)(?:headers|cookies|credentials|api_keys|extra_query|default_query)$"), Holds.SECRET),
+    (compiled(r"schema$|^properties$"), Holds.PROMPT),
+    (compiled(r"(?:api_base|base_url|webhook_url|callback_url|endpoint|proxy)$"), Holds.SERVER),
+    (compiled(r"(?:^|_)ur[li]s?$"), Holds.LINK),
 )
 # An SDK's arguments are often logged as if they were the body. They are no part of it, so they leave no placeholder.
 _ARGUMENTS = frozenset({"api_key", "auth_token", "token", "headers", "extra_headers", "extra_query"})
 _PUBLIC_HEADERS = frozenset({"accept", "content-type"})
 
-_SCHEME = re.compile(r"(?:(?:Bearer|Basic|Token) )?", re.IGNORECASE)
-_URL = re.compile(r"(\s*\w+://)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(.*)", re.DOTALL)
-_PARAMETER = re.compile(r"(?<=[?&#])([^=&#?]*)=([^&#]+)")
+_SCHEME = compiled(r"(?:(?:Bearer|Basic|Token) )?", re.IGNORECASE)
+_URL = compiled(r"(\s*\w+://)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(.*)", re.DOTALL)
+_PARAMETER = compiled(r"(?<=[?&#])([^=&#?]*)=([^&#]+)")
 # A server's parameter is secret on a hint. A link's needs the whole word, as `keyword` and `author` are evidence.
-_HINTS_AT_SECRET = re.compile(r"key|token|secret|auth|pass|sig|credential|code", re.IGNORECASE)
-_ENDS_IN_SECRET = re.compile(
+_HINTS_AT_SECRET = compiled(r"key|token|secret|auth|pass|sig|credential|code", re.IGNORECASE)
+_ENDS_IN_SECRET = compiled(
     r"(?:^|_)(?:(?:api|rl)?key|token|secret|sig|signature|credential|password|auth|hm|jwt|pat)_*$"
 )
 # A link's path names a file, so only two shapes there count as keys: a Telegram bot's token and a JSON Web Token.
-_KEY_IN_LINK = re.compile(r"(?<=/)bot\d+:[\w-]{30,}|(?<=/)eyJ[\w-]+\.[\w-]+\.[\w-]+")
+_KEY_IN_LINK = compiled(r"(?<=/)bot\d+:[\w-]{30,}|(?<=/)eyJ[\w-]+\.[\w-]+\.[\w-]+")
 # People name things with a few short words, versions and dates. Anything else in a server's URL may be a key.
 _WORD = r"(?:[A-Z]?[a-z]{1,15}\d{0,2}|v\d{1,2}[a-z]{0,5}\d?|\d{1,4})"
-_PLAIN_NAME = re.compile(rf"@?{_WORD}(?:[-_.,:]{_WORD}){{0,5}}|.{{0,7}}")
-_OPAQUE = re.compile(r"[\w.+=-]{16,}")
-_ASSIGNMENT = re.compile(r"""(?<![\w-])([\w-]+)["']? *[=:] *["']?(?:Bearer )?([\w.+/=-]{16,})""")
+_PLAIN_NAME = compiled(rf"@?{_WORD}(?:[-_.,:]{_WORD}){{0,5}}|.{{0,7}}")
+_OPAQUE = compiled(r"[\w.+=-]{16,}")
+_ASSIGNMENT = compiled(r"""(?<![\w-])([\w-]+)["']? *[=:] *["']?(?:Bearer )?([\w.+/=-]{16,})""")
 _ANY_KEY = "eyJ0.X0X0X0.X0X0"
 _BEFORE_KEY = frozenset({"s", "key", "token", "secret"})
 

@@ -2,10 +2,10 @@
 
 import json
 import math
-import re
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import uncapitalised
+from workbench.core.patterns import compiled
 from workbench.core.tree import Json, JsonObject
 
 MAX_BYTES = 64 * 2**20
@@ -14,10 +14,10 @@ TOO_LARGE = f"this is larger than {MAX_BYTES // 2**20} MB, which is the limit fo
 TOO_DEEP = f"this is nested more than {MAX_DEPTH} levels deep, which is the limit"
 
 # An editor would hide, change or fail to save these: controls, odd spaces, zero-width marks and lone surrogates.
-INVISIBLE = re.compile("[\x7f-\xa0\xad\u061c\u2000-\u200f\u2028-\u202f\u205f-\u206f\ud800-\udfff\ufeff\ufffe\uffff]")
-LINE = re.compile(r"[^\n]*\n|[^\n]+")
+INVISIBLE = compiled("[\x7f-\xa0\xad\u061c\u2000-\u200f\u2028-\u202f\u205f-\u206f\ud800-\udfff\ufeff\ufffe\uffff]")
+LINE = compiled(r"[^\n]*\n|[^\n]+")
 """This matches a line with its line feed. Nothing else ends a line, as it would for `str.splitlines`."""
-_STRING_OR_NUMBER = re.compile(r'"(?>[^"\\]++|\\.)*+"|(?P<number>NaN|-?Infinity|-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?)')
+_STRING_OR_NUMBER = compiled(r'"(?>[^"\\]++|\\.)*+"|(?P<number>NaN|-?Infinity|-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?)')
 
 
 class BrokenJson(WorkbenchError):

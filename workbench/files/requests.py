@@ -1,12 +1,12 @@
 """Keeps a request from outside within the limits, and keeps its secrets out of URLs and other people's reach."""
 
-import re
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from workbench.core.block import Outline
 from workbench.core.errors import WorkbenchError
+from workbench.core.patterns import compiled
 from workbench.core.request import Request
 from workbench.core.tree import Json, get
 from workbench.dialects.registry import FORMATS
@@ -18,7 +18,7 @@ MAX_BLOCKS = 100_000
 _OWNER_ONLY, _ANYONE = 0o600, 0o666
 _TOO_MANY = f"this has more than {MAX_BLOCKS:,} blocks, which is the limit"
 # From here on a path is the provider's own, and names a model or a cache. A gateway's key can only come before it.
-_ROUTE = re.compile(r"(/(?:models?|deployments|projects|cachedContents|tunedModels)(?:/|$))")
+_ROUTE = compiled(r"(/(?:models?|deployments|projects|cachedContents|tunedModels)(?:/|$))")
 
 
 def split_within_limits(request: Request) -> Outline:

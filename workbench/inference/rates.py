@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from workbench.core.block import Role
 from workbench.core.layout import Rate
+from workbench.core.patterns import compiled
 from workbench.diagnose.volatile import VolatileKind, kind_of_value
-from workbench.diagnose.volatile.values import WEEKDAY, compiled, lowered
+from workbench.diagnose.volatile.values import WEEKDAY, lowered
 from workbench.inference.prompts import InferredPrompt
 from workbench.inference.template import Column
 

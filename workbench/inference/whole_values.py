@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from workbench.diagnose.volatile.values import MOMENT, compiled, lowered
+from workbench.core.patterns import compiled
+from workbench.diagnose.volatile.values import MOMENT, lowered
 from workbench.inference.chance import MANY_VALUES
 from workbench.inference.gaps import BLOCK_END, Gap
 

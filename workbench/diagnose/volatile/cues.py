@@ -1,7 +1,6 @@
 """These patterns find the words that tell a changing value from fixed content. They are for `lowered` text."""
 
-import re
-
+from workbench.core.patterns import compiled
 from workbench.diagnose.volatile.values import START, UUID, VolatileKind
 
 _NOW_WORDS = (
@@ -47,28 +46,28 @@ BARE_ID = (
     rf"{START}(?:(?P<uuid>{UUID})|(?P<owner>req|sess|conv|thread|run|usr|user)[_-](?=[a-z]{{0,40}}\d)"
     r"[0-9a-z]{8,64}(?![0-9a-z-])|(?=[a-f]{0,40}\d)[0-9a-f]{12,64}\b)"
 )
-NEAR_A_VALUE = re.compile(r"[0-9@_〇](?>[^0-9@_〇]{0,300}+[0-9@_〇])*+")
-RANDOM = re.compile(rf"{UUID}|\d{{6,}}|(?=\D*\d)[0-9a-f]{{7,}}|(?=.{{8}})(?:[a-z]{{1,8}}[_-])?\w*\d[a-z]+\d\w*")
-SHORT_CODE = re.compile(r"(?:[a-z]{1,8}[_-])?[0-9a-f]{4,}")
-LONG_AGO = re.compile(r"(?<![\d:+-])(?:19\d\d|20[01]\d|202[0-2])(?!\d)")
+NEAR_A_VALUE = compiled(r"[0-9@_〇](?>[^0-9@_〇]{0,300}+[0-9@_〇])*+")
+RANDOM = compiled(rf"{UUID}|\d{{6,}}|(?=\D*\d)[0-9a-f]{{7,}}|(?=.{{8}})(?:[a-z]{{1,8}}[_-])?\w*\d[a-z]+\d\w*")
+SHORT_CODE = compiled(r"(?:[a-z]{1,8}[_-])?[0-9a-f]{4,}")
+LONG_AGO = compiled(r"(?<![\d:+-])(?:19\d\d|20[01]\d|202[0-2])(?!\d)")
 """No request that could be cached was sent in these years."""
-RANGE = re.compile(r" ?(?:[-–~]|to|부터|から) ?\d|부터|까지|から|まで")
-HAS_SECONDS = re.compile(r"\d:\d\d:\d\d|[초秒]|\dt\d{6}|\b1[5-9]\d{8}")
-LOG_LEVEL = re.compile(r"\W{0,3}(?:error|warn|info|debug)")
+RANGE = compiled(r" ?(?:[-–~]|to|부터|から) ?\d|부터|까지|から|まで")
+HAS_SECONDS = compiled(r"\d:\d\d:\d\d|[초秒]|\dt\d{6}|\b1[5-9]\d{8}")
+LOG_LEVEL = compiled(r"\W{0,3}(?:error|warn|info|debug)")
 
-THIS_CALL = re.compile(
+THIS_CALL = compiled(
     r"\b(?:request|session|conversation|chat|prompt|context|snapshot|current|now|as of|ts|date and time)\b|_at\b"
     r"|접속|요청|세션|기준"
 )
 """In the sentence of a timestamp, these words mean that it is the time of the call."""
 
-PRESENT = re.compile(
+PRESENT = compiled(
     r"\b(?:current|today|local|now|present|server|system|request|user's|their|utc|unix|wall|aktuell|heutig|actual|текущ)"
     r"|현재|오늘|지금|금일|요청|서버|기준|現在|只今|今日|本日|今天|现在|当前|當前|北京|系统"
 )
 """Ahead of `time` or `date`, these make it the present one."""
 
-FIXED = re.compile(
+FIXED = compiled(
     r"e\.g|\b(?:examples?|for instance|such as|sample|suppose|imagine|pretend)(?![a-z])|예[:)]|예시|예를|例"
     r"|(?:\b(?:like|format(?:ted)?|if|when|unless|effective|dated|signed|since|until|expir\w+|due|deadline|released?"
     r"|version|published|founded|born|cut-?off|created|updated|modified|revised|occurred|between|before|after|default)"
@@ -77,16 +76,16 @@ FIXED = re.compile(
 )
 """Earlier in the sentence, these make a value an example or a matter of record."""
 
-FIXED_AFTER = re.compile(
+FIXED_AFTER = compiled(
     r"[\"'”’`)」 ]{0,3}(?:(?:[와과] )?같[은이]|처럼|(?:의 )?(?:형식|형태|포맷|양식|꼴)|のよう|の?(?:形式|フォーマット)"
     r"|这样|這樣|的?格式|format\b)(?![:：])"
 )
 """Straight after a value, these make it an example. Korean and Japanese put the word there."""
 
-OWN_FORMAT = re.compile(r"(\b(?:current|today's|local)\b.{0,40}?)\bformat(?:ted)?\b")
+OWN_FORMAT = compiled(r"(\b(?:current|today's|local)\b.{0,40}?)\bformat(?:ted)?\b")
 """In a label such as `The current time in ISO format is`, the word "format" does not introduce an example."""
 
-LASTING = re.compile(
+LASTING = compiled(
     r"\b(?:tenant|org|organi[sz]ation|project|workspace|product|app|application|client|model|catalog|document|doc"
     r"|policy|template|prompt|store|database|dataset|index|folder|calendar|namespace|contract|commit|build|licen[sc]e"
     r"|feature|pull|key|sku|aws|billing|service|nil|sha\d*|md5|file|base|queue|subscription|page|assistant|agent|team|board"
@@ -94,11 +93,11 @@ LASTING = re.compile(
 )
 """The id of one of these things is the same on every call."""
 
-SCRATCH = re.compile(r"/(?:tmp|temp|scratch|sessions?|runs?|sandbox(?:es)?)\b|\\temp\\")
-RECORD = re.compile(
+SCRATCH = compiled(r"/(?:tmp|temp|scratch|sessions?|runs?|sandbox(?:es)?)\b|\\temp\\")
+RECORD = compiled(
     r"(?m)^\W{0,4}(?:from|to|subject|author|title|version|location|venue|attendees|parties|signature|invoice)\W{0,3}:"
     r"|\b(?:agreement|contract|changelog|minutes of|memorandum|signed)\b|계약서|회의록|契約書|合同"
 )
 """Near a bare `Date:`, these make it the date of a letter, a meeting or a contract."""
 
-SURROUNDINGS = re.compile(r"<(?:env|context|runtime|metadata|session)|(?:context|environment|runtime|session)\W{0,3}\n")
+SURROUNDINGS = compiled(r"<(?:env|context|runtime|metadata|session)|(?:context|environment|runtime|session)\W{0,3}\n")

@@ -2,17 +2,18 @@
 
 import re
 
+from workbench.core.patterns import compiled
 from workbench.core.text import common_prefix_length
 from workbench.diagnose.volatile.cues import NAMED_ID
-from workbench.diagnose.volatile.values import MOMENT, START, UUID, WEEKDAY, compiled, lowered
+from workbench.diagnose.volatile.values import MOMENT, START, UUID, WEEKDAY, lowered
 
 _STRIDE = 4096
 _AROUND = 160
 _GROUPED = r"(?:\d{3}|\d{1,3},\d{3})(?:,\d{3})+(?!\d)"
 # `date` pads a short day or hour with a space.
 _SHAPED = rf" {{0,2}}{START}(?:{UUID}|{MOMENT}(?![0-9a-z])|{WEEKDAY}|{_GROUPED})"
-_WORD = re.compile(r"[0-9a-z]+")
-_HEX = re.compile(r"[0-9a-f]{5,}")
+_WORD = compiled(r"[0-9a-z]+")
+_HEX = compiled(r"[0-9a-f]{5,}")
 _LONG_NUMBER = 6
 
 

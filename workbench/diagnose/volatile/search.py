@@ -10,13 +10,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from workbench.core.patterns import compiled
 from workbench.diagnose.volatile import cues
 from workbench.diagnose.volatile.values import (
     MOMENT,
     UUID,
     VolatileKind,
     VolatileValue,
-    compiled,
     kind_of_moment,
     kind_of_value,
     lowered,
@@ -31,7 +31,7 @@ _COLUMN = 8
 """A cue that occurs more often than this in a piece is a column of some data."""
 _MOST_JUDGED = 20
 """Only this many matches from each end of a piece are judged, which bounds the time that a piece takes."""
-_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?;。](?:\s|$)|[\n。|]")
+_SENTENCE_END = compiled(r"(?<!e\.g)(?<!i\.e)[.!?;。](?:\s|$)|[\n。|]")
 
 _remembered: dict[tuple[int, bool, bool], tuple[VolatileValue, ...]] = {}
 

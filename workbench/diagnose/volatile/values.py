@@ -5,10 +5,10 @@ The patterns are for `lowered` text. Every repeat in them is bounded, so that no
 
 import re
 from enum import StrEnum
-from functools import cache
 from typing import NamedTuple
 
 from workbench.core.layout import Rate
+from workbench.core.patterns import compiled
 
 _MONTH = (
     r"(?:jan(?:uary|uar|vier|eiro)?|feb(?:ruary|ruar|rero)?|mar(?:ch|zo|ço|s)?|apr(?:ile?)?|ma(?:yo?|io?)"
@@ -58,7 +58,7 @@ MOMENT = (
 )
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _LONGEST = 128
-_TIME_OF_DAY = re.compile(r"\d(?:[:：h]\d\d| ?[시時时点點]|\s?[ap]\.?m|\d{9}|[t_-]\d\d-?\d\d-?\d\d)")
+_TIME_OF_DAY = compiled(r"\d(?:[:：h]\d\d| ?[시時时点點]|\s?[ap]\.?m|\d{9}|[t_-]\d\d-?\d\d-?\d\d)")
 
 
 class VolatileKind(StrEnum):
@@ -90,12 +90,6 @@ class VolatileValue(NamedTuple):
     @property
     def rate(self) -> Rate:
         return self.kind.rate
-
-
-@cache
-def compiled(pattern: str) -> re.Pattern[str]:
-    """Compiles a pattern on first use, because these patterns are large and most commands need few of them."""
-    return re.compile(pattern)
 
 
 def lowered(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.patterns import compiled
 from workbench.core.text import utf8
 from workbench.dialects.registry import caching_headers
 from workbench.files.importing.results import ExtractedBody
@@ -12,7 +13,7 @@ from workbench.files.json_text import parse_json
 from workbench.files.requests import public_url
 
 # Docs put a shell's prompt, a shebang, comments and variables ahead of the command.
-_OPENING = re.compile(
+_OPENING = compiled(
     r"""(?>\s*+(?:\#|(?:\$\ )?(?:export\ |set\ |\w++=))[^\n]*+\n)*+
     \s*+(?:(?:PS\ |(?:\S++\ )?[^\s@]++@)[^\n$%>]{0,120}+)?(?:[$%>]\ )?
     (?>\w++=\S*+\ |time\ |sudo\ )*+curl(?:\.exe)?\s++(?:[-'"$\\^`]|\S*?[/:])""",

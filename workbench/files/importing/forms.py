@@ -3,6 +3,7 @@
 import re
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.patterns import compiled
 from workbench.core.text import utf8
 from workbench.files.fence import whole_fence
 from workbench.files.importing.curl import is_curl, read_curl
@@ -13,7 +14,7 @@ from workbench.files.json_text import BrokenJson, parse_json
 # This finds the start of JSON or a Python value, even a broken one: an object with a key, a list of objects or strings,
 # a string with JSON inside, a key with no brace ahead of it, or a merge conflict. The first character is not enough,
 # because a prompt can open with one too: [ROLE], {{persona}}, {name}, "A quotation".
-_STRUCTURE = re.compile(
+_STRUCTURE = compiled(
     r"""\s*+(?>//[^\n]*+\s*+|/\*.*?\*/\s*+)*+
     (?:\{\s*+(?:["'“‘}\\]|//|/\*|\#\ |<{7}|\w++\s*+:|\Z)
       |\[\s*+(?:[{\["'\]]|//|\Z)
@@ -23,18 +24,18 @@ _STRUCTURE = re.compile(
       |<{7}\ )""",
     re.VERBOSE | re.DOTALL,
 )
-_PYTHON = re.compile(r"""\s*+b?'|[\s\[]*+\{(?>\s|\#[^\n]*+)*+'""")
-_PYTHON_ONLY = re.compile(r"""True\b|False\b|None\b|'""")
+_PYTHON = compiled(r"""\s*+b?'|[\s\[]*+\{(?>\s|\#[^\n]*+)*+'""")
+_PYTHON_ONLY = compiled(r"""True\b|False\b|None\b|'""")
 # A label is up to three lines ahead of the value, such as a title, a log line's label, or `kwargs =`.
-_LABEL = re.compile(r"""(?>\s*+(?![{\[]\s*+["'{])[^\n{]{1,200}+){1,3}+\s*+(?=\[?\s*+\{\s*+["'])""")
-_REQUEST_KEY = re.compile(
+_LABEL = compiled(r"""(?>\s*+(?![{\[]\s*+["'{])[^\n{]{1,200}+){1,3}+\s*+(?=\[?\s*+\{\s*+["'])""")
+_REQUEST_KEY = compiled(
     r"""["'](?:(?:messages|contents|input)["']\s*+:\s*+\[\s*+\{
     |role["']\s*+:\s*+["']user
     |model["']\s*+:\s*+["'](?:gpt|gemini|claude|o\d))""",
     re.VERBOSE,
 )
 # This finds a header with a real key. It needs a digit, because documentation writes $KEY or YOUR_API_KEY.
-_KEY_HEADER = re.compile(r"""(?:api-key["']?:|bearer)[ "']*+(?=[\w.-]{0,200}\d)[\w.-]{16}""", re.IGNORECASE)
+_KEY_HEADER = compiled(r"""(?:api-key["']?:|bearer)[ "']*+(?=[\w.-]{0,200}\d)[\w.-]{16}""", re.IGNORECASE)
 _JSON_SUFFIXES = ("json", "jsonl", "ndjson", "har")
 
 

@@ -1,12 +1,12 @@
 """Recognises the logs and replies that people bring in place of a request."""
 
 import json
-import re
 
 from workbench.cache.estimator import Estimator
 from workbench.cache.prices import cost_of
 from workbench.core import figures
 from workbench.core.errors import WorkbenchError
+from workbench.core.patterns import compiled
 from workbench.core.tree import Json, get
 from workbench.dialects.base import describe
 from workbench.dialects.registry import body_keys
@@ -21,9 +21,9 @@ _LOG_KEYS = frozenset(
     {"log", "resourceSpans", "projectHash", "stats", "schemaType", "call_type", "sessionId", "requests", "@message"}
 )
 _REPLY_KEYS = ("choices", "candidates", "stop_reason", "stopReason")
-_HAR = re.compile(r'\s*\{\s*"log"\s*:')
-_TWO_RECORDS = re.compile(r"\s*+(\{[^\n]*+)\n\s*+\{")
-_EVENTS = re.compile(r"\s*(?:event: *[\w.]+\r?\n)?data: *\{")
+_HAR = compiled(r'\s*\{\s*"log"\s*:')
+_TWO_RECORDS = compiled(r"\s*+(\{[^\n]*+)\n\s*+\{")
+_EVENTS = compiled(r"\s*(?:event: *[\w.]+\r?\n)?data: *\{")
 
 
 def refuse_packed_log(data: bytes) -> None:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from workbench.cache.estimator import Estimator
 from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Layout
+from workbench.core.patterns import compiled
 from workbench.core.request import Dialect, Request
 from workbench.core.tree import Json
 from workbench.dialects.detect import Detection, detect, possible_readings
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 # Indented a line at a time, the layout of the largest request is larger still, and must open again.
 _MAX_LAYOUT_BYTES = 4 * MAX_BYTES
 _MOST_DATA_FILE = 2**21
-_PROMPT_KEY = re.compile(r"""(?:prompts?|template|system|instructions?|persona)\w{0,20}"\s*+:""", re.IGNORECASE)
+_PROMPT_KEY = compiled(r"""(?:prompts?|template|system|instructions?|persona)\w{0,20}"\s*+:""", re.IGNORECASE)
 
 
 def open_file(

@@ -6,13 +6,14 @@ import re
 import warnings
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.patterns import compiled
 from workbench.core.tree import Json
 from workbench.files.json_text import TOO_DEEP, parse_json
 
 # The SDKs print these for an argument that was not given.
 _ABSENT = frozenset({"NOT_GIVEN", "NotGiven", "Omit", "omit"})
 # Two things that they print are not Python. Strings match too, so that nothing inside one is touched.
-_PRINTED_OBJECT = re.compile(
+_PRINTED_OBJECT = compiled(
     r"""'(?>[^'\\\n]++|\\.)*+'|"(?>[^"\\\n]++|\\.)*+"
     |(?P<absent><(?:[\w.]*Omit\ object|(?<='post_parser':\ <)function\ \S++)\ at\ 0x\w++>)""",
     re.VERBOSE,

@@ -7,8 +7,9 @@ import re
 from dataclasses import dataclass, field
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.patterns import compiled
 
-_TOKEN = re.compile(
+_TOKEN = compiled(
     r"""(?P<gap>(?>[^\S\n]|[\\`^][^\S\n]*+\n)++|(?<!\S)\#[^\n]*+)
     |(?P<here><<-?[ \t]*+(?P<quote>['"\\]?)(?P<tag>\w++)['"]?)
     |(?P<end>[\n;|]|&&)
@@ -19,7 +20,7 @@ _TOKEN = re.compile(
     |(?P<bare>[^\s'"\\$;|&<`^]++|[$&<`^])""",
     re.VERBOSE | re.DOTALL,
 )
-_ANSI_ESCAPE = re.compile(r"(?:\\x[0-9a-fA-F]{2})+|\\(?:u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|.)", re.S)
+_ANSI_ESCAPE = compiled(r"(?:\\x[0-9a-fA-F]{2})+|\\(?:u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|.)", re.S)
 _ANSI_LETTERS = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", "'": "'", '"': '"', "?": "?"}
 
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Container, Sequence
 from itertools import count
 
+from workbench.core.patterns import compiled
 from workbench.diagnose.volatile import VolatileKind, kind_of_value
-from workbench.diagnose.volatile.values import WEEKDAY, compiled, lowered
+from workbench.diagnose.volatile.values import WEEKDAY, lowered
 
 _KINDS = {VolatileKind.CLOCK: "now", VolatileKind.DATE: "today", VolatileKind.UUID: "id", VolatileKind.HASH: "id"}
 _NAME = r"([^\W\d][\w '’-]{0,60}?)"

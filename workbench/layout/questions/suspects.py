@@ -7,9 +7,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from workbench.core.layout import Rate
+from workbench.core.patterns import compiled
 from workbench.diagnose.volatile import VolatileKind, kind_of_value
 from workbench.diagnose.volatile.search import SERIES
-from workbench.diagnose.volatile.values import MOMENT, UUID, compiled, lowered
+from workbench.diagnose.volatile.values import MOMENT, UUID, lowered
 from workbench.layout.next_call.examples import is_in_example
 from workbench.layout.passages import Passage, PassageKind, parse
 from workbench.layout.questions.labels import is_only_shown, suspicion_of, user_named_at
