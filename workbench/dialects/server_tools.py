@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from workbench.core.patterns import compiled
 from workbench.core.request import Request
 from workbench.core.tree import Json, JsonObject, get
 from workbench.dialects.fields import snake_case
@@ -14,8 +15,8 @@ from workbench.dialects.values import amount, count_in, values_at
 if TYPE_CHECKING:
     from workbench.dialects.api import ServerToolFacts
 
-_SEARCH_MODEL = re.compile(r"-search-(api|preview)|:online\b|(^|/)(sonar|compound)\b")
-_MODEL_WITH_TOOLS = re.compile(rf"{_SEARCH_MODEL.pattern}|deep-research|@preset/|enable_\w+=(on|auto|true)")
+_SEARCH_MODEL = compiled(r"-search-(api|preview)|:online\b|(^|/)(sonar|compound)\b")
+_MODEL_WITH_TOOLS = compiled(rf"{_SEARCH_MODEL.pattern}|deep-research|@preset/|enable_\w+=(on|auto|true)")
 _FREE_PLUGINS = ("response-healing", "context-compression")
 _CLAUDE_COMPACTS_AT = 150_000
 # These bill only their tokens, which the usage holds.

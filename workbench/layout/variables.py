@@ -8,6 +8,7 @@ from string import ascii_uppercase
 from workbench.cache.estimator import Estimator
 from workbench.core.errors import Refused
 from workbench.core.layout import Generator, Layout, Rate, Variable, Workload
+from workbench.core.patterns import compiled
 from workbench.diagnose.volatile import VolatileKind, find_volatile, kind_of_value, next_value
 from workbench.dialects.render import generate, sample_values
 from workbench.dialects.text_edits import replace_text
@@ -15,7 +16,7 @@ from workbench.layout.next_call import ChangeBasis, next_call
 
 _NAMES = {VolatileKind.CLOCK: "now", VolatileKind.DATE: "today", VolatileKind.NUMBER: "number"}
 _GENERATORS = {VolatileKind.CLOCK: Generator.CLOCK, VolatileKind.DATE: Generator.DATE}
-_LABEL = re.compile(r"([^\W\d]\w*(?: \w+)?)[\"'*]*\s*[:：=>]\W*$")
+_LABEL = compiled(r"([^\W\d]\w*(?: \w+)?)[\"'*]*\s*[:：=>]\W*$")
 
 
 def suggest_name(layout: Layout, index: int, start: int, end: int) -> str:

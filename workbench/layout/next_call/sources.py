@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from workbench.core.block import Block, FieldKind, Kind, Section
 from workbench.core.layout import Layout, Rate
+from workbench.core.patterns import compiled
 from workbench.core.rules import Rules
 from workbench.core.tree import Json, JsonPath, get
 from workbench.diagnose.volatile import VolatileKind, VolatileValue, find_volatile, kind_of_value
@@ -19,7 +20,7 @@ from workbench.layout.next_call.turns import assumed_question, last_turn
 QUESTION_KEY = "question"
 CACHE_KEY_PATH = ("prompt_cache_key",)
 _BLOCKS_KEPT = 50_000
-_KEY_VALUE = re.compile(
+_KEY_VALUE = compiled(
     r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|\d{4}-\d\d-\d\d[T _]\d\d:\d\d[\d:.]*Z?"
     r"|(?<![^\W_])1[5-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?(?![^\W_])|(?<![^\W_])req(?:uest)?[_:-][0-9A-Za-z-]*\d[0-9A-Za-z-]*"
 )

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from workbench.core.patterns import compiled
 from workbench.layout.passages.passage import PassageKind
 from workbench.layout.passages.prose import field_name, has_sentences, runs_on
 from workbench.layout.passages.shape import ELEMENT, FENCE, HIDDEN, JSON, VALUE
@@ -18,22 +19,22 @@ if TYPE_CHECKING:
 
 _SHOWN = 400
 """markdown-it is shown only this much of a line, because its start says what it is."""
-_LINE = re.compile(r"(?m)^([^\S\n]*+)(\S[^\n]*+)")
-_BULLET = re.compile(r"[-*+][ \t]+|[•·・◦▪‣–][ \t]*")
-_NUMBER = re.compile(
+_LINE = compiled(r"(?m)^([^\S\n]*+)(\S[^\n]*+)")
+_BULLET = compiled(r"[-*+][ \t]+|[•·・◦▪‣–][ \t]*")
+_NUMBER = compiled(
     r"(?:\d{1,3}(?:\.\d{1,2})*[.)]|\(\w{1,2}\)|[a-z가나다라마바][.)])[ \t]+|[①-⑳][ \t]*|\d{1,2}[、．）]"
     r"|\d{1,2}\.(?=[^\W\d])"
     r"|\**(?i:step) ?\d{1,2}\b|\d{1,2} ?단계|第.{1,2}步|(?:ステップ|步骤|手順) ?\d"
 )
-_RULE = re.compile(r"([-=*_#~─━])\1{2,}")
-_HASHES = re.compile(r"(#{1,6})(?:[ \t]|[^\x00-\x7f]|[A-Z])")
-_FRAMED_HEADING = re.compile(
+_RULE = compiled(r"([-=*_#~─━])\1{2,}")
+_HASHES = compiled(r"(#{1,6})(?:[ \t]|[^\x00-\x7f]|[A-Z])")
+_FRAMED_HEADING = compiled(
     rf"\[[^\[\]:{HIDDEN}]{{2,50}}\]:?|【[^【】]{{1,40}}】[:：]?|<[^<>/|{HIDDEN}]{{1,40}}>|[■□◆◇▶].{{1,40}}"
     r"|[-=]{2,}+ ?[^-=|]{1,60}[-=]{2,}|-\w[\w ]{1,40}-|[一二三四五六七八九十]、.{1,20}"
 )
-_BOLD_HEADING = re.compile(rf"\*\*[^*.!{HIDDEN}]{{1,60}}\*\*:?")
-_CAPITALS_HEADING = re.compile(r"[A-Z][A-Z_&/'()-]++(?: [A-Z\d_&/'()-]++){0,4}:?")
-_TITLE = re.compile(rf"[^.:!?。：{HIDDEN}]{{1,60}}:?")
+_BOLD_HEADING = compiled(rf"\*\*[^*.!{HIDDEN}]{{1,60}}\*\*:?")
+_CAPITALS_HEADING = compiled(r"[A-Z][A-Z_&/'()-]++(?: [A-Z\d_&/'()-]++){0,4}:?")
+_TITLE = compiled(rf"[^.:!?。：{HIDDEN}]{{1,60}}:?")
 _FRAMED_LEVEL, PLAIN_LEVEL = 7, 8
 """Headings that are not Markdown's rank below its six levels."""
 _WRAPPERS = {VALUE: PassageKind.VALUE, FENCE: PassageKind.FENCE, JSON: PassageKind.JSON, ELEMENT: PassageKind.ELEMENT}

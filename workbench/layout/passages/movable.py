@@ -1,6 +1,5 @@
 """Says which stretch of text must move with a changing value to keep its meaning, and which text may not move."""
 
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from workbench.core.layout import Rate
+from workbench.core.patterns import compiled
 from workbench.layout.example_words import EXAMPLE, SPEAKER
 from workbench.layout.passages.passage import Passage, PassageKind, path_to
 from workbench.layout.passages.stored_text import BLANK_LINE, StoredText
@@ -53,8 +53,8 @@ _TASK = 60
 _ROLE_AMONG = 4
 """The role is looked for in this many of the first sentences."""
 
-_BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
-_NUMBERED = re.compile(r"(?m)^[ \t#*]{0,40}+([^\W\d]{2,20}+) ?\d{1,2}\**[:：.]")
+_BLANK_LINE = compiled(r"\n[ \t\r]*\n")
+_NUMBERED = compiled(r"(?m)^[ \t#*]{0,40}+([^\W\d]{2,20}+) ?\d{1,2}\**[:：.]")
 _SELF_CONTAINED = (PassageKind.SECTION, PassageKind.HEADING, PassageKind.ELEMENT, PassageKind.TAG)
 _TITLED = (*_SELF_CONTAINED, PassageKind.LABELLED)
 _OPENED = (PassageKind.SECTION, PassageKind.ELEMENT, PassageKind.LABELLED, PassageKind.PARAGRAPH, PassageKind.FIELDS)

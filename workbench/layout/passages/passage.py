@@ -1,6 +1,5 @@
 """A passage is a stretch of a block's text that means something only as a whole."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from enum import StrEnum
@@ -8,10 +7,11 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from workbench.core.figures import shortened
+from workbench.core.patterns import compiled
 
 _LONGEST_TITLE = 40
-_PLACEHOLDER = re.compile(r"\{\{ ?(\w+) ?\}\}")
-_MARKUP = re.compile(r"^[\s#*_=>\[【<■□◆◇▶●•+-]+|[\s#*_=>\]】:：.。-]+$")
+_PLACEHOLDER = compiled(r"\{\{ ?(\w+) ?\}\}")
+_MARKUP = compiled(r"^[\s#*_=>\[【<■□◆◇▶●•+-]+|[\s#*_=>\]】:：.。-]+$")
 
 
 class PassageKind(StrEnum):

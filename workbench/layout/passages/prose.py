@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from workbench.core.patterns import compiled
 from workbench.layout.passages.shape import ELEMENT, HIDDEN, VALUE
 
 _EDGE = 80
@@ -10,24 +11,24 @@ _EDGE = 80
 _LONGEST_FIELD = 200
 _WRAP_WIDTH = 25
 """A shorter line was not broken for want of room."""
-_KEY = re.compile(r"\w+: ")
-_FIELD = re.compile(
+_KEY = compiled(r"\w+: ")
+_FIELD = compiled(
     rf"[\[(*_`]*+((?:[\w'’/()&.{VALUE}-]{{1,40}}+ ){{0,4}}[\w'’/()&.{VALUE}-]{{1,40}}+)[*_`]*+ ?"
     r"(?:：|:(?!//|\d\d)|(?<!\d):(?!//)|=)[*_]*+[ \t]*+(?=\S)"
 )
 _STOP = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[MD]r)(?<!\bMs)(?<!\bMrs)(?<!\b[A-Z])\.|[!?]"
 """A full stop after one of these abbreviations, or after an initial, ends nothing."""
 _CLOSERS = r"[\"'”’)*_」』]{0,4}"
-_FINISHED = re.compile(
+_FINISHED = compiled(
     rf"(?:{_STOP}|[。！？:：]|니다|니까|시오|[세어아해예에]요|[한된는있없이했]다|[할말] 것|です|ます|ださい){_CLOSERS}$"
 )
-_DANGLING = re.compile(
+_DANGLING = compiled(
     r"(?:[,，、(]|\b(?:[Aa]n|a|[Tt]he|and|or|but|not|[Nn]ever|[Ii]f|that|is|are|to|of|in|on|at|for|with|from|by|as)"
     r"|n['’]t|[가-힣][은는을를에]|으로|[하이되]고|[며면]|에서|에게|[はをにがの])$"
 )
-_OPENER = re.compile(r"(?:The|This|Today|It|You|Your|We|Current|Now|If|When|Do|Never|Always|Please|Use|Here)\b")
-_INNER_STOP = re.compile(r"[\w\ue000][.!?] +\w|[。！？]\w")
-_ENCLOSED_OR_END = re.compile(
+_OPENER = compiled(r"(?:The|This|Today|It|You|Your|We|Current|Now|If|When|Do|Never|Always|Please|Use|Here)\b")
+_INNER_STOP = compiled(r"[\w\ue000][.!?] +\w|[。！？]\w")
+_ENCLOSED_OR_END = compiled(
     r'"[^"\n]{1,300}+(?<![.!?])"|\([^()\n]{1,300}+\)|<(\w{1,40})>[^<\n]{0,1000}+</\1>'
     rf"|(?P<end>(?:{_STOP}){_CLOSERS}[ \t]++(?=[^\sa-z])|[。！？]{_CLOSERS}[ \t]*+(?=\S)|[{VALUE}가-힣]\. ++(?=\S)"
     rf"|{ELEMENT}[ \t]++(?=[A-Z])|(?<![^\n])\[[^\[\]\n]{{0,60}}{VALUE}\] ++(?=\S))"

@@ -9,22 +9,24 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from workbench.core.patterns import compiled
+
 VALUE, FENCE, JSON, ELEMENT = "\ue000", "\ue001", "\ue002", "\ue003"
 HIDDEN = VALUE + FENCE + JSON + ELEMENT
 
-_PLACEHOLDER = re.compile(r"\{\{ ?[^\W\d][\w.]*+ ?\}\}")
-_FENCE_MARK = re.compile(r"(?m)`{3,}+|^[ \t]*+~{3,}+|\"\"\"|'''")
-_RULE_LINE = re.compile(r"(?m)^[ \t]*+([-=*_#~+])\1{2,}+[ \t\r]*+$")
-_BEGIN_OR_END = re.compile(
+_PLACEHOLDER = compiled(r"\{\{ ?[^\W\d][\w.]*+ ?\}\}")
+_FENCE_MARK = compiled(r"(?m)`{3,}+|^[ \t]*+~{3,}+|\"\"\"|'''")
+_RULE_LINE = compiled(r"(?m)^[ \t]*+([-=*_#~+])\1{2,}+[ \t\r]*+$")
+_BEGIN_OR_END = compiled(
     r"(?im)^[ \t]*+[-=*#<\[(]*+ ?(?:[a-z]{1,30}+[_ ])?(?:(begin|start)|end)(?![a-z])[^\n.:]{0,60}$"
 )
-_BETWEEN_MARKS = re.compile(rf"(?m)^[ \t]*+[<\[({{]{{2,8}}+\s*+{VALUE}++\s*+[>\])}}]{{2,8}}+(?=[ \t\r]*+$)")
+_BETWEEN_MARKS = compiled(rf"(?m)^[ \t]*+[<\[({{]{{2,8}}+\s*+{VALUE}++\s*+[>\])}}]{{2,8}}+(?=[ \t\r]*+$)")
 _MOST_RULED_LINES = 8
-_BRACKET = re.compile(r"[\[\]{}]")
-_BRACKET_OR_STRING = re.compile(r'[\[\]{}]|"(?>[^"\\\n]|\\.)*+"?')
-_OPENS_JSON = re.compile(r"""[\[{]{1,3}[ \t]*+(?:\r?\n|["'][^\n"']{0,80}["'] ?[:,])""")
-_TAG = re.compile(r"<(/?)([^\W\d][\w.:-]{0,60}+)(?:[ \t][^<>\n]{0,300}+)?(?<!/)>")
-_LINE_GOES_ON = re.compile(rf"[ \t]*+[^\s<{HIDDEN}]")
+_BRACKET = compiled(r"[\[\]{}]")
+_BRACKET_OR_STRING = compiled(r'[\[\]{}]|"(?>[^"\\\n]|\\.)*+"?')
+_OPENS_JSON = compiled(r"""[\[{]{1,3}[ \t]*+(?:\r?\n|["'][^\n"']{0,80}["'] ?[:,])""")
+_TAG = compiled(r"<(/?)([^\W\d][\w.:-]{0,60}+)(?:[ \t][^<>\n]{0,300}+)?(?<!/)>")
+_LINE_GOES_ON = compiled(rf"[ \t]*+[^\s<{HIDDEN}]")
 
 
 class Stretch(NamedTuple):

@@ -2,45 +2,47 @@
 
 import re
 
+from workbench.core.patterns import compiled
+
 _REACH = 300
 """Only this many characters of a sentence are read."""
 
-ANSWER = re.compile(r"(?i)answer|response|output|답변|출력|回答|出力|答案|输出")
-_ROLE = re.compile(
+ANSWER = compiled(r"(?i)answer|response|output|답변|출력|回答|出力|答案|输出")
+_ROLE = compiled(
     r"(?i)\W*(?:role\W+)?(?:you(?: are|['’]re) (?!(?:now |currently )?(?:\w+ing|given|provided|in|on|connected)\b)"
     r"|(?:you (?:will |are to |should )?)?(?:act|serve|work) as\b|you are (?:acting|working) as\b"
     r"|(?:\w+ ){0,3}your (?:name|role|goal|job|task|mission) is\b|[\w ,]{0,30} you are an?\b"
     r"|as an? |i want you to act|imagine you|the assistant is\b"
     r"|당신은|너는|あなたは|你是|您是|你将扮演|作为)"
 )
-_LEADS_IN = re.compile(
+_LEADS_IN = compiled(
     r"(?i)\b(?:below|the following|as follows|here (?:is|are)|here['’]s)\b"
     r"|다음은|아래|다음과 같|以下|下記|次の|如下|下面"
 )
-GENERAL_HEADING = re.compile(
+GENERAL_HEADING = compiled(
     r"(?i)instruction|rule|guideline|role|identity|persona|task|prompt|overview|introduction|goal|objective|polic"
     r"|규칙|지침|역할|指示|ルール|役割|规则|指令|角色|任务"
 )
 """A heading with one of these words is about the fixed text below it, whatever comes first there."""
-ROLE_NAME = re.compile(r"(?i)persona(?!l)|role|identity|system")
-_CUE = re.compile(r"[:：][*_ ]*$|^```\w*$|^<\w+>$")
-_HANDS_OVER = re.compile(
+ROLE_NAME = compiled(r"(?i)persona(?!l)|role|identity|system")
+_CUE = compiled(r"[:：][*_ ]*$|^```\w*$|^<\w+>$")
+_HANDS_OVER = compiled(
     r"Now\b|Based on th(?:is|e above)\b|Begin\b|Go[.!]|Let['’]s |(?:The f|F)ollowing is|Below is"
     r"|Here is the|이제 |それでは|现在请|开始"
 )
-_WRAPPER = re.compile(r"(?i)backticks|triple quotes|delimited|enclosed")
-_POINTS_UP = re.compile(
+_WRAPPER = compiled(r"(?i)backticks|triple quotes|delimited|enclosed")
+_POINTS_UP = compiled(
     r"(?i)\b(?:above(?! (?:all|\d|\$))|aforementioned|preceding"
     r"|foregoing|(?:based on|given|using) (?:this|these|that))\b"
     r"|(?<![가-힣])(?:위의?|위에서?|상기|앞의) "
     r"|上記|前述|上述|以上[の的]|上面"
 )
-_POINTS_DOWN = re.compile(r"(?i)\b(?:below(?! (?:\d|\$))|the following|as follows)\b|아래|下記|以下[の的]|如下|下面")
-_REFERS_BACK = re.compile(
+_POINTS_DOWN = compiled(r"(?i)\b(?:below(?! (?:\d|\$))|the following|as follows)\b|아래|下記|以下[の的]|如下|下面")
+_REFERS_BACK = compiled(
     r"(?i)^\W*(?:(?:\w+,? ){0,3}(?:this|that|these|those|it|its|them|they|their|he|she|his|her|him)\b"
     r"|so\b|otherwise|therefore|however|then\b|[이그] |이를|이것|그것|해당|따라서|[こそ][のれ]|[这该其])"
 )
-_CLAUSE_END = re.compile(r"[\n.,;:!?。，、：]")
+_CLAUSE_END = compiled(r"[\n.,;:!?。，、：]")
 _PHRASE = 60
 _EMPTY_STEMS = {"your", "with", "from", "that", "this", "here", "promp", "what", "about", "follo", "below", "above"}
 

@@ -21,9 +21,9 @@ _READ = 30_000
 _MOST_PLACEHOLDERS = 20
 _LONGEST_FACT = 4
 """A name, a plan or a place has at most this many words."""
-_PLACEHOLDER = re.compile(r"\{\{ ?([^\W\d][\w.]{0,60}) ?\}\}|(?<![\w\\/^{])\$?\{([^\W\d][\w.]{1,60})\}")
-_FIELD = re.compile(r"[-*•\s]*+([^\n:：]{1,40})[:：][*\s]*+(?=\S)")
-_TIME_OR_UUID = re.compile(r":\d\d:\d\d|-[0-9a-f]{12}")
+_PLACEHOLDER = compiled(r"\{\{ ?([^\W\d][\w.]{0,60}) ?\}\}|(?<![\w\\/^{])\$?\{([^\W\d][\w.]{1,60})\}")
+_FIELD = compiled(r"[-*•\s]*+([^\n:：]{1,40})[:：][*\s]*+(?=\S)")
+_TIME_OR_UUID = compiled(r":\d\d:\d\d|-[0-9a-f]{12}")
 _WITH_LABEL = (PassageKind.SECTION, PassageKind.LABELLED, PassageKind.ELEMENT)
 _ONE_LINE = (PassageKind.FIELD, PassageKind.ITEM)
 
