@@ -1,8 +1,10 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -185,3 +187,11 @@ def test_a_signal_reaches_the_program_and_its_calls_are_reported(folder, number,
         process.send_signal(number)
         out, errors = process.communicate(timeout=50)
     assert (process.returncode, "Told" in errors, "1 call" in out) == (status, True, True)
+
+
+def test_the_readme_repairs_its_example(folder, capfd):
+    shutil.copy(Path(__file__).parents[2] / "examples" / "bot.py", folder)
+    assert main(["run", "--", sys.executable, "bot.py"]) == 1
+    assert "bot.py:9" in capfd.readouterr().out
+    assert main(["fix", "bot.py", "-o", "bot.py"]) == 0
+    assert main(["run", "--", sys.executable, "bot.py"]) == 0
