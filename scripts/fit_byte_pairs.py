@@ -5,7 +5,13 @@ Usage: TIKTOKEN_CACHE_DIR=... python scripts/fit_byte_pairs.py CORPUS
 It needs Python 3.12 or later and `pip install ctok numpy scipy`. The corpus holds `fit/LANGUAGE/*.txt`,
 `held-out/LANGUAGE/*.txt`, and English in `words/*.txt`, from which the common words are taken. A language is a code
 such as `ko`, or `code`, or `other` for all that are not checked.
-docs/accuracy.md lists the texts that were used. Run fit_tokens.py afterwards, since its weights build on these.
+Run fit_tokens.py afterwards, since its weights build on these.
+
+The tables were fitted on about 7 MB: the Debian Handbook, manual pages, fortunes, the translations of MediaWiki,
+LibreOffice and other programs, Markdown, source code, templates, generated data, and the English text of the
+recordings. Held out were GNOME's help, Debian's installation guide, the translations of WordPress and Django, the
+Universal Declaration of Human Rights, code in ten languages from other projects, and generated mixtures of these with
+Markdown, XML and JSON.
 """
 
 import statistics

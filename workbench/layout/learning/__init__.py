@@ -1,4 +1,4 @@
-"""Learns the layout of each prompt in a log from its calls. `docs/learning.md` says what it finds."""
+"""Learns the layout of each prompt in a log from its calls."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
