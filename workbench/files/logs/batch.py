@@ -27,7 +27,7 @@ class BatchReader(Reader):
     def read(self, record: JsonObject) -> None:
         for item in objects_at(record, "requests") or [record]:
             name, asks = str(item.get("custom_id")), "body" in item or "params" in item
-            part = self._asked(item) if asks else _answered(item)
+            part = self._asked(item) if asks else self._answered(item)
             if part.response_id:
                 if (name, part.response_id) in self._responses:
                     continue
@@ -45,13 +45,13 @@ class BatchReader(Reader):
         url = "/v1/messages" if "params" in item else text_at(item, "url")
         return Call(self.calls.request(item.get("params", item.get("body")), url))
 
-
-def _answered(item: JsonObject) -> Call:
-    reply = read_reply(value_at(item, "result.message") or value_at(item, "response.body"))
-    failed = item.get("error") or text_at(item, "result.type") not in ("succeeded", "")
-    return Call(
-        observed=replace(reply.usage, tier="batch") if reply.usage else None,
-        status=count_at(item, "response.status_code") or (_FAILED if failed else None),
-        model=reply.model,
-        response_id=reply.id,
-    )
+    def _answered(self, item: JsonObject) -> Call:
+        reply = read_reply(value_at(item, "result.message") or value_at(item, "response.body"))
+        self.calls.check_counts(item, reply.usage)
+        failed = item.get("error") or text_at(item, "result.type") not in ("succeeded", "")
+        return Call(
+            observed=replace(reply.usage, tier="batch") if reply.usage else None,
+            status=count_at(item, "response.status_code") or (_FAILED if failed else None),
+            model=reply.model,
+            response_id=reply.id,
+        )

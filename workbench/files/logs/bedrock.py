@@ -41,6 +41,9 @@ class BedrockReader(Reader):
             model=model,
             provider="bedrock",
         )
+        counts = {name: value_at(logged, name) for name in (*_INPUT_COUNTS, _OUTPUT_COUNT)}
+        usage = call.observed and replace(call.observed, raw={**counts, "usage": call.observed.raw})
+        self.calls.check_counts(counts, usage)
         self.calls.put((self, text_at(logged, "requestId") or object(), call.time), call)
 
 

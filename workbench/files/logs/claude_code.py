@@ -14,9 +14,8 @@ from workbench.core.usage import Usage
 from workbench.dialects.reply import miss_reason_in
 from workbench.dialects.usage import read_usage
 from workbench.files.logs.claude_code_prompts import TranscriptPrompts
-from workbench.files.logs.collector import UNKNOWN_COUNTS
 from workbench.files.logs.reader import Reader
-from workbench.files.logs.values import count_at, holds_counts, text_at, time_at, usage_beside_cache, value_at
+from workbench.files.logs.values import count_at, text_at, time_at, usage_beside_cache, value_at
 from workbench.traffic.context import CallContext
 
 _PRINTED_TYPES = ("assistant", "user", "system", "result", "stream_event")
@@ -99,6 +98,9 @@ class ClaudeCodeReader(Reader):
             self.note_compaction(f"{session}/{agent}")
         elif agent == "model-calls":
             self._read_side_call(line, session)
+        elif kind not in ("user", "system") and "usage" in line:
+            # A kind of line that is not known here may be a call. The system's lines only add up a subagent's calls.
+            self.calls.check_counts(line, None)
         elif kind != "user":
             self._prompts.read(line)
 
@@ -132,9 +134,9 @@ class ClaudeCodeReader(Reader):
             self._first_of_message[name], held = (key, False), None
         if held and held.call.observed and held.call.observed.raw == value_at(message, "usage"):
             return
-        if (usage := read_usage(message)) is None:
-            if holds_counts(line):
-                self.calls.report_problem(UNKNOWN_COUNTS)
+        usage = read_usage(message)
+        self.calls.check_counts(line, usage)
+        if usage is None:
             return
         reason = miss_reason_in(value_at(message, "diagnostics"))
         if held:
@@ -166,7 +168,9 @@ class ClaudeCodeReader(Reader):
         if sent := value_at(record, "sent"):
             model, start = text_at(sent, "model"), time_at(line, "timestamp")
         self._sent[text_at(line, "uuid")] = model, start
-        if usage := read_usage(value_at(record, "came")):
+        usage = read_usage(came := value_at(record, "came"))
+        self.calls.check_counts(came, usage)
+        if usage:
             source = text_at(record, "source")
             context = CallContext(session=session, side_call="compaction" if source == "compact" else source)
             key = (self, text_at(record, "came.requestId") or text_at(line, "uuid") or object())
@@ -177,6 +181,10 @@ class ClaudeCodeReader(Reader):
         latest, models = read_usage(line) or Usage(), line.get("modelUsage")
         by_model = models.items() if isinstance(models, dict) else ()
         usages = {name: usage for name, counts in by_model if (usage := _model_usage(counts))}
+        for name, counts in by_model:
+            self.calls.check_counts(counts, usages.get(name))
+        if not by_model:
+            self.calls.check_counts(line, read_usage(line))
         usages = usages or ({"": latest} if latest.input else {})
         main = max(usages, key=lambda name: usages[name].input or 0, default="")
         totals = []

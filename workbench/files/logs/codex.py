@@ -7,9 +7,8 @@ from workbench.core.call import Call
 from workbench.core.tree import Json, JsonObject
 from workbench.core.usage import Usage
 from workbench.dialects.usage import read_usage
-from workbench.files.logs.collector import UNKNOWN_COUNTS
 from workbench.files.logs.reader import Reader
-from workbench.files.logs.values import count_at, holds_counts, text_at, time_at, value_at
+from workbench.files.logs.values import count_at, text_at, time_at, value_at
 from workbench.traffic.context import CallContext
 
 _TYPES = ("session_meta", "turn_context", "response_item", "compacted", "event_msg", "token_usage_record")
@@ -69,17 +68,23 @@ class CodexReader(Reader):
             self.note_compaction(rollout.session)
         elif kind == "token_usage_record":
             self._read_record(rollout, record, payload)
-        elif kind == "turn.completed" and (usage := read_usage(record)):
+        elif kind == "turn.completed":
+            usage = read_usage(record)
+            self.calls.check_counts(record, usage)
             # This is the running total of the thread, also after `exec resume`.
-            total = Call(observed=replace(usage, prompt_size=0))
-            self.calls.add_run([(total, 1)], rollout.session or rollout.file, Usage())
+            totals = [(Call(observed=replace(usage, prompt_size=0)), 1)] if usage else []
+            self.calls.add_run(totals, rollout.session or rollout.file, Usage())
         elif text_at(payload, "type") == "token_count":
             info = value_at(payload, "info")
             usage_json, running = value_at(info, "last_token_usage"), _counts(value_at(info, "total_token_usage"))
             seen = (_counts(usage_json), running) in rollout.totals and any(running)
             rollout.totals.add((_counts(usage_json), running))
             if not rollout.has_records and not seen:
+                # A damaged running total makes a repeated event look like a new call.
+                self.calls.check_counts(totals := value_at(info, "total_token_usage"), read_usage(totals))
                 self._log(rollout, record, usage_json or info, running)
+        elif value_at(payload, "usage"):
+            self.calls.check_counts(payload, None)
 
     def finish(self) -> None:
         """Takes parents ahead of their forks, so that a replayed call keeps its own session and time."""
@@ -110,9 +115,8 @@ class CodexReader(Reader):
 
     def _log(self, rollout: _Rollout, record: JsonObject, counts: Json, total: _Counts | None) -> None:
         usage, session = read_usage(counts), rollout.session or rollout.file
-        if usage is None and holds_counts(counts):
-            self.calls.report_problem(UNKNOWN_COUNTS)
-        if usage and usage.input:
+        self.calls.check_counts(counts, usage)
+        if usage and usage.input != 0:
             response = text_at(record, "payload.response_id")
             call = Call(observed=usage, time=time_at(record, "timestamp"), model=rollout.model, response_id=response)
             context = CallContext(

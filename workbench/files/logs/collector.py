@@ -18,7 +18,7 @@ from workbench.dialects.registry import caching_headers
 from workbench.dialects.secrets import Scrubber, without_credentials
 from workbench.files.logs.interning import Interner
 from workbench.files.logs.run_totals import RunTotal
-from workbench.files.logs.values import parsed, text_at, value_at
+from workbench.files.logs.values import damaged_count, holds_counts, names_cache_count, parsed, text_at, value_at
 from workbench.files.requests import public_url
 from workbench.traffic.context import NO_CONTEXT, CallContext, LogEntry
 
@@ -58,6 +58,14 @@ class CallCollector:
     def report_problem(self, message: str, line: int | None = None, left_out: bool = True) -> None:
         """Tells the user of a fault at the record that is being read, or at `line`."""
         self.problems.append(Problem(self.file, line or self.line, message, left_out))
+
+    def check_counts(self, holder: Json, usage: Usage | None) -> None:
+        """Reports the counts in `holder` that are not in `usage`, which is what a reader made of them."""
+        counts = (usage and usage.raw) or holder
+        if name := damaged_count(counts):
+            self.report_problem(f"its count {name} is not a number of tokens, so the totals leave it out")
+        elif holds_counts(holder) if usage is None else usage.read is None and names_cache_count(counts):
+            self.report_problem(UNKNOWN_COUNTS)
 
     def request(
         self, body: Json, url: str = "", headers: Iterable[tuple[str, object]] = (), cached_content: Json = None

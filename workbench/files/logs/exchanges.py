@@ -126,6 +126,8 @@ def _add(calls: CallCollector, record: JsonObject, exchange: _Exchange) -> None:
     )
     if exchange.has_reply_text and not call.failed and replace(reply, incomplete=None) == Reply():
         calls.report_problem("the reply cannot be read, so the totals leave out its usage")
+    elif reply.usage:
+        calls.check_counts(None, reply.usage)
     calls.add(call, url=url)
 
 

@@ -25,7 +25,7 @@ from workbench.files.logs.reader import Reader
 from workbench.files.logs.records import RecordScanner
 from workbench.files.logs.tables import delimiter_of, table_rows
 from workbench.files.logs.usage_exports import AnthropicExportReader, OpenRouterExportReader
-from workbench.files.logs.values import holds_counts, is_plain_call, objects_at
+from workbench.files.logs.values import damaged_count, holds_counts, is_plain_call, objects_at
 
 _GZIP = b"\x1f\x8b"
 _OTHER_PACKINGS = {b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"PK\x03\x04": "zip"}
@@ -121,7 +121,7 @@ class FileReading:
                 self.used[kind], self._calls.log_format = None, kind.label
                 self._readers[kind].read(record)
                 return
-        if holds_counts(record):
+        if holds_counts(record) or damaged_count(record):
             self.may_hold_calls = True
             self._calls.report_problem(UNKNOWN_COUNTS)
         else:

@@ -44,10 +44,12 @@ class GeminiCliReader(Reader):
         for message in (record, *objects_at(record, "messages")):
             if message.get("type") == "gemini":
                 self._read_message(message, session)
+            elif message is not record:
+                self.calls.check_counts({"tokens": message.get("tokens")}, None)
 
     def _read_message(self, message: JsonObject, session: str) -> None:
         tokens = message.get("tokens")
-        if usage := _usage(tokens, count_at(tokens, "input"), count_at(tokens, "output")):
+        if usage := self._usage(tokens, count_at(tokens, "input"), count_at(tokens, "output")):
             model = text_at(message, "model")
             call = Call(observed=usage, time=time_at(message, "timestamp"), model=model, provider="gemini")
             key = (self, session, text_at(message, "id") or object())
@@ -62,14 +64,17 @@ class GeminiCliReader(Reader):
         for model, run in runs.items():
             tokens = value_at(run, "tokens") or run
             whole = count_at(tokens, "prompt") or count_at(tokens, "input_tokens")
-            if usage := _usage(tokens, whole, count_at(tokens, "candidates") or count_at(tokens, "output_tokens")):
+            answer = count_at(tokens, "candidates") or count_at(tokens, "output_tokens")
+            if usage := self._usage(tokens, whole, answer):
                 call = Call(observed=usage, time=time_at(record, "timestamp"), model=model, provider="gemini")
                 totals.append((call, count_at(run, "api.totalRequests") or 1))
         name = session if session != self.calls.file else f"{session}:{self.calls.line}"
         self.calls.add_run(totals, name, added([call.observed for call, _ in totals if call.observed]))
 
-
-def _usage(tokens: Json, whole: int | None, answer: int | None) -> Usage | None:
-    output = None if answer is None else answer + (count_at(tokens, "thoughts") or 0)
-    extra = count_at(tokens, "tool") or 0
-    return Usage(whole, count_at(tokens, "cached"), None, output, extra_input=extra) if whole else None
+    def _usage(self, tokens: Json, whole: int | None, answer: int | None) -> Usage | None:
+        output = None if answer is None else answer + (count_at(tokens, "thoughts") or 0)
+        extra = count_at(tokens, "tool") or 0
+        usage = Usage(whole, count_at(tokens, "cached"), None, output, extra_input=extra) if whole else None
+        # The stats of a run that made no call still have a duration.
+        self.calls.check_counts(tokens if value_at(tokens, "duration_ms") else {"tokens": tokens}, usage)
+        return usage

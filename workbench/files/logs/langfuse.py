@@ -6,9 +6,8 @@ from workbench.core.call import Call
 from workbench.core.tree import JsonObject
 from workbench.core.usage import Usage
 from workbench.dialects.values import total
-from workbench.files.logs.collector import UNKNOWN_COUNTS
 from workbench.files.logs.spans import SpanReader
-from workbench.files.logs.values import count_at, names_cache_count, parsed, text_at, time_at
+from workbench.files.logs.values import count_at, parsed, text_at, time_at
 from workbench.traffic.context import CallContext
 
 _DETAILS = ("usageDetails", "usage_details", "usage")
@@ -37,12 +36,8 @@ class LangfuseReader(SpanReader):
     def read(self, record: JsonObject) -> None:
         details = next((each for name in _DETAILS if (each := parsed(record.get(name))) and isinstance(each, dict)), {})
         usage = None if record.get("type") == "EMBEDDING" else _usage(details or record)
-        if usage is None:
-            unread = record.get("type") == "GENERATION" and any(count_at(details, key) for key in details)
-        else:
-            unread = usage.read is None and names_cache_count(details)
-        if unread:
-            self.calls.report_problem(UNKNOWN_COUNTS)
+        if record.get("type") != "EMBEDDING" and (details or record.get("type") == "GENERATION"):
+            self.calls.check_counts({"usage": details} if details else record, usage)
         model = text_at(record, "model", "providedModelName", "provided_model_name")
         call = Call(
             observed=None if "embed" in model else usage,

@@ -7,11 +7,25 @@ from workbench.core.request import Request
 from workbench.core.tree import JsonObject, get
 from workbench.dialects.usage import read_usage
 from workbench.files.logs.reader import Reader
-from workbench.files.logs.values import count_at, objects_at, parsed, provider_named, text_at, time_at
+from workbench.files.logs.values import (
+    count_at,
+    damaged_count,
+    holds_counts,
+    objects_at,
+    parsed,
+    provider_named,
+    text_at,
+    time_at,
+)
 from workbench.files.requests import public_url
 from workbench.traffic.context import CallContext
 
 _MODEL_CALLS = ("completion", "responses", "messages", "generate_content", "pass_through")
+# These kinds of call have no prompt that could be cached.
+_OTHER_CALLS = (
+    *("embed", "image", "video", "speech", "transcription", "moderation", "rerank", "ocr", "search"),
+    *("mcp", "vector_store", "file", "fine_tuning"),
+)
 # Only these are kept, because the parameters also hold keys and headers.
 _PARAMETERS = frozenset(
     {
@@ -37,10 +51,16 @@ class LiteLlmReader(Reader):
         return "call_type" in record and "startTime" in record
 
     def read(self, record: JsonObject) -> None:
-        kind = text_at(record, "call_type") or "completion"
-        if str(record.get("cache_hit")).lower() == "true" or not any(name in kind for name in _MODEL_CALLS):
+        kind = text_at(record, "call_type").lower() or "completion"
+        is_model_call = any(name in kind for name in _MODEL_CALLS)
+        is_other_call = not is_model_call and any(name in kind for name in _OTHER_CALLS)
+        if is_other_call or str(record.get("cache_hit")).lower() == "true":
             return
         record = {**record, **{key: parsed(record.get(key)) for key in _NESTED}}
+        if not is_model_call:
+            if holds_counts(record) or damaged_count(record):
+                self.calls.report_problem(f"its call_type, {kind[:60]}, is not known here, so the totals leave it out")
+            return
         provider, failed = text_at(record, "custom_llm_provider"), record.get("status") == "failure"
         model = text_at(record, "model").removeprefix(f"{provider}/")
         # Older spend logs keep the cache's counts apart from the others.
@@ -52,6 +72,7 @@ class LiteLlmReader(Reader):
         ]
         usages = [usage for usage in map(read_usage, holders) if usage and usage.input]
         usage = next((each for each in usages if each.read is not None), usages[0] if usages else None)
+        self.calls.check_counts({key: record.get(key) for key in (*counts, "metadata")}, usage)
         start, answered, end = (
             time_at(record, key, zone=UTC) for key in ("startTime", "completionStartTime", "endTime")
         )

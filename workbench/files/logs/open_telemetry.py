@@ -9,14 +9,11 @@ from workbench.core.tree import Json, JsonObject
 from workbench.core.usage import Usage
 from workbench.dialects.framework_usage import with_cache
 from workbench.dialects.usage import read_usage
-from workbench.files.logs.collector import UNKNOWN_COUNTS
 from workbench.files.logs.rebuilt import rebuilt_body
 from workbench.files.logs.spans import SpanReader
 from workbench.files.logs.values import (
     count_at,
-    holds_counts,
     is_plain_call,
-    names_cache_count,
     objects_at,
     parse_time,
     parsed,
@@ -104,14 +101,15 @@ class OpenTelemetryReader(SpanReader):
         if native and text_at(values, "ai.operationId") not in _WRAPPING_OPERATIONS:
             return replace(native, output=count_at(values, *_OUTPUT) or native.output)
         whole, read, write, output = (count_at(values, *names) for names in (_INPUT, _READ, _WRITE, _OUTPUT))
+        usage = Usage(with_cache(whole, read, write), read, write, output, count_at(values, _WRITE_LONG))
         # An agent's span adds up the calls inside it under this name.
         own = {key: value for key, value in values.items() if "aggregated_usage" not in key}
-        counts = {key: value for key, value in own.items() if "usage" in key or "token" in key}
-        if holds_counts(own) if whole is None else read is None and names_cache_count(counts):
-            self.calls.report_problem(UNKNOWN_COUNTS)
-        if whole is None:
-            return None
-        return Usage(with_cache(whole, read, write), read, write, output, count_at(values, _WRITE_LONG))
+        if whole is not None:
+            self.calls.check_counts({key: own[key] for key in own if "usage" in key or "token" in key}, usage)
+            return usage
+        # JavaScript writes NaN as null.
+        self.calls.check_counts(own | {key: own[key] or "NaN" for key in _INPUT if key in own}, None)
+        return usage if output else None
 
     def _request(self, values: JsonObject, model: str, usage: Usage) -> Request | None:
         def listed(name: str) -> list[JsonObject]:

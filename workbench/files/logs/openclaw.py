@@ -104,6 +104,8 @@ class OpenClawReader(Reader):
         if draft := self._draft_for(run, stage, record):
             self._update(draft, run, stage, record)
             self._put(draft, run)
+        elif "usage" in record:
+            self.calls.check_counts({"usage": record["usage"]}, None)
 
     def _draft_for(self, run: _AgentRun, stage: str, record: JsonObject) -> _PartialCall | None:
         index = count_at(record, "options.requestIndex")
@@ -134,10 +136,15 @@ class OpenClawReader(Reader):
         elif stage == "stream:context":
             self._take_context(draft, record)
         elif stage == "usage":
-            draft.usage = _usage(record.get("usage")) or draft.usage
+            draft.usage = self._checked_usage(record, "usage") or draft.usage
         elif stage == "cache:result":
-            draft.usage = draft.usage or _usage(record.get("options"))
+            draft.usage = draft.usage or self._checked_usage(record, "options")
             self._take_changes(draft, run, record.get("options"))
+
+    def _checked_usage(self, record: JsonObject, key: str) -> Usage | None:
+        usage = _usage(record.get(key))
+        self.calls.check_counts({key: record.get(key)}, usage)
+        return usage
 
     def _take_payload(self, draft: _PartialCall, payload: Json) -> None:
         try:

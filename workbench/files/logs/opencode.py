@@ -56,6 +56,8 @@ class OpencodeReader(Reader):
                     part is message.get("part") and value_at(part, "tokens")
                 ):
                     self._steps[name][text_at(part, "id") or f"{place}:{number}"] = _counted(part, message), context
+                elif value_at(part, "tokens") and value_at(part, "role") != "assistant" and "info" not in part:
+                    self.calls.check_counts({"tokens": part["tokens"]}, None)
 
     def finish(self) -> None:
         compacted = set()
@@ -63,7 +65,10 @@ class OpencodeReader(Reader):
             info, own = self._messages.get(name, ({}, None))
             model, provider = text_at(info, "model"), provider_named(text_at(info, "provider"))
             for step, context in self._steps[name].values() or [self._messages[name]]:
-                if not (usage := _usage(step, provider)) or not usage.input:
+                usage = _usage(step, provider)
+                self.calls.file, self.calls.line = context.file, context.line
+                self.calls.check_counts({"tokens": step["tokens"]}, usage)
+                if not (usage and usage.input != 0):
                     continue
                 context = own or context
                 if info.get("summary"):

@@ -5,9 +5,8 @@ from dataclasses import replace
 from workbench.core.call import Call
 from workbench.core.tree import JsonObject
 from workbench.dialects.usage import read_usage
-from workbench.files.logs.collector import UNKNOWN_COUNTS
 from workbench.files.logs.reader import Reader
-from workbench.files.logs.values import holds_counts, provider_named, text_at, time_at
+from workbench.files.logs.values import provider_named, text_at, time_at
 from workbench.traffic.context import CallContext
 
 _WHOLE_MESSAGES = ("message", "message_end")
@@ -46,13 +45,14 @@ class PiReader(Reader):
         elif kind in _WHOLE_MESSAGES and (message := record["message"])["role"] == "assistant":
             self._model, self._provider = text_at(message, "model"), text_at(message, "provider")
             self._put(record, message, CallContext(conversation=session, session=session))
+        elif kind in _WHOLE_MESSAGES:
+            self.calls.check_counts({"usage": message.get("usage")}, None)
 
     def _put(self, record: JsonObject, message: JsonObject, context: CallContext) -> None:
         usage, time = read_usage(message), time_at(record, "message.timestamp", "timestamp")
-        if usage is None and holds_counts(message):
-            self.calls.report_problem(UNKNOWN_COUNTS)
+        self.calls.check_counts(message, usage)
         # An error or a mirrored delivery has counts of zero.
-        if not usage or not usage.input:
+        if not (usage and usage.input != 0):
             return
         if context.conversation and self.take_compaction(context.conversation):
             context = replace(context, compacted=True)

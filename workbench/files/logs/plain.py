@@ -16,7 +16,7 @@ from workbench.files.json_text import without_none
 from workbench.files.logs.collector import UNKNOWN_COUNTS
 from workbench.files.logs.failures import outcome_of
 from workbench.files.logs.reader import Reader
-from workbench.files.logs.values import count_at, holds_counts, names_cache_count, number_at, reply_of, text_at, time_at
+from workbench.files.logs.values import count_at, holds_counts, number_at, reply_of, text_at, time_at
 from workbench.files.requests import public_url
 from workbench.traffic.context import CallContext
 
@@ -88,8 +88,8 @@ class PlainReader(Reader):
         )
         if call.observed is None and any(get(record, ("response", key)) for key in ("usage", "usageMetadata")):
             self.calls.report_problem("the reply's usage has no count that is known here, as a number")
-        elif _has_unread_counts(record, observed):
-            self.calls.report_problem(UNKNOWN_COUNTS)
+        else:
+            self.calls.check_counts({**record, "request": None}, observed)
         context = CallContext(
             conversation=text_at(record, "conversation"),
             session=text_at(record, "session"),
@@ -154,12 +154,6 @@ def _is_body(record: JsonObject) -> bool:
         and "usage_metadata" not in record
         and any(isinstance(record.get(key), str | list | dict) for key in body_keys())
     )
-
-
-def _has_unread_counts(record: JsonObject, usage: Usage | None) -> bool:
-    if usage is None:
-        return holds_counts({**record, "request": None})
-    return usage.read is None and names_cache_count(usage.raw)
 
 
 def _own_usage(record: JsonObject) -> Usage | None:

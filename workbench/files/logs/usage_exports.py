@@ -8,7 +8,6 @@ from workbench.core.call import Call
 from workbench.core.tree import JsonObject
 from workbench.core.usage import Usage
 from workbench.dialects.usage import tier_name
-from workbench.dialects.values import total
 from workbench.files.logs.reader import Reader
 from workbench.files.logs.tables import date_fault
 from workbench.files.logs.values import count_at, number_at, text_at, time_at
@@ -60,9 +59,12 @@ class AnthropicExportReader(Reader):
 
     def read(self, record: JsonObject) -> None:
         kinds = ("no_cache", "cache_read", "cache_write_5m", "cache_write_1h", "cache_write")
-        plain, read, short, long, unsplit = (count_at(record, f"usage_input_tokens_{kind}") for kind in kinds)
-        write, searches = total(short or 0, long, unsplit), count_at(record, "web_search_count")
-        usage = Usage(total(plain or 0, read, write), read, write, count_at(record, "usage_output_tokens"), long or 0)
+        counts = {kind: count_at(record, name) for kind in kinds if (name := f"usage_input_tokens_{kind}") in record}
+        write = _sum([count for kind, count in counts.items() if "write" in kind])
+        output, searches = count_at(record, "usage_output_tokens"), count_at(record, "web_search_count")
+        usage = Usage(
+            _sum([*counts.values()]), counts.get("cache_read"), write, output, counts.get("cache_write_1h", 0)
+        )
         usage = replace(
             usage,
             tier=tier_name(text_at(record, "usage_type") or None),
@@ -76,3 +78,8 @@ class AnthropicExportReader(Reader):
         else:
             call = Call(observed=usage, time=time, model=model, provider="anthropic")
             self.calls.add(call)
+
+
+def _sum(cells: list[int | None]) -> int | None:
+    """An empty cell is unknown, and so is any sum that it is part of."""
+    return None if None in cells else sum(filter(None, cells))

@@ -17,6 +17,13 @@ _LARGEST_SECONDS = 1e11
 _YEARS = range(1971, 9999)
 _LARGEST_COUNT = 10**15
 _TOKEN_COUNT = re.compile(r"(?!max)\w*(input|prompt|cached?|read)_?token(s|_?count)", re.IGNORECASE)
+# These are the names of the counts in a usage, such as `gen_ai.usage.output_tokens` and `promptTokenCount`.
+_COUNT_NAME = re.compile(
+    r"(?!.*max)(?=.*(input|output|prompt|completion|cache|candidates)).*(tokens|token_?count)(\..+)?|(in|out)put_(cache|reasoning)\w*",
+    re.IGNORECASE,
+)
+# Agents have these shorter names, under which other logs keep text.
+_SHORT_COUNT_NAMES = ("input", "output", "prompt", "candidates", "cached", "cacheRead", "cacheWrite", "read", "write")
 # What a model or a tool wrote may have any key.
 _CONTENT_KEYS = frozenset({"content", "contents", "tools", "input", "output", "arguments", "state"})
 _DEEPEST_USAGE = 8
@@ -94,6 +101,19 @@ def holds_counts(value: Json, depth: int = _DEEPEST_USAGE) -> bool:
         if depth and key not in _CONTENT_KEYS and holds_counts(held, depth - 1):
             return True
     return False
+
+
+def damaged_count(counts: Json, depth: int = _DEEPEST_USAGE) -> str:
+    """Returns the name of a count that has a value but not a usable one, such as NaN or -1, or else ""."""
+    for key, value in counts.items() if isinstance(counts, dict) else ():
+        if isinstance(value, dict):
+            if depth and key not in _CONTENT_KEYS and (name := damaged_count(value, depth - 1)):
+                return name
+        elif value and not isinstance(value, list) and count_at(counts, key) is None:
+            is_text = isinstance(value, str) and value not in ("NaN", "Infinity")
+            if _COUNT_NAME.fullmatch(key) or (key in _SHORT_COUNT_NAMES and not is_text):
+                return str(key)
+    return ""
 
 
 def is_plain_call(record: JsonObject) -> bool:
