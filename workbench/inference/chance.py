@@ -100,7 +100,7 @@ def _are_parted(texts: Sequence[str], left: Gap, right: Gap) -> bool:
     between = texts[0][left.end : right.start]
     if BLOCK_END in between or _WORDS.search(between) or ("\n" not in between and between.strip()):
         return True
-    if re.search(r"```|\"\"\"|[]}]\s*[\[{]", between):
+    if re.search(r"```|\"\"\"|[]}]\s*[\[{]|^[:：]\r?\n", between):
         return True
     ours, theirs = set(left.values(texts)), set(right.values(texts))
     fewer, more = sorted((len(ours), len(theirs)))

@@ -1,8 +1,8 @@
 """Sorts texts into families, each of which one template wrote."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -25,6 +25,8 @@ _ENOUGH = 8
 # A blank hides templates of its own if its values fall into a few groups that each share this many characters.
 _HIDDEN_TEXT, _VALUES_LOOKED_AT, _VALUES_A_GROUP = 500, 48, 5
 _SHARED_ENDING = 3000
+# Calls with more different sets of tools than this choose their tools as they go, and are not that many programs.
+_MOST_TOOL_SETS = 12
 
 
 class Member(NamedTuple):
@@ -46,15 +48,50 @@ class _Cluster:
     template: Template | None = None
 
 
-def families_of(members: Iterable[Member], tick: Callable[[], None]) -> list[Family]:
-    """A member that fits no template is in no family. `tick` is called often, and cancels by raising."""
-    clusters = _clusters(dict.fromkeys(members), _is_related, tick)
-    return [family for cluster in clusters for family in _fitted(cluster.members, tick)]
+def families_of(members: Iterable[Member], tick: Callable[[], None], strict: bool = False) -> list[Family]:
+    """A member that fits no template is in no family. `tick` is called often, and cancels by raising.
+
+    With `strict`, a family shares most of its text. Otherwise a passage is enough, as among tenants with handbooks.
+    """
+    uses = Counter(members)
+    clusters = _clusters(uses, _is_nearly_the_same if strict else _is_related, tick)
+    return [family for cluster in clusters for family in _fitted(cluster.members, uses, tick)]
 
 
-def _fitted(members: Sequence[Member], tick: Callable[[], None]) -> Iterator[Family]:
+def _fitted(members: Sequence[Member], uses: Mapping[Member, int], tick: Callable[[], None]) -> Iterator[Family]:
     tick()
     template, values = fit(member.text for member in members)
+    if groups := _agents(members, uses, template, tick) or _programs(members, template, values, tick):
+        for group in groups:
+            yield from _fitted(group, uses, tick)
+    else:
+        yield Family(template, {member: values[member.text] for member in members if member.text in values})
+
+
+def _agents(
+    members: Sequence[Member], uses: Mapping[Member, int], template: Template, tick: Callable[[], None]
+) -> list[list[Member]]:
+    """Parts agents that share a passage and many tools, where each set of tools comes with instructions of its own.
+
+    Retrieved documents are long too, but they differ between calls that have the same tools.
+    """
+    by_tools = defaultdict[frozenset[str], list[Member]](list)
+    for member in members:
+        by_tools[member.tools].append(member)
+    if not 1 < len(by_tools) <= min(_MOST_TOOL_SETS, sum(map(uses.__getitem__, members)) - 1):
+        return []
+    samples = {tools: [each.text for each in spread(group, _ENOUGH)] for tools, group in by_tools.items()}
+    fixed = [Member("\n".join(template_of(texts).fixed), tools) for tools, texts in samples.items()]
+    if min(len(each.text) for each in fixed) < template.size + _HIDDEN_TEXT:
+        return []
+    agents = _clusters(fixed, _is_nearly_the_same, tick)
+    return [[each for own in agent.members for each in by_tools[own.tools]] for agent in agents] if agents[1:] else []
+
+
+def _programs(
+    members: Sequence[Member], template: Template, values: Mapping[str, tuple[str, ...]], tick: Callable[[], None]
+) -> list[list[Member]]:
+    """Parts the members by the first blank that hides templates of its own."""
     for blank in range(len(template.fixed) - 1):
         # Much shared text behind the blank is what a repair would move ahead of it, so those calls stay together.
         if sum(map(len, template.fixed[blank + 1 :])) >= _SHARED_ENDING:
@@ -63,10 +100,8 @@ def _fitted(members: Sequence[Member], tick: Callable[[], None]) -> Iterator[Fam
             groups = defaultdict[int, list[Member]](list)
             for member in members:
                 groups[group_of[values[member.text][blank]] if member.text in values else -1].append(member)
-            for group in groups.values():
-                yield from _fitted(group, tick)
-            return
-    yield Family(template, {member: values[member.text] for member in members if member.text in values})
+            return list(groups.values())
+    return []
 
 
 def _hidden_groups(values: Sequence[str], tick: Callable[[], None]) -> dict[str, int] | None:

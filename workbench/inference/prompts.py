@@ -1,23 +1,18 @@
 """Finds the distinct prompts among calls, and the parts of each that a template writes."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple
 
 from workbench.core.block import Block, Group, Kind, Outline, Role, Section
-from workbench.inference.chance import MANY_VALUES
 from workbench.inference.families import Member, families_of
 from workbench.inference.gaps import BLOCK_END
-from workbench.inference.template import Template, fit, spread, template_of
+from workbench.inference.messages import STOCK_QUESTION, FittedPart, wrapper_of
+from workbench.inference.template import Template, fit
 
-# A user's message has a template if this many characters of it are fixed, or fewer where they hold a label or a tag.
-_WRAPPER, _LABELLED_WRAPPER = 40, 8
 # Under one system prompt, first messages with this much fixed text are the prompts of different jobs.
 _JOB = 100
-_MESSAGES_LOOKED_AT = 24
 
 
 class Part(NamedTuple):
@@ -86,12 +81,6 @@ def is_template_text(block: Block) -> bool:
     return block.kind is Kind.TEXT and block.text is not None and BLOCK_END not in block.text
 
 
-class FittedPart(NamedTuple):
-    template: Template
-    values: Mapping[str, tuple[str, ...]]
-    """The keys are the texts that the template fits."""
-
-
 @dataclass(frozen=True)
 class InferredPrompt:
     calls: Sequence[CallParts]
@@ -112,15 +101,15 @@ class InferredPrompt:
             yield self.closing, call.messages[-1]
 
 
-def infer_prompts(calls: Sequence[CallParts], tick: Callable[[], None]) -> list[InferredPrompt]:
-    """The calls stand in the order of time. One that fits no template is in no prompt."""
+def infer_prompts(calls: Sequence[CallParts], tick: Callable[[], None], strict: bool = False) -> list[InferredPrompt]:
+    """The calls stand in the order of time. One that fits no template is in no prompt. `families_of` takes `strict`."""
     by_cache = defaultdict[Hashable, list[CallParts]](list)
     for call in calls:
         by_cache[call.cache, call.system.frame].append(call)
     found = []
     for group in by_cache.values():
         members = [Member(call.system.text, call.tool_names) for call in group]
-        families = families_of(members, tick)
+        families = families_of(members, tick, strict)
         family_of = {member: number for number, family in enumerate(families) for member in family.values}
         by_family = defaultdict[int | None, list[CallParts]](list)
         for call, member in zip(group, members, strict=True):
@@ -151,20 +140,25 @@ def _jobs(calls: Sequence[CallParts], system: Template, tick: Callable[[], None]
 
 def _with_messages(calls: Sequence[CallParts], system: FittedPart) -> InferredPrompt:
     lengths = {len(call.messages) for call in calls}
-    closing = None
-    if len(lengths) > 1 and min(lengths):
-        closing = _written_by_template([call.messages[-1] for call in calls])
+    shortest, grows, closing = min(lengths), len(lengths) > 1, None
+    # In a chat a person answers the reply, where an agent's later calls end with the results of its tools.
+    is_chat = any(len(call.messages) > shortest and call.messages[-1].text for call in calls)
+    if grows and shortest:
+        closing = _written_by_template([call.messages[-1] for call in calls], is_chat)
         # Conversations that all end in the same words, such as "continue", have no wrapper for that.
         closing = closing if closing and len(closing.values) > 1 else None
     opening: list[FittedPart] = []
-    for at in range(min(lengths) - bool(closing)):
-        if not (part := _written_by_template([call.messages[at] for call in calls])):
+    for at in range(shortest - bool(closing)):
+        if not (part := _written_by_template([call.messages[at] for call in calls], is_chat)):
+            break
+        # A call that ends with a message asks it, so that message is no example, even if every user opens with it.
+        if grows and at == shortest - 1 and len(part.values) == 1 and part.template.size <= STOCK_QUESTION:
             break
         opening.append(part)
-    if len(lengths) > 1 and all(len(part.values) == 1 for part in opening) and _is_one_conversation(calls):
+    if grows and all(len(part.values) == 1 for part in opening) and _is_one_conversation(calls):
         opening = []
-    if len(lengths) == 1 and len(opening) < min(lengths) - 1:
-        closing = _written_by_template([call.messages[-1] for call in calls])
+    if not grows and len(opening) < shortest - 1:
+        closing = _written_by_template([call.messages[-1] for call in calls], is_chat=True)
     return InferredPrompt(calls, system, opening if len(calls) > 1 else [], closing)
 
 
@@ -176,21 +170,10 @@ def _is_one_conversation(calls: Sequence[CallParts]) -> bool:
     )
 
 
-def _written_by_template(messages: Sequence[Part]) -> FittedPart | None:
+def _written_by_template(messages: Sequence[Part], is_chat: bool) -> FittedPart | None:
     if len({message.frame for message in messages}) > 1:
         return None
     texts = list(dict.fromkeys(message.text for message in messages))
     if len(texts) == 1:
         return FittedPart(Template((texts[0],)), {texts[0]: ()})
-    if messages[0].role is Role.ASSISTANT or not _is_wrapper(
-        template_of(spread(texts, _MESSAGES_LOOKED_AT)), len(texts)
-    ):
-        return None
-    template, values = fit(texts)
-    return FittedPart(template, values) if len(values) == len(texts) and _is_wrapper(template, len(texts)) else None
-
-
-def _is_wrapper(template: Template, texts: int) -> bool:
-    fixed = " ".join(chain.from_iterable(piece.split() for piece in template.fixed))
-    is_sure = texts >= MANY_VALUES or re.search(r"[^\W\d][:：>]", fixed)
-    return len(fixed) >= (_LABELLED_WRAPPER if is_sure else _WRAPPER) and bool(re.search(r"[^\W\d]", fixed))
+    return None if messages[0].role is Role.ASSISTANT else wrapper_of(texts, is_chat)

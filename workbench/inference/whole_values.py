@@ -1,6 +1,7 @@
 """Widens the places where texts differ to the values that a program put there: a whole date, a whole list."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -26,6 +27,8 @@ _SENTENCE_END = re.compile(rf"[.?!。]?(?=[\r\n{BLOCK_END}]|</)")
 _OPENING_TAG = re.compile(r"^[ \t]*<([^\W\d][\w-]*)[ >]", re.MULTILINE)
 _BULLET = r"[ \t]*(?:[-*•]|\[\d*[ x]?\]|\d+[.)]) "
 _MARKER = re.compile(rf"^(?:{_BULLET}|#+ |[^\W\d]+(?: 0)?:)", re.MULTILINE)
+_ARRAY = re.compile(r"""\[\s*(?:[\[{("']|\w+\(|-?[\d.]+,|\])""")
+_STRING_OR_MARK = re.compile(rf""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[\[\]{{}}(),{BLOCK_END}]""")
 _BULLETS = re.compile(rf"(?:^{_BULLET}[^\n{BLOCK_END}]*\n?){{2,}}", re.MULTILINE)
 
 
@@ -33,7 +36,7 @@ def whole_values(texts: Sequence[str], gaps: list[Gap]) -> list[Gap]:
     """Each rule names stretches of the first text that are one value, which then take in the gaps that they touch."""
     gaps = _as_whole_lines(texts, gaps)
     rules = (_moments, _labelled_values, _sentences, _values_seen_whole)
-    for rule in (*rules, _elements, _bullets, _shifted_items, _repeated_items, _item_frames):
+    for rule in (*rules, _arrays, _elements, _bullets, _shifted_items, _repeated_items, _item_frames):
         for start, end in list(rule(texts, gaps)):
             gaps = _covered(gaps, start, end)
     while stretch := next(_across_blocks(texts, gaps), None):
@@ -121,6 +124,38 @@ def _across_blocks(texts: Sequence[str], gaps: list[Gap]) -> Iterator[_Stretch]:
 
 def _changing_share(gaps: Sequence[Gap], start: int, end: int) -> float:
     return sum(max(0, min(end, gap.end) - max(start, gap.start)) for gap in gaps) / (end - start)
+
+
+def _arrays(texts: Sequence[str], gaps: list[Gap]) -> Iterator[_Stretch]:
+    """Finds lists in brackets, as JSON or Python writes them, in which much of the text or most of the items change."""
+    text, position = texts[0], 0
+    while gaps and (opening := _ARRAY.search(text, position, gaps[-1].end + 1)):
+        edges, position = _item_edges(text, opening.start())
+        if not edges:
+            continue
+        inside = [gap for gap in gaps if gap.start < edges[-1] and edges[0] < gap.end]
+        changed = {bisect_right(edges, gap.start) for gap in inside}
+        is_uneven = any(re.search(r"[]})],", value) for gap in inside for value in gap.values(texts))
+        differ = len({tuple(gap.values(texts)) for gap in inside}) > 1
+        is_list = (is_uneven or (differ and len(changed) > 1)) and 2 * len(changed) >= len(edges) - 1
+        if is_list or _changing_share(inside, edges[0], edges[-1]) >= _SOME_ELEMENTS:
+            yield edges[0], edges[-1]
+        elif inside:
+            position = opening.start() + 1
+
+
+def _item_edges(text: str, start: int) -> tuple[list[int], int]:
+    """Returns where a list's items start and where it ends, if it is closed, and then how far the text was read."""
+    edges, depth = [start], 0
+    for mark in _STRING_OR_MARK.finditer(text, start):
+        depth += (mark[0] in "[{(") - (mark[0] in "]})")
+        if mark[0] == BLOCK_END:
+            return [], mark.end()
+        if not depth:
+            return [*edges, mark.end()], mark.end()
+        if depth == 1 and mark[0] == ",":
+            edges.append(mark.end())
+    return [], len(text)
 
 
 def _elements(texts: Sequence[str], gaps: list[Gap]) -> Iterator[_Stretch]:

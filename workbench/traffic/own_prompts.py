@@ -152,7 +152,7 @@ class OwnPrompts:
 
     def families(self, tick: Callable[[], None]) -> dict[int, Family]:
         """Returns the family of each head, or nothing if there is only one head. `tick` cancels by raising."""
-        found = families_of(self._systems.values(), tick) if len(self._systems) > 1 else []
+        found = families_of((call.system for call in self._calls.values()), tick) if len(self._systems) > 1 else []
         family_of = {member: family for family in found for member in family.values}
         return {head: family_of[member] for head, member in self._systems.items() if member in family_of}
 

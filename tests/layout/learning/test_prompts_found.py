@@ -43,10 +43,10 @@ def test_programs_that_share_a_log_are_told_apart(route):
         list(range(n, 105, 5)) for n in range(5)
     ]
     assert [prompt.name for prompt in prompts] == [
-        "You answer for a shop",
-        "You search files",
-        "You review code",
-        "Write a title for this chat",
+        "Answer for a shop",
+        "Search files",
+        "Review code",
+        "Chat titles",
         "Translate this into French",
     ]
 
@@ -59,7 +59,7 @@ def test_tenants_with_long_handbooks_are_one_prompt(rules):
 
 def test_a_document_far_longer_than_the_rules_is_a_variable():
     layout = layout_of_systems([f"{RULES}\n{words(20_000, at)}" for at in range(3)])
-    assert template(layout) == ["RULES\n{{text}}"]
+    assert template(layout) == ["RULES\n{{call_context}}"]
 
 
 def test_programs_with_one_preamble_keep_their_own_variables():

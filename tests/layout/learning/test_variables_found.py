@@ -1,5 +1,6 @@
 import json
 import random
+from functools import partial
 
 import pytest
 
@@ -103,10 +104,23 @@ def test_two_passages_that_come_and_go_side_by_side_are_two_variables():
     assert [tuple(call.values.values()) for call in layout.workload.calls] == passages
 
 
-def test_a_list_in_json_is_one_variable_with_whole_items():
-    lists = [[{"id": at + step, "text": words(9, at + step)} for step in range(3)] for at in range(20)]
-    layout = layout_of_systems([f"Results:\n{json.dumps(each, indent=2)}\n\n{RULES}" for each in lists])
-    assert template(layout) == ["Results:\n[\n{{results}}\n]\n\nRULES"]
+@pytest.mark.parametrize("calls", [2, 20])
+@pytest.mark.parametrize("counts", [[3], [1, 2, 4], [0, 2]])
+@pytest.mark.parametrize("written", [json.dumps, partial(json.dumps, indent=2), repr], ids=["line", "indented", "repr"])
+def test_a_list_in_brackets_is_one_variable(written, counts, calls):
+    def item(number):
+        return {"id": number, "title": words(2, -number), "text": f"See [{number}], it's {words(9, number)}", "ok": 1}
+
+    lists = [written([item(7 * at + n) for n in range(counts[at % len(counts)])]) for at in range(calls)]
+    layout = layout_of_systems([f"Results: {each}\n\n{RULES}" for each in lists])
+    assert template(layout) == ["Results: {{results}}\n\nRULES"]
+    assert [call.values["results"] for call in layout.workload.calls] == lists
+
+
+def test_one_value_in_a_long_fixed_list_leaves_the_list_fixed():
+    lists = [[{"shop": name}, *({"rule": words(9, n)} for n in range(5))] for name in NAMES]
+    layout = layout_of_systems([f"{json.dumps(each)}\n\n{RULES}" for each in lists])
+    assert [call.values for call in layout.workload.calls] == [{"shop": name} for name in NAMES]
 
 
 def test_a_clock_that_stays_is_fixed():
@@ -128,18 +142,18 @@ def test_each_rate_is_measured(route):
             ]
             bodies.append(body_of(route, "\n\n".join([*lines, RULES]), said(conversation, turn)))
     [prompt] = prompts_of(bodies)
-    users = len({call.values["user"] for call in prompt.calls})
+    users = len({call.values["user_name"] for call in prompt.calls})
     assert rates(prompt.layout) == {
         "date": ("day", 3),
         "company": ("tenant", 3),
-        "user": ("user", users),
+        "user_name": ("user", users),
         "ticket": ("conversation", 60),
         "trace": ("call", 120),
     }
     workload = prompt.layout.workload
     assert (workload.users, workload.turns, prompt.layout.grows) == (users, 2, True)
     assert workload.calls_per_day == pytest.approx(2880, rel=0.02)
-    assert len(set(prompt.layout.variable("user").values.values())) == 3
+    assert len(set(prompt.layout.variable("user_name").values.values())) == 3
 
 
 def test_neighbours_with_no_heading_are_told_apart_by_their_rates():

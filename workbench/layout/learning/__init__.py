@@ -1,5 +1,6 @@
 """Learns the layout of each prompt in a log from its calls."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,9 +16,11 @@ from workbench.inference.gaps import BLOCK_END
 from workbench.inference.prompts import CallParts, InferredPrompt, PartReader, as_one_prompt, infer_prompts
 from workbench.inference.rates import Timeline
 from workbench.layout.learning.build import LayoutBuilder, Learned
-from workbench.layout.learning.names import prompt_name, unused
+from workbench.layout.learning.names import unused
+from workbench.layout.learning.titles import prompt_name
 from workbench.layout.workload import with_calls
 from workbench.traffic import CallReport, LogEntry, replay_log
+from workbench.traffic.context import Purpose
 from workbench.traffic.predecessors import Outlines
 
 __all__ = ["Learned", "LearnedPrompt", "layout_from", "learn"]
@@ -50,14 +53,23 @@ def learn(
     if not calls:
         raise WorkbenchError(Remark(Learned.NO_REQUESTS, calls=len(reports)))
     ticks = count()
-    prompts = infer_prompts(calls, lambda: tell(0.3 + 0.4 * min(1, next(ticks) / len(calls))))
+
+    def tick() -> None:
+        tell(0.3 + 0.4 * min(1, next(ticks) / len(calls)))
+
+    # An agent's subagents share its boilerplate and often their tools, so a shared passage does not make them one.
+    prompts = [
+        (prompt, purpose)
+        for purpose, own in log.by_purpose(calls).items()
+        for prompt in infer_prompts(own, tick, strict=purpose is Purpose.SUBAGENT)
+    ]
     found: dict[str, LearnedPrompt] = {}
     done = 0
-    for prompt in sorted(prompts, key=lambda each: -len(each.calls)):
+    for prompt, purpose in sorted(prompts, key=lambda each: (-len(each[0].calls), each[0].calls[0].number)):
         tell(0.7 + 0.3 * done / len(calls))
         # A dialect may have no place for a block that only some calls have. Those calls count as left out.
         with suppress(Refused):
-            learned = log.learned(prompt)
+            learned = log.learned(prompt, purpose)
             title = unused(learned.name, found, " ")
             found[title] = replace(learned, name=title)
             done += len(prompt.calls)
@@ -92,7 +104,22 @@ class _Log:
                     calls.append(reader.read(report.index, self._outlines.of(request), cache))
         return calls
 
-    def learned(self, prompt: InferredPrompt) -> LearnedPrompt:
+    def by_purpose(self, calls: Sequence[CallParts]) -> dict[Purpose, list[CallParts]]:
+        """Parts the subagents and side calls from the main conversation.
+
+        A compaction or a fork that sends the main prompt stays with it, because it reads what the main calls cached.
+        """
+        main = [call for call in calls if self._reports[call.number].purpose is Purpose.MAIN]
+        tools, heads = {call.tool_names for call in main}, {(call.tool_names, call.system.text) for call in main}
+        found = defaultdict[Purpose, list[CallParts]](list)
+        for call in calls:
+            purpose = self._reports[call.number].purpose
+            is_fork = purpose is Purpose.SUBAGENT and (call.tool_names, call.system.text) in heads
+            is_main = is_fork or (purpose is Purpose.COMPACTION and call.tool_names in tools)
+            found[Purpose.MAIN if is_main else purpose].append(call)
+        return found
+
+    def learned(self, prompt: InferredPrompt, purpose: Purpose = Purpose.MAIN) -> LearnedPrompt:
         reports = [self._reports[call.number] for call in prompt.calls]
         timeline = Timeline.of(prompt, [each.conversation for each in reports], [each.seconds for each in reports])
         shown = _call_to_show(prompt)
@@ -118,7 +145,8 @@ class _Log:
             for at, block in blocks
             if block.section is not Section.TOOLS and at not in built.conversation
         ]
-        return LearnedPrompt(prompt_name(texts, reports[shown].model or "Prompt"), layout, tuple(built.remarks))
+        plain = f"Prompt for {model}" if (model := reports[shown].model) else "Prompt"
+        return LearnedPrompt(prompt_name(texts, purpose, plain), layout, tuple(built.remarks))
 
 
 def _call_to_show(prompt: InferredPrompt) -> int:

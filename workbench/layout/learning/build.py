@@ -12,13 +12,16 @@ from workbench.core.remark import Remark
 from workbench.dialects.block_edits import add_text
 from workbench.dialects.render import with_texts
 from workbench.dialects.splice import Slot
+from workbench.inference.messages import question_among
 from workbench.inference.prompts import InferredPrompt, is_template_text
 from workbench.inference.rates import Timeline, rate_of, rates_of
 from workbench.inference.template import Column, fit
 from workbench.layout.learning.blocks import BlockTemplate, block_templates
-from workbench.layout.learning.names import unused, variable_name
+from workbench.layout.learning.names import name_by_content, unused, variable_name
 
 _SAMPLES = 3
+# The heading that a value stands under is looked for behind this many other values.
+_BLANKS_BACK = 4
 
 
 class Learned(Enum):
@@ -51,6 +54,10 @@ class LayoutBuilder:
         rows = [[(fitted, fitted.values[part.text]) for fitted, part in prompt.parts(call)] for call in prompt.calls]
         for block_ids, part in zip(places, zip(*rows, strict=True), strict=True):
             self._place(block_ids, block_templates(part[0][0].template, [values for _, values in part]))
+        # The message with which a conversation's first call ends holds the question, if a template writes it.
+        is_asked = prompt.closing or (prompt.opening and not all(map(prompt.turns, prompt.calls)))
+        asked = [self._templates[each] for each in places[-1] if each in self._templates] if is_asked else []
+        self._question = question_among([column for each in asked for column in each.columns])
         self._write_placeholders()
 
     def _place(self, block_ids: Sequence[int], templates: Sequence[BlockTemplate]) -> None:
@@ -133,20 +140,26 @@ class LayoutBuilder:
         """Names the columns in cache order. Blanks that always hold the same text are one variable."""
         suggested = defaultdict[Column, list[str]](list)
         neighbours: dict[Column, set[Column]] = {}
-        for index, block_id in enumerate(self.layout.ids):
+        for block_id in self.layout.ids:
             fixed, columns = template = self._templates.get(block_id) or BlockTemplate([], [])
             for paragraph in map(set, template.paragraphs()):
                 neighbours |= {column: neighbours.get(column, paragraph) & paragraph for column in paragraph}
             for at, column in enumerate(columns):
-                is_last = index in self.layout.outline.final_turn and at == len(columns) - 1
-                otherwise = "question" if is_last else "text"
+                above = "…".join(fixed[max(0, at - _BLANKS_BACK) : at])
                 values = list(dict.fromkeys(column))
-                suggested[column].append(variable_name(fixed[at], fixed[at + 1], values, otherwise))
+                suggested[column].append(variable_name(fixed[at], fixed[at + 1], values, above))
         names: dict[Column, str] = {}
         rates = rates_of(suggested, neighbours, self._timeline)
+        if (question := self._question) and rates[question] in (Rate.USER, Rate.TENANT):
+            # Users who ask the same stock question are no tenant.
+            continues = len(set(self._timeline.conversations)) < len(question)
+            rates[question] = Rate.CONVERSATION if continues and not self._prompt.closing else Rate.CALL
         for column, choices in suggested.items():
-            name = next((each for each in choices if each != "text"), "text")
-            names[column] = unused("edited_text" if rates[column] is Rate.NEVER else name, set(names.values()))
+            # A label such as `customer_name` says more than a word that happens to stand beside another use.
+            name = next((each for each in choices if each.endswith("_name")), "") or next(filter(None, choices), "")
+            if not name or rates[column] is Rate.NEVER:
+                name = "question" if column == question else name_by_content(column, rates[column])
+            names[column] = unused(name, set(names.values()))
         return names, rates
 
     def _sample_calls(self, rates: dict[Column, Rate]) -> Iterator[int]:

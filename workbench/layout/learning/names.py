@@ -1,12 +1,15 @@
-"""Names variables and prompts after the words that stand beside them."""
+"""Names variables after the words that stand beside them, or else after what they hold."""
 
 import re
 from collections.abc import Container, Sequence
 from itertools import count
 
+from workbench.core.layout import Rate
 from workbench.core.patterns import compiled
+from workbench.core.text import common_prefix_length
 from workbench.diagnose.volatile import VolatileKind, kind_of_value
 from workbench.diagnose.volatile.values import WEEKDAY, lowered
+from workbench.inference.template import spread
 
 _KINDS = {VolatileKind.CLOCK: "now", VolatileKind.DATE: "today", VolatileKind.UUID: "id", VolatileKind.HASH: "id"}
 _NAME = r"([^\W\d][\w '’-]{0,60}?)"
@@ -14,39 +17,97 @@ _LABEL = re.compile(rf"{_NAME}(?: ?\([^()]*\))?[\"'*\]]*\s*[:：=][^\w<]*$")
 _TAG = re.compile(r"<([^\W\d][\w-]*)[^<>]*>\s*$")
 _HEADING = re.compile(rf"^\s*(?:#+ *|[\[【]|\*\*|[-=]{{2,}} *|\w、){_NAME}(?: ?\([^()]*\))?[^\w]*$")
 _PERSON = re.compile(r"[A-ZÀ-Þ][a-zß-ÿ]+(?:[ -][A-ZÀ-Þ][a-zß-ÿ]+){0,2}")
+_PEOPLE = re.compile(
+    r"(?<![a-z])(customer|user|client|member|student|patient|player|candidate|employee|guest|caller|reader|shopper"
+    r"|travell?er|learner|visitor|author|sender|recipient)(?![a-z])"
+)
 _SMALL_WORDS = frozenset(
-    """a about above an and are as at be been below by can do if least may most must only should up using
-    following for from has have here i in into is it its me my
-    not of on or our please s that the their these they this to use
+    """a about above an and are as at be been below by called can do if least may most must named only should up using
+    far following for from has have here i in into is it its me my
+    not of on or our please s so that the their these they this to use
     was we were what which who will with you your""".split()
 )
-_MOST_WORDS, _LONGEST_TITLE, _NEARBY, _LINES_READ = 3, 48, 200, 40
+# These labels say little until the heading or the tag above them says whose they are.
+_VAGUE = frozenset("name id number type status value title text data content".split())
+_CONTENTS = {
+    "url": r"https?://\S+$",
+    "email": r"[\w.+-]+@[\w.-]+$",
+    "path": r"(?:[~.]?/|[A-Z]:\\)\S+$",
+    "number": r"[\d.,]+$",
+    "table": r"\|.*\n\|",
+    "transcript": r"(?i:user|human|customer): .*\n",
+    "documents": r"\[\d+\] |\[\s*\{|(?i:doc\w*|source) ?\d",
+}
+_BY_RATE = {
+    Rate.CALL: "call_context",
+    Rate.CONVERSATION: "conversation_context",
+    Rate.USER: "user_details",
+    Rate.TENANT: "tenant_details",
+    Rate.DAY: "daily_context",
+    Rate.NEVER: "edited_text",
+}
+_MOST_WORDS, _LONGEST_NAME, _NEARBY, _COMPARED = 3, 48, 200, 12
 
 
-def variable_name(before: str, after: str, values: Sequence[str], otherwise: str = "text") -> str:
-    """`before` and `after` are the fixed text on either side."""
+def variable_name(before: str, after: str, values: Sequence[str], earlier: str = "") -> str:
+    """Returns the name that the text around a value gives it, or an empty one.
+
+    `before` and `after` are the fixed text on either side, and `earlier` is the fixed text ahead of both.
+    """
     value = next((each for each in values if each.strip()), "")
+    name = _own_name(before, after, values, value)
+    paragraph = re.split(r"\n\s*\n", f"{earlier[-_NEARBY:]}…{before[-_NEARBY:]}" if earlier else before[-_NEARBY:])[-1]
+    if _PEOPLE.fullmatch(name) and _PERSON.fullmatch(value):
+        return f"{name}_name"
+    if name in _VAGUE:
+        *above, line = paragraph.split("\n")
+        people = _PEOPLE.findall(line.lower()) or _PEOPLE.findall(paragraph.lower())
+        tag = re.search(r"<([^\W\d]\w*) [^<>]*$", line)
+        owner = people[-1] if people else tag[1].lower() if tag else _label(above[0]) if above else ""
+        return f"{owner}_{name}" if owner and "_" not in owner and owner not in _VAGUE else name
+    return name
+
+
+def name_by_content(values: Sequence[str], rate: Rate) -> str:
+    """Names a value that has no label after its form, or else after whom it belongs to."""
+    value = next((each.strip() for each in values if each.strip()), "")[:_NEARBY]
+    found = (name for name, pattern in _CONTENTS.items() if rate is not Rate.NEVER and re.match(pattern, value))
+    return next(found, _BY_RATE[rate])
+
+
+def _own_name(before: str, after: str, values: Sequence[str], value: str) -> str:
     *above, line = before[-_NEARBY:].split("\n")
     if "" in values and (not line.strip() or (value.startswith(("\n", "\r")) and not _LABEL.search(line))):
         # A passage that comes and goes brings its own heading.
-        first = re.split(r"\n|(?<!\w)\d", value.strip()[:_NEARBY])[0]
+        starts = [re.findall(r"\w+|\W", each.strip()[:_NEARBY]) for each in spread(values, _COMPARED) if each.strip()]
+        shared = "".join(min(starts)[: common_prefix_length(min(starts), max(starts))]) if starts else ""
+        first = re.split(r"\n|(?<!\w)\d", shared)[0]
         opening = re.match(r"[^:：>]*[:：>]?", first)
-        return _label(opening[0] if opening else "") or _identifier(_words(first)[:_MOST_WORDS]) or otherwise
+        return _label(opening[0] if opening else "") or _identifier(_words(first)[:_MOST_WORDS])
     kind = VolatileKind.DATE if compiled(WEEKDAY).fullmatch(lowered(value[:20])) else kind_of_value(value)
-    if name := _label(line) or (kind and _KINDS.get(kind)):
-        return name
+    name, by_kind = _label(line), _KINDS.get(kind, "") if kind else ""
+    if name or by_kind in ("now", "today"):
+        return name or by_kind
     if re.search(r"\w", line) or re.match(r"[^\n\w]*\w", after):
-        return _from_sentence(line, after, value) or otherwise
+        name = _from_sentence(line, after, value)
+        return f"{name}_id" if by_kind and name and not name.endswith("id") else name or by_kind
     # A fence or a rule may stand between a value and its heading.
     heading = next((each for each in reversed(above) if re.search(r"\w", each) and "```" not in each), "")
     own_tag = re.match(r"\s*<([^\W\d][\w-]*)", value)
-    plain = heading if re.fullmatch(r"\W*\w+(?: \w+){0,2}[^\w.!?。]*", heading) else own_tag[1] if own_tag else ""
-    return _label(heading) or _identifier(_words(plain)) or otherwise
+    is_title = re.fullmatch(r"\W*\w+(?: \w+){0,2}[^\w.!?。]*", heading) and "</" not in heading
+    plain = heading if is_title else own_tag[1] if own_tag else ""
+    return by_kind or _label(heading) or _identifier(_words(plain))
 
 
 def _label(line: str) -> str:
     found = _TAG.search(line) or _HEADING.search(line) or _LABEL.search(line)
-    return _identifier((_words(found[1]) or found[1].lower().split()[-1:])[-_MOST_WORDS:]) if found else ""
+    if not found:
+        return ""
+    label = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", found[1])
+    # "Answer from the following documents about the order" is about the documents.
+    if pointed := re.search(r"(?i)\b(?:following|these|here (?:is|are))\b((?: (?!to|for|that|from|about)\S+)+)", label):
+        label = pointed[1] if _words(pointed[1]) else label
+    return _identifier((_words(label) or label.lower().split()[-1:])[-_MOST_WORDS:])
 
 
 def _from_sentence(before: str, after: str, value: str) -> str:
@@ -60,9 +121,15 @@ def _from_sentence(before: str, after: str, value: str) -> str:
     stated = re.search(r"([^,.;]*) (?:is|are) \W?$", before)
     if stated and (subject := _words(stated[1])[-2:]):
         return _identifier(subject)
-    return (
-        "name" if _PERSON.fullmatch(value) and not before.endswith(" in ") else _identifier(_words(before)[-1:] or noun)
-    )
+    if not _PERSON.fullmatch(value):
+        return _identifier(_words(before)[-1:] or noun)
+    if re.search(r"\b(?:assistant|agent|bot|works?|working|answer) (?:of|for|at) $", before):
+        return "company_name"
+    if re.search(r"\b(?:lives?|based|located) in $", before):
+        return "location"
+    if re.search(r"(?i)\b(?:answer|reply|respond|write|translate)\b[^.]* (?:in|into|to) $", before):
+        return "language" if " " not in value else "name"
+    return _identifier(_words(before)[-1:]) if before.endswith(" in ") else "name"
 
 
 def _words(text: str) -> list[str]:
@@ -70,26 +137,9 @@ def _words(text: str) -> list[str]:
 
 
 def _identifier(words: Sequence[str]) -> str:
-    name = "_".join(words)[-_LONGEST_TITLE:]
+    name = "_".join(words)[-_LONGEST_NAME:]
     return name if name.isidentifier() else ""
 
 
 def unused(name: str, taken: Container[str], separator: str = "_") -> str:
     return next(each for each in (f"{name}{separator}{n}" if n > 1 else name for n in count(1)) if each not in taken)
-
-
-def prompt_name(texts: Sequence[str], otherwise: str) -> str:
-    """Returns the role, or else the first sentence with no placeholder. A very short text is looked at last."""
-    enough = min(max(map(len, texts), default=0), 2 * _NEARBY) / 10
-    ordered = sorted(texts, key=lambda text: len(text) < enough)
-    # A passage that comes and goes may stand hard against the first sentence.
-    ordered = [re.sub(r"(?m)^(?:\{\{\w+\}\})+(?=[A-Z#<])", "", text) for text in ordered]
-    lines = [line.strip("#*-=[] \t") for text in ordered for line in text.splitlines()[:_LINES_READ]]
-    # Tags, headers and labelled values say little of what a prompt is for.
-    prose = [line for line in lines if not re.fullmatch(r"[<`|\"].*|[\w -]{1,30}[:：].*|.{0,3}", line)]
-    sentences = (re.sub(r"\{\{\w+\}\}", "…", re.split(r"[.。!?](?:\s|$)|, ", line)[0]) for line in prose)
-    sentence = next((each for each in sentences if "…" not in each or each.startswith("You are")), "")
-    name = re.sub(r"^You(?: are|'re) (?:an? |the )?(?=\w)", "", sentence)
-    if len(name) > _LONGEST_TITLE:
-        name = name[:_LONGEST_TITLE].rsplit(" ", 1)[0] + "…"
-    return name[:1].upper() + name[1:] or otherwise
