@@ -3,8 +3,10 @@ from html.parser import HTMLParser
 
 import pytest
 
+from tests.builders import ESTIMATOR, claude, layout_of, text, tool
 from tests.files.templates.samples import RULES
 from workbench.cli.app import main
+from workbench.files.report_file import write_layout_report
 
 NAMES = [f"<script>Skipper{letter * 3}</script>" for letter in "abcdefghijkl"]
 
@@ -20,7 +22,7 @@ def folder(tmp_path, monkeypatch):
         body = {"model": "claude-sonnet-4-5", "system": system, "messages": [{"role": "user", "content": "Hello"}]}
         lines.append(json.dumps({"time": f"2027-01-04T09:{minute:02}:00Z", "request": body}))
     (folder / "calls.jsonl").write_text("\n".join(lines))
-    (folder / "<b>bot.py").write_text('x = 1\ntext = f"You are the clerk.\\n\\nQuayholder: {name}"')
+    (folder / "<u>bot.py").write_text('x = 1\ntext = f"You are the clerk.\\n\\nQuayholder: {name}"')
     return folder
 
 
@@ -30,7 +32,7 @@ def test_it_has_the_cause_its_line_and_the_saving_and_no_prompt_text(folder, nam
     text = (folder / name).read_text(encoding="utf-8")
     for wanted in ("11 of 12 calls missed the cache", "a month", "The system prompt differs", "bot.py:2"):
         assert wanted in text
-    assert [word for word in ("Skipper", "Quayholder", "clerk", "Harbour", "dinghy", "<b>") if word in text] == []
+    assert [word for word in ("Skipper", "Quayholder", "clerk", "Harbour", "dinghy", "<u>") if word in text] == []
 
 
 def test_quotes_stay_text_and_the_page_loads_nothing(folder):
@@ -47,3 +49,53 @@ def test_only_an_earlier_report_is_replaced(folder, capsys):
     (folder / "notes.md").write_text("Mine")
     statuses = [main(["traffic", "calls.jsonl", "--report", name]) for name in ("a.md", "a.md", "notes.md", "a.pdf")]
     assert (statuses, (folder / "notes.md").read_text()) == ([0, 0, 2, 2], "Mine")
+
+
+PRIVATE = ("Skipper", "Quayholder", "quayholder", "clerk", "Harbour", "dinghy", "berth_finder", "skipper_name")
+
+
+@pytest.fixture
+def template(folder):
+    (folder / "prompt.j2").write_text(f"You are the clerk.\n\nQuayholder: {{{{ skipper_name }}}}\n\n{RULES}")
+    return "prompt.j2"
+
+
+@pytest.mark.parametrize("name", ["report.html", "report.md"])
+def test_a_template_with_no_log_gets_its_line_its_saving_and_the_assumption(folder, template, name):
+    assert main(["inspect", template, "--model", "claude-sonnet-4-5", "--report", name]) == 1
+    text = (folder / name).read_text(encoding="utf-8")
+    for wanted in ("prompt.j2:3", "a month at an assumed 1,000 calls a day", "No call was measured", "Fixed"):
+        assert wanted in text
+    assert [word for word in PRIVATE if word in text] == []
+
+
+def test_the_saving_in_a_report_is_that_of_fix(folder, template, capsys):
+    arguments = [template, "--model", "claude-sonnet-4-5", "--calls-per-day", "40000"]
+    main(["fix", *arguments, "--json"])
+    saved = json.loads(capsys.readouterr().out)["saving_per_month"]
+    main(["inspect", *arguments, "--report", "report.html", "--quote"])
+    text = (folder / "report.html").read_text(encoding="utf-8")
+    assert f"would save ≈${saved:,.0f} a month at 40,000 calls a day" in text
+    assert "+ Quayholder" in text
+
+
+def test_names_that_were_learned_from_a_log_are_prompt_text(folder):
+    assert main(["inspect", "calls.jsonl", "--report", "report.md"]) == 1
+    text = (folder / "report.md").read_text(encoding="utf-8")
+    assert "12 logged calls" in text
+    assert [word for word in PRIVATE if word in text] == []
+
+
+@pytest.mark.parametrize(
+    ("change", "headline"),
+    [
+        ({}, "If nothing else in the prompt changes"),
+        ({"cache_control": {"type": "forever"}}, "The provider would refuse this request"),
+    ],
+)
+def test_a_lone_request_gets_no_all_clear(folder, change, headline):
+    body = claude([text(RULES, marked=True)], tools=[tool("berth_finder")], model="claude-sonnet-4-5", **change)
+    write_layout_report(ESTIMATOR, layout_of(body), folder / "report.md", False, name="")
+    written = (folder / "report.md").read_text(encoding="utf-8")
+    assert headline in written
+    assert [word for word in PRIVATE if word in written] == []

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Annotated
 
 import typer
@@ -9,6 +10,7 @@ import typer
 from workbench.cache.prompt import Origin
 from workbench.cli import common
 from workbench.cli.log_loading import collector_paused, progress_bar
+from workbench.cli.report_options import ReportOptions
 from workbench.cli.safe_output import one_line, print_json, say, warn
 from workbench.cli.workload_options import WorkloadOptions
 from workbench.core import figures
@@ -64,6 +66,7 @@ def command(
     *,
     inputs: common.InputOptions,
     workload: WorkloadOptions,
+    handout: ReportOptions,
     as_json: common.JsonOption = False,
 ) -> int:
     """What the next call reads from the cache, what it costs, and what stands in the way."""
@@ -80,12 +83,14 @@ def command(
     for key in sorted(set(dismiss or ()) - keys):
         if not key.startswith(KEY_PREFIX):
             warn(f"--dismiss {key} matches no assumption or finding")
+    handout.write_on_prompts(" and ".join(PurePath(each).name for each in files[:2] if each != "-"), reviews)
     if as_json:
         print_json(found.summarised(list(map(inspect_result, reviews))))
     else:
         for number, review in enumerate(reviews):
             print_prompt_name(found, number)
             _print_review(review, every_block)
+        handout.announce()
     fails = any(each.fails for review in reviews for each in review.findings)
     return common.CACHE_PROBLEM if fails else common.OK
 

@@ -14,6 +14,7 @@ import typer
 from workbench.cli import common, probe_common
 from workbench.cli.capture import stop_signals
 from workbench.cli.log_loading import collector_paused, load_logs, progress_bar
+from workbench.cli.report_options import ReportOptions
 from workbench.cli.safe_output import one_line, print_json, say, warn
 from workbench.cli.traffic import print_summary
 from workbench.core.errors import WorkbenchError
@@ -36,6 +37,8 @@ def command(
     source: common.SourceOption = Path(),
     endpoint: probe_common.EndpointOption = None,
     base_url: probe_common.BaseUrlOption = None,
+    *,
+    handout: ReportOptions,
     as_json: common.JsonOption = False,
 ) -> int:
     """Run a program with its calls captured, and report each miss with its line.
@@ -63,12 +66,14 @@ def command(
         log = load_logs(session, [str(capture.log)], None, None)
         with progress_bar("Finding the lines") as progress:
             summary = session.with_source_lines(session.replay(log), source, progress)
+    handout.write_on_log(session.estimator, log, summary, (source or Path()).resolve().name)
     if as_json:
         print_json(traffic_result(summary, summary.fall, log.formats, log.notes, log.problems), log=str(capture.log))
     else:
         say()
         print_summary(log, summary, summary.fall, every_call=False)
         say("\n" + "\n".join(map(one_line, _next_steps(summary, source or Path(), capture.log))))
+        handout.announce()
     if all(report.call.failed for report in summary.reports) and not _has_fault(summary):
         raise WorkbenchError("every call failed, so nothing can be said about the cache")
     return common.FAILED if failure or capture.loss else common.CACHE_PROBLEM if _has_fault(summary) else common.OK

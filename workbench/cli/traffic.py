@@ -10,6 +10,7 @@ import typer
 from workbench.cli.common import CACHE_PROBLEM, FAILED, OK, JsonOption, ModelOption, ProviderOption, SourceOption
 from workbench.cli.log_following import follow
 from workbench.cli.log_loading import collector_paused, is_incomplete, load_logs, progress_bar
+from workbench.cli.report_options import ReportOptions
 from workbench.cli.safe_output import one_line, print_json, print_table, say, warn
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import estimate, plural
@@ -42,10 +43,8 @@ def command(
     ] = None,
     every_call: Annotated[bool, typer.Option("--calls", help="List every call.")] = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write every call to a CSV file.")] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a report to hand on, as .html or .md.")
-    ] = None,
-    with_quotes: Annotated[bool, typer.Option("--quote", help="Let the report quote the prompts.")] = False,
+    *,
+    handout: ReportOptions,
     session_id: Annotated[
         str | None, typer.Option("--session", metavar="ID", help="Only the sessions whose ids start like this.")
     ] = None,
@@ -64,10 +63,6 @@ def command(
     session = Session(warn)
     if csv:
         check_replaceable(csv, CALL_HEADINGS)
-    if report:
-        from workbench.files.report_file import check_report_path, write_report
-
-        check_report_path(report)
     if following:
         if as_json:
             raise WorkbenchError("--follow prints lines for people to read, so it cannot be used with --json")
@@ -91,13 +86,12 @@ def command(
     missed = list(_missed_limits(summary, min_hit_rate, max_cost_ratio))
     if csv:
         export_calls(summary.reports, csv)
-    if report:
-        with collector_paused(), progress_bar("Repairing") as progress:
-            write_report(session.estimator, log, summary, report, with_quotes, progress)
+    handout.write_on_log(session.estimator, log, summary)
     if as_json:
         print_json(tables.traffic_result(summary, split, log.formats, log.notes, log.problems), missed_limits=missed)
     else:
         print_summary(log, summary, split, every_call)
+        handout.announce()
     for sentence in missed:
         warn(sentence)
     if is_incomplete(log):

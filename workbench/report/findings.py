@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from workbench.cache.prices import Cost, token_cost
-from workbench.core.figures import dollars, estimate, excerpt, percent, shortened
+from workbench.core.figures import estimate, excerpt, per_month, per_thousand, percent, shortened
 from workbench.core.layout import Layout, Rate
 from workbench.core.tree import pointer
 from workbench.core.usage import Usage
@@ -15,7 +15,7 @@ from workbench.layout.optimise import Optimisation, changes_role
 from workbench.layout.questions import Question
 from workbench.layout.workload import WorkloadCost
 from workbench.report import results
-from workbench.report.inspection import headline, per_thousand_calls
+from workbench.report.inspection import headline
 from workbench.report.preview import preview, saving_sentence
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_results
@@ -58,20 +58,27 @@ def saving_of(result: Optimisation) -> Saving:
     return Saving(result.cost_before, result.cost_after, result.layout.workload is None)
 
 
+def loss_sentence(finding: Finding) -> str:
+    """Says how many tokens a finding loses and how often, or returns nothing if it loses none."""
+    if not (lost := finding.diagnosis.lost_tokens):
+        return ""
+    fate = f"{'written to the cache' if finding.written else 'paid for'} again {_WHEN[finding.rate]}"
+    guess = f"If {'they change' if finding.sources[1:] else 'it changes'}, " if finding.is_guess else ""
+    price = f", which costs {per_thousand(finding.dollars / 1000)}" if finding.dollars and not finding.saving else ""
+    return f"{guess}{estimate(lost)} tokens are {fate}{price}."
+
+
 def detail(finding: Finding) -> str:
     """Says what a finding loses, and whatever else there is to know. Its title is the words of its problem."""
     sentences = list(map(words, finding.explanations))
-    if lost := finding.diagnosis.lost_tokens:
-        fate = f"{'written' if finding.written else 'paid for'} again {_WHEN[finding.rate]}"
-        guess = f"If {'they change' if finding.sources[1:] else 'it changes'}, " if finding.is_guess else ""
-        price = "" if finding.saving else per_thousand_calls(finding.dollars)
-        sentences.insert(0, f"{guess}{estimate(lost)} tokens are {fate}{price}.")
+    if lost := loss_sentence(finding):
+        sentences.insert(0, lost)
     if finding.saving and (finding.severity is Severity.COSTS or finding.saving.before.from_log):
         sentences.append(saving_sentence(finding.saving))
     if finding.other_saving:
-        saved = f" saves ≈{dollars(amount)} a month, and" if (amount := finding.other_saving.per_month) else ""
+        saved = f", and save {per_month(amount)}" if (amount := finding.other_saving.per_month) else ""
         read = percent(finding.other_saving.after.hit_rate)
-        sentences.append(f"A value is woven through the fixed text: referring to it by name{saved} reads {read}.")
+        sentences.append(f"Giving the value once at the end, and naming it in the text, would read {read}{saved}.")
     if finding.fix and any(map(changes_role, finding.fix.changes)):
         sentences.append("The fix turns system text into user text.")
     return " ".join(sentences)

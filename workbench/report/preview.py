@@ -74,18 +74,24 @@ def _sentences(line: str) -> list[str]:
 
 
 def saving_sentence(saving: Saving) -> str:
-    """Says what a fix saves in a month, and which calls were replayed to find that out."""
-    before, after, workload = saving.before, saving.after, saving.before.workload
-    if before.from_log:
-        calls = f"the {figures.plural(before.calls, 'call')}"
-    else:
-        calls = f"{figures.plural(round(workload.calls_per_day), 'call')} a day{', as assumed' * saving.is_assumed}"
-    replayed = f"Replayed on {calls}: {figures.percent(before.hit_rate)} → {figures.percent(after.hit_rate)} read."
+    """Says what a fix saves in a month, and how much more is then read."""
+    before, after = (figures.percent(each.hit_rate) for each in (saving.before, saving.after))
+    calls = f"the {figures.plural(saving.before.calls, 'call')}" if saving.before.from_log else "a day's calls"
+    rates = (
+        f"Over {calls}, the hit rate {f'stays at {after}' if before == after else f'goes from {before} to {after}'}."
+    )
     if (dollars := saving.per_month) is None:
-        return replayed
+        return rates
     if dollars < _LEAST_SAVING:
-        return f"The fix saves nothing to speak of. {replayed}"
-    untimed = before.from_log and workload.log_seconds is None
-    at = f", at an assumed {figures.plural(round(workload.calls_per_day), 'call')} a day" if untimed else ""
-    saves = "The fix saves" if saving.share == 1 else "Fixed with the other findings, this one saves"
-    return f"{saves} ≈{figures.dollars(dollars)} a month{at}. {replayed}"
+        return f"The fix saves next to nothing. {rates}"
+    saves = "The fix saves" if saving.share == 1 else "This part of the fix saves"
+    return f"{saves} {figures.per_month(dollars)}{assumed_pace(saving)}. {rates}"
+
+
+def assumed_pace(saving: Saving) -> str:
+    """Returns the words that follow a month's dollars, unless a log has shown how many calls a day there are."""
+    workload = saving.before.workload
+    if workload.log_seconds is not None:
+        return ""
+    is_assumed = saving.is_assumed or saving.before.from_log
+    return f" at {'an assumed ' * is_assumed}{figures.plural(round(workload.calls_per_day), 'call')} a day"

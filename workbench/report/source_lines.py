@@ -21,10 +21,12 @@ class SourceFields(TypedDict):
 def source_sentence(lines: SourceLines) -> str:
     if not lines:
         return "Its text was not found in the program's files."
-    if len(lines) == 1:
-        return f"It comes from {lines[0]}."
+    return f"Several places have this text: {source_places(lines)}." if lines[1:] else f"It comes from {lines[0]}."
+
+
+def source_places(lines: SourceLines) -> str:
     more = f" and {len(lines) - _MOST_NAMED:,} more" if len(lines) > _MOST_NAMED else ""
-    return f"Several places have this text: {', '.join(map(str, lines[:_MOST_NAMED]))}{more}."
+    return ", ".join(map(str, lines[:_MOST_NAMED])) + more
 
 
 def source_results(lines: SourceLines | None) -> SourceFields:

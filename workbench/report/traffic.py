@@ -140,8 +140,14 @@ def ongoing(summary: LogSummary, amount: float | None) -> str:
     calls = summary.totals.calls
     if amount is None or not calls:
         return UNKNOWN
-    daily = daily_calls(calls, seconds) if (seconds := seconds_covered(summary)) >= _SHOWS_A_PACE else None
+    daily = daily_pace(summary)
     return per_month(amount / calls * daily * DAYS_A_MONTH) if daily else per_thousand(amount / calls)
+
+
+def daily_pace(summary: LogSummary) -> float | None:
+    """Returns the calls a day, or None if the log is too short to show that."""
+    seconds = seconds_covered(summary)
+    return daily_calls(summary.totals.calls, seconds) if seconds >= _SHOWS_A_PACE else None
 
 
 def seconds_covered(summary: LogSummary) -> float:

@@ -5,15 +5,20 @@ from workbench.core.figures import plural
 from workbench.layout.workload import WorkloadCost
 
 
+def in_conversations(turns: float) -> str:
+    return "" if turns == 1 else f", in conversations of {turns:.3g} calls"
+
+
 def workload_sentence(cost: WorkloadCost) -> str:
     workload = cost.workload
     daily = f"{workload.calls_per_day:,.0f}" if workload.calls_per_day >= 10 else f"{workload.calls_per_day:.2g}"
-    replies = "" if cost.usage.output else " Replies are not in the cost."
+    replies = "" if cost.usage.output else " The cost leaves out the model's replies."
     if not cost.from_log:
-        people = f"{plural(workload.users, 'user')}, {workload.turns:.3g} to a conversation"
-        return f"A month is 30 days of {daily} calls from {people}.{replies}"
+        people = f"{plural(workload.users, 'user')}{in_conversations(workload.turns)}"
+        how = f"A month is 30 days of {daily} calls each," if workload.log else f"This assumes {daily} calls a day"
+        return f"{how} from {people}.{replies}"
     source = f"the {plural(cost.calls, 'call')} in {workload.log or 'the log'}"
     if workload.log_seconds is None:
-        return f"A month is 30 days of {daily} calls like {source}.{replies}"
+        return f"This assumes {daily} calls a day like {source}.{replies}"
     how = "extrapolated" if cost.extrapolated else "measured"
-    return f"A month is 30 days of {daily} calls, {how} from {source} ({duration(workload.log_seconds)}).{replies}"
+    return f"A month is 30 days of {daily} calls each, {how} from {source} ({duration(workload.log_seconds)}).{replies}"

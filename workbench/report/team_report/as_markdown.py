@@ -1,45 +1,49 @@
-"""Sets a report out as Markdown, with a chart that is made of text."""
+"""Sets a report out as Markdown, with charts that are made of text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from workbench.core.figures import percent
-from workbench.report.markdown_text import plain
-from workbench.report.team_report.content import SIGNATURE, Entry, TeamReport
-from workbench.traffic.series import Series
+from workbench.report.markdown_text import fence_for, plain
+from workbench.report.quoting import shown
+from workbench.report.team_report.content import LONGEST_DIFF_LINE, SIGNATURE, Entry, TeamReport
 
 _MOST_BARS, _BAR_WIDTH = 12, 40
 
 
 def as_markdown(report: TeamReport) -> str:
-    names, values = zip(*report.figures, strict=True)
-    rows = (names, ["--:"] * len(names), list(map(plain, values)))
+    names = [each.name for each in report.figures]
+    values = [f"**{plain(each.value)}** {plain(each.note)}".rstrip() for each in report.figures]
     parts = [
         f"<!-- {SIGNATURE} -->",
         f"# {plain(report.title)}",
         plain(report.subtitle),
         f"**{plain(report.headline)}**",
-        "\n".join(f"| {' | '.join(row)} |" for row in rows),
-        *_chart(report.series),
-        *_entries("Why calls missed, and what to change", report.causes),
-        *_entries("What a repair saves", report.repairs),
-        "---",
-        plain(" ".join([*report.notes, SIGNATURE])),
+        "\n".join(f"| {' | '.join(row)} |" for row in (names, ["---"] * len(names), values)),
     ]
-    return "\n\n".join(parts) + "\n"
+    if series := report.series:
+        buckets = series.buckets(range(len(series.timeline)), _MOST_BARS)
+        if chart := _bars((f"From call {each.span.start + 1:,}", each.hit_rate) for each in buckets):
+            parts += ["## Read from the cache, in the order of time", chart]
+    for heading, entries in report.sections:
+        parts += [f"## {heading}", *(part for each in entries for part in _entry(each))] if entries else []
+    return "\n\n".join(filter(None, [*parts, "---", *map(plain, report.notes)])) + "\n"
 
 
-def _entries(heading: str, entries: Sequence[Entry]) -> Iterator[str]:
-    if entries:
-        yield f"## {heading}"
-    for title, facts, sentences in entries:
-        yield from (f"### {plain(title)}", plain(facts), plain(" ".join(sentences)))
+def _entry(entry: Entry) -> Iterator[str]:
+    yield f"### {plain(entry.title)}"
+    yield entry.cost and f"**{plain(entry.cost)}**"
+    yield _bars((bar.name, bar.usage.hit_rate) for bar in entry.bars)
+    yield "".join(f"\n- {label}: {plain(text)}" if label else f" {plain(text)}" for label, text in entry.rows).lstrip()
+    if diff := "\n".join(f"{kind} {shown(text, LONGEST_DIFF_LINE)}" for kind, text in entry.diff):
+        fence = fence_for(diff, 3)
+        yield f"{fence}diff\n{diff}\n{fence}"
 
 
-def _chart(series: Series) -> Iterator[str]:
-    lines = []
-    for bucket in series.buckets(range(len(series.timeline)), _MOST_BARS):
-        if bucket.hit_rate is not None:
-            bar = ("█" * round(bucket.hit_rate * _BAR_WIDTH)).ljust(_BAR_WIDTH, "░")
-            lines.append(f"From call {bucket.span.start + 1:>7,}  {bar} {percent(bucket.hit_rate):>4}")
-    if lines:
-        yield from ("## Read from the cache, in the order of time", "\n".join(["```", *lines, "```"]))
+def _bars(rates: Iterable[tuple[str, float | None]]) -> str:
+    known = [(name, rate) for name, rate in rates if rate is not None]
+    width = max((len(name) for name, _ in known), default=0)
+    lines = [
+        f"{name:<{width}}  {('█' * round(rate * _BAR_WIDTH)).ljust(_BAR_WIDTH, '░')} {percent(rate):>4} read"
+        for name, rate in known
+    ]
+    return "\n".join(["```", *lines, "```"]) if lines else ""

@@ -1,102 +1,135 @@
-"""Chooses what a report says. The two formats only set it out."""
+"""What a report holds, and the parts that a log's report shares with a layout's. The two formats only set it out."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum
 from typing import NamedTuple
 
-from workbench.core.figures import count, dollars, percent, plural
-from workbench.layout.optimise import Optimisation
-from workbench.report.causes import remedy, what_and_where
+from workbench.core.figures import money, per_month, percent, plural
+from workbench.core.source_line import SourceLines
+from workbench.core.usage import Usage
+from workbench.layout.optimise import LayoutChange, Optimisation, changes_role
 from workbench.report.findings import saving_of
-from workbench.report.preview import saving_sentence
+from workbench.report.preview import DiffLine, assumed_pace, preview
 from workbench.report.sentences import words
-from workbench.report.source_lines import source_sentence
-from workbench.report.traffic import clock, cost_text, explanation, headline_without_misses, lost_text, marked
+from workbench.report.source_lines import source_places
 from workbench.report.workload import workload_sentence
-from workbench.traffic import CauseTotal, LogSummary
 from workbench.traffic.series import Series
 
 SIGNATURE = "Written by Prompt Workbench."
-_MOST_CAUSES = 10
+ABOUT_CACHING = (
+    "A provider charges much less for the start of a prompt that it has seen lately. One change near the top makes"
+    " it charge again for all that follows. A breakpoint marks the end of the text to cache."
+)
+LONGEST_DIFF_LINE, _MOST_DIFF_LINES = 200, 60
+# A change's own sentence quotes the passage. These say the same with nothing of the prompt in them.
+_STEPS: Mapping[Enum, str] = {
+    LayoutChange.PASSAGE_MOVED: "Move a passage that changes below the fixed text",
+    LayoutChange.PASSAGE_TO_TURN: "Move a passage that changes on every call into the last message",
+    LayoutChange.BLOCK_SPLIT: "Split a block, so that a breakpoint can follow its first part",
+    LayoutChange.POINTER_LEFT: "Check words such as “above” that point at a passage which moves",
+    LayoutChange.BREAKPOINT_ADDED: "Add a breakpoint",
+    LayoutChange.BREAKPOINT_REMOVED: "Remove a breakpoint",
+    LayoutChange.CHANGING_BREAKPOINT_REMOVED: "Remove a breakpoint that comes after text that changes",
+    LayoutChange.IDLE_BREAKPOINT_REMOVED: "Remove a breakpoint that costs more than it saves",
+    LayoutChange.TOOLS_STEADIED: "List the tools in the same order on every call",
+    LayoutChange.BREAKPOINT_SHORTENED: "Shorten a breakpoint's lifetime",
+    LayoutChange.AUTOMATIC_ADDED: "Switch on automatic caching (top-level cache_control)",
+    LayoutChange.AUTOMATIC_REMOVED: "Remove top-level cache_control",
+    LayoutChange.CHANGING_AUTOMATIC_REMOVED: "Remove top-level cache_control, which caches text that changes",
+    LayoutChange.EXPLICIT_MODE: "Set prompt_cache_options.mode to explicit",
+    LayoutChange.REJECTION_REPAIRED: "Correct what the provider would refuse",
+    LayoutChange.INSTRUCTIONS_TO_MESSAGE: "Send the instructions as a developer message",
+    LayoutChange.CACHE_KEY_CUT: "Cut prompt_cache_key to the part that stays the same",
+    LayoutChange.CACHE_KEY_REMOVED: "Remove prompt_cache_key, which is new on every call",
+    LayoutChange.TIDIED: "Tidy the text",
+}
+
+
+class Figure(NamedTuple):
+    name: str
+    value: str
+    note: str = ""
+
+
+class Bar(NamedTuple):
+    """A bar shows what becomes of the input tokens of some calls."""
+
+    name: str
+    usage: Usage
 
 
 class Entry(NamedTuple):
     title: str
-    facts: str
-    sentences: Sequence[str]
+    cost: str
+    rows: Sequence[tuple[str, str]]
+    """Each is a label and its text. A row with no label goes on from the one above."""
+    bars: Sequence[Bar] = ()
+    diff: Sequence[DiffLine] = ()
 
 
 class TeamReport(NamedTuple):
     title: str
     subtitle: str
     headline: str
-    figures: Sequence[tuple[str, str]]
-    series: Series
-    causes: Sequence[Entry]
-    repairs: Sequence[Entry]
+    figures: Sequence[Figure]
+    series: Series | None
+    """Only a log has calls to draw in the order of time."""
+    sections: Sequence[tuple[str, Sequence[Entry]]]
     notes: Sequence[str]
 
 
-def team_report(
-    name: str, summary: LogSummary, repairs: Sequence[Optimisation], is_complete: bool, with_quotes: bool
-) -> TeamReport:
-    """`repairs` are those of the log's prompts. Any sentence that could hold a prompt's text needs `with_quotes`."""
-    totals, losses = summary.totals, [each for each in summary.causes if each.tokens]
-    repairs = sorted((each for each in repairs if each.changes), key=lambda each: -(each.saving_per_month or 0))
-    times = [clock(each.call.time, "%Y-%m-%d %H:%M") for each in summary.timeline if each.call.time]
-    period = " to ".join(dict.fromkeys([*times[:1], *times[-1:]]))
-    figures = [
-        ("Read from the cache", marked(percent(totals.hit_rate), totals.estimated)),
-        ("Cost", cost_text(totals)),
-        ("Cost with no cache", marked(dollars(totals.cost_without_cache), totals.estimated)),
-        ("Lost to misses", lost_text(totals.lost)),
-    ]
-    return TeamReport(
-        f"Prompt caching in {name}",
-        " · ".join(filter(None, (plural(totals.calls, "call"), period, ", ".join(filter(None, summary.models))))),
-        _headline(summary, repairs),
-        figures,
-        Series(summary),
-        [_cause(each, totals.calls, with_quotes) for each in losses[:_MOST_CAUSES]],
-        [_repair(each, number, with_quotes) for number, each in enumerate(repairs, 1)],
-        list(_notes(summary, len(losses), is_complete, with_quotes)),
-    )
+def title_for(name: str) -> str:
+    return f"Prompt caching in {name}" if name else "Prompt caching"
 
 
-def _headline(summary: LogSummary, repairs: Sequence[Optimisation]) -> str:
-    totals = summary.totals
-    if totals.misses:
-        missed = f"{count(totals.misses)} of {plural(totals.calls, 'call')} missed the cache."
-        saved = sum(each.saving_per_month or 0 for each in repairs)
-        return f"{missed} Repairing the prompts saves ≈{dollars(saved)} a month." if saved > 0 else missed
-    if totals.lost is None or totals.hit_rate is None:
-        return "The log does not hold what it takes to find misses."
-    return headline_without_misses(totals)
+def where_rows(lines: SourceLines | None) -> list[tuple[str, str]]:
+    return [] if lines is None else [("Where", source_places(lines) or "Not found in the program's files")]
 
 
-def _cause(loss: CauseTotal, calls: int, with_quotes: bool) -> Entry:
-    found, first = loss.diagnosis, loss.reports[0]
-    facts = f"{plural(len(loss.reports), 'call')}, from call {first.index + 1:,} · ≈{count(loss.tokens)} tokens"
-    if loss.dollars is not None:
-        facts += f" · {lost_text(loss.dollars)} lost, or {lost_text(1000 * loss.dollars / calls)} in 1,000 calls"
-    source = [] if loss.source_lines is None else [source_sentence(loss.source_lines)]
-    return Entry(
-        what_and_where(found, with_quotes), facts, [*[explanation(first)] * with_quotes, remedy(found), *source]
-    )
+def monthly_saving(repairs: Sequence[Optimisation]) -> float | None:
+    """Adds up the fixes that have a price. It returns None if none has."""
+    known = [each.saving_per_month for each in repairs if each.changes and each.saving_per_month is not None]
+    return sum(known) if known else None
 
 
-def _repair(repair: Optimisation, number: int, with_quotes: bool) -> Entry:
-    changes = [f"{words(each)}." for each in repair.changes] if with_quotes else []
-    sentences = [*changes, saving_sentence(saving_of(repair)), workload_sentence(repair.cost_before)]
-    return Entry(f"Prompt {number}, on {repair.before.rules.model}", plural(len(repair.changes), "change"), sentences)
+def saving_headline(repairs: Sequence[Optimisation]) -> str:
+    """Returns nothing where the fixes save no money that is known."""
+    if (saved := monthly_saving(repairs) or 0) <= 0:
+        return ""
+    changed = [each for each in repairs if each.changes]
+    pace = next(filter(None, (assumed_pace(saving_of(each)) for each in changed)), "")
+    subject = f"Fixing {len(changed):,} prompts" if changed[1:] else "Fixing the prompt"
+    return f"{subject} would save {per_month(saved)}{pace}{' each' if pace and changed[1:] else ''}."
 
 
-def _notes(summary: LogSummary, losses: int, is_complete: bool, with_quotes: bool) -> Iterator[str]:
-    if not is_complete:
-        yield "These figures are incomplete: a part of the log could not be read."
-    if summary.simulated:
-        yield "These figures are simulated. The sandbox answered the calls, and no provider did."
-    if losses > _MOST_CAUSES:
-        yield f"{plural(losses - _MOST_CAUSES, 'smaller cause')} left out."
-    yield from map(words, summary.notes)
-    yield "A figure with ≈ is an estimate."
-    yield "This report quotes the prompts." if with_quotes else "This report quotes no prompt text."
+def repair_entry(title: str, repair: Optimisation, with_quotes: bool) -> Entry:
+    before, after, saved = repair.cost_before, repair.cost_after, repair.saving_per_month
+    rows = [("" if number else "Changes", step) for number, step in enumerate(_steps(repair, with_quotes))]
+    if any(map(changes_role, repair.changes)):
+        rows.append(("Take care", "Some system text becomes user text, so check the model's answers."))
+    if saved is not None:
+        rows.append(("A month", f"{money(before.per_month)} now, and {money(after.per_month)} once fixed"))
+    rows.append(("Based on", workload_sentence(before)))
+    cost = f"Saves {per_month(saved)}" if saved and saved > 0 else f"{percent(after.hit_rate)} read once fixed"
+    bars = [*[Bar("Now", before.usage)] * (not repair.before.rejected), Bar("Fixed", after.usage)]
+    return Entry(title, cost, rows, bars, _diff(repair) if with_quotes else ())
+
+
+def _steps(repair: Optimisation, with_quotes: bool) -> list[str]:
+    if with_quotes:
+        return list(map(words, (*repair.changes, *repair.notes)))
+    steps = Counter(_STEPS.get(each.kind, "Make another change") for each in repair.changes)
+    return [f"{step} ({times:,} times)." if times > 1 else f"{step}." for step, times in steps.items()]
+
+
+def _diff(repair: Optimisation) -> Sequence[DiffLine]:
+    lines = preview(repair.before.layout, repair.layout)
+    rest = len(lines) - _MOST_DIFF_LINES
+    return [*lines[:_MOST_DIFF_LINES], DiffLine("@", plural(rest, "more line"))] if rest > 0 else lines
+
+
+def closing_notes(with_quotes: bool) -> Iterator[str]:
+    yield ABOUT_CACHING
+    quotes = "quotes the prompts" if with_quotes else "quotes no prompt text"
+    yield f"A figure with ≈ is an estimate. This report {quotes}. {SIGNATURE}"

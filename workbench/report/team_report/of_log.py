@@ -1,0 +1,103 @@
+"""Chooses what the report on a log says."""
+
+from collections.abc import Iterator, Sequence
+
+from workbench.core.durations import DAY, duration
+from workbench.core.figures import count, dollars, estimate, money, percent, plural
+from workbench.layout.optimise import Optimisation
+from workbench.report.causes import remedy, what_and_where
+from workbench.report.sentences import words
+from workbench.report.team_report import content
+from workbench.report.team_report.content import Entry, Figure, TeamReport
+from workbench.report.traffic import (
+    clock,
+    cost_text,
+    daily_pace,
+    explanation,
+    headline_without_misses,
+    loss_summary,
+    marked,
+    ongoing,
+    seconds_covered,
+)
+from workbench.traffic import CauseTotal, LogSummary
+from workbench.traffic.series import Series
+
+_MOST_CAUSES = 10
+
+
+def log_report(
+    name: str, summary: LogSummary, repairs: Sequence[Optimisation], is_complete: bool, with_quotes: bool
+) -> TeamReport:
+    """`repairs` are those of the log's prompts. Any sentence that could hold a prompt's text needs `with_quotes`."""
+    losses = [each for each in summary.causes if each.tokens]
+    repairs = sorted((each for each in repairs if each.changes), key=lambda each: -(each.saving_per_month or 0))
+    times = [each.call.time for each in summary.timeline if each.call.time]
+    period = " to ".join(dict.fromkeys(clock(each, "%Y-%m-%d %H:%M") for each in (*times[:1], *times[-1:])))
+    basis = "simulated" if summary.simulated else "predicted" if summary.totals.estimated else ""
+    about = (plural(summary.totals.calls, "call"), period, ", ".join(filter(None, summary.models)))
+    fixes = [
+        content.repair_entry(_repair_title(each, number, len(repairs)), each, with_quotes)
+        for number, each in enumerate(repairs, 1)
+    ]
+    return TeamReport(
+        content.title_for(name),
+        " · ".join(filter(None, (*about, basis and f"{basis} figures", "incomplete" * (not is_complete)))),
+        _headline(summary, repairs),
+        list(_figures(summary, repairs)),
+        Series(summary),
+        [
+            ("Why calls missed", [_cause(summary, each, with_quotes) for each in losses[:_MOST_CAUSES]]),
+            ("The fix, and what it saves", fixes),
+        ],
+        [*_notes(summary, len(losses), is_complete), *content.closing_notes(with_quotes)],
+    )
+
+
+def _headline(summary: LogSummary, repairs: Sequence[Optimisation]) -> str:
+    totals = summary.totals
+    if totals.misses:
+        missed = f"{count(totals.misses)} of {plural(totals.calls, 'call')} missed the cache"
+        if saving := content.saving_headline(repairs):
+            return f"{missed}. {saving}"
+        return f"{missed}, which costs {ongoing(summary, totals.lost)}." if totals.lost else f"{missed}."
+    if totals.lost is None or totals.hit_rate is None:
+        return "The log holds too little to show whether calls missed the cache."
+    return headline_without_misses(totals)
+
+
+def _figures(summary: LogSummary, repairs: Sequence[Optimisation]) -> Iterator[Figure]:
+    totals = summary.totals
+    yield Figure("Read from the cache", marked(percent(totals.hit_rate), totals.estimated), "of the input tokens")
+    plain = marked(dollars(totals.cost_without_cache), totals.estimated)
+    yield Figure("These calls cost", cost_text(totals), f"{plain} with no cache" if totals.cost_without_cache else "")
+    yield Figure("Lost to misses", money(totals.lost), ongoing(summary, totals.lost) if totals.lost else "")
+    if (saved := content.monthly_saving(repairs) or 0) > 0:
+        yield Figure("The fix saves", money(saved), "a month")
+
+
+def _cause(summary: LogSummary, loss: CauseTotal, with_quotes: bool) -> Entry:
+    found = loss.diagnosis
+    rows = [("Calls", f"{loss_summary(loss)}. {estimate(loss.tokens)} tokens were paid for again.")]
+    if with_quotes:
+        rows.append(("Example", explanation(loss.reports[0])))
+    rows += [("Change", remedy(found)), *content.where_rows(loss.source_lines)]
+    cost = "Price unknown" if loss.dollars is None else f"Costs {ongoing(summary, loss.dollars)}"
+    return Entry(what_and_where(found, with_quotes), cost, rows)
+
+
+def _repair_title(repair: Optimisation, number: int, prompts: int) -> str:
+    calls = f"{plural(repair.cost_before.calls, 'call')} to {repair.before.rules.model or 'an unnamed model'}"
+    return f"Prompt {number}: {calls}" if prompts > 1 else f"The prompt of {calls}"
+
+
+def _notes(summary: LogSummary, losses: int, is_complete: bool) -> Iterator[str]:
+    if not is_complete:
+        yield "These figures are incomplete: a part of the log could not be read."
+    if summary.simulated:
+        yield "These figures are simulated. The sandbox answered the calls, and no provider did."
+    if losses and daily_pace(summary) and (seconds := seconds_covered(summary)) < DAY:
+        yield f"The log covers only {duration(seconds)}. A month assumes that calls keep this pace day and night."
+    if losses > _MOST_CAUSES:
+        yield f"The report leaves out {plural(losses - _MOST_CAUSES, 'smaller cause')}."
+    yield from map(words, summary.notes)
