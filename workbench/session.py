@@ -1,7 +1,6 @@
 """The public library. docs/library.md describes it."""
 
 import json
-import logging
 import os
 import re
 import sys
@@ -94,7 +93,7 @@ class Session:
     def __init__(self, notify: Callable[[str], object] | None = None, *, literal: bool = False) -> None:
         self._literal = literal
         self.estimator = Estimator()
-        self._notify = notify or logging.getLogger("workbench").warning
+        self._notify = notify or _log_warning
 
     def inspect(
         self,
@@ -417,6 +416,12 @@ def about(name: str) -> Iterator[None]:
         yield
     except WorkbenchError as error:
         raise WorkbenchError(f"{name}: {worded(error)}") from None
+
+
+def _log_warning(text: str) -> None:
+    import logging
+
+    logging.getLogger("workbench").warning(text)
 
 
 def _as_json(value: object) -> str:

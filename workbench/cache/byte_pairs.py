@@ -6,7 +6,6 @@ so the language of a text never has to be found. `scripts/fit_byte_pairs.py` wri
 `byte_pairs.tsv` in `resources/rules`, with a column for each tokenizer.
 """
 
-import sys
 from collections.abc import Mapping
 from functools import cache
 from importlib import resources
@@ -30,13 +29,14 @@ class BytePairs:
 
     def __init__(self, tokenizer: str) -> None:
         words, counts = _columns("common_words.tsv", "word", tokenizer)
-        self._words = dict(zip(map(str.encode, words), map(int, counts), strict=True))
+        self._words = dict(zip(words, map(int, counts), strict=True))
         keys, low, high = _columns("byte_pairs.tsv", "bytes", tokenizer, NOT_CHECKED)
         weights = [int(tokens) + int(share) * _HALF for tokens, share in zip(low, high, strict=True)]
         # The first 256 rows weigh single bytes. A pair weighs as much as one of its bytes, plus any row of its own.
-        self._weights = weights[:256] * 256
-        for key, weight in zip(keys[256:], weights[256:], strict=True):
-            self._weights[int.from_bytes(bytes.fromhex(key), sys.byteorder)] += weight
+        self._weights = table = weights[:256] * 256
+        pairs = memoryview(bytes.fromhex(b"".join(keys[256:]).decode())).cast("H")
+        for pair, weight in zip(pairs, weights[256:], strict=True):
+            table[pair] += weight
 
     def read(self, text: str) -> tuple[float, float]:
         """Returns the tokens of a text, and about how many of its bytes are in a language that is not checked."""
@@ -72,8 +72,8 @@ def pairs_of(text: bytes) -> memoryview:
     return memoryview(data[: size - size % 2] + data[1 : size - 1 + size % 2]).cast("H")
 
 
-def _columns(file: str, *names: str) -> list[list[str]]:
+def _columns(file: str, *names: str) -> list[list[bytes]]:
     """Reads a table whose first line is a comment, and whose second names the columns."""
-    _, header, body = (resources.files("workbench.resources") / "rules" / file).read_text("ascii").split("\n", 2)
-    columns, cells = header.split(), body.split()
+    _, header, body = (resources.files("workbench.resources") / "rules" / file).read_bytes().split(b"\n", 2)
+    columns, cells = header.decode().split(), body.split()
     return [cells[columns.index(name) :: len(columns)] for name in names]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from msgspec import UNSET, structs
@@ -22,7 +22,6 @@ from workbench.cli.inspect import (
 from workbench.cli.log_loading import collector_paused, progress_bar
 from workbench.cli.request_output import is_input, make_way, print_request, write_request
 from workbench.cli.safe_output import one_line, print_file, print_json, say, say_diff_line, warn
-from workbench.cli.template_output import print_changed_lines, print_steps, write_template
 from workbench.cli.workload_options import WorkloadOptions
 from workbench.core import figures
 from workbench.core.errors import WorkbenchError
@@ -32,9 +31,6 @@ from workbench.dialects.secrets import holds_secret
 from workbench.files.importing import Opened, open_file
 from workbench.files.json_text import dump_json
 from workbench.files.layout_file import SUFFIX, dump_layout, samples_notice
-from workbench.files.logs import call_line
-from workbench.files.prompts import log_files, prompt_names, repaired_calls
-from workbench.files.templates.repair import RepairedFile, git_patch
 from workbench.layout.findings import TIDY_UPS, remaining
 from workbench.layout.optimise import Optimisation, changes_role
 from workbench.report.findings import fix_result, saving_of, typical_call
@@ -43,6 +39,10 @@ from workbench.report.preview import preview, saving_sentence
 from workbench.report.results import FixResult
 from workbench.report.sentences import words
 from workbench.session import Answers, OpenedPrompts
+
+# What only logs and templates need is imported where it is used, so that a request does not wait for it.
+if TYPE_CHECKING:
+    from workbench.files.templates.repair import RepairedFile
 
 
 def command(
@@ -83,6 +83,8 @@ def command(
     if as_layout and not (found.prompts[0].is_layout or origin):
         raise WorkbenchError(f"{out}: is a layout's name, but a request gives a request: name it without .layout")
     if (as_layout or origin) and found.prompts[1:]:
+        from workbench.files.prompts import prompt_names
+
         names = ", ".join(each.name for each in origin.file.prompts) if origin else prompt_names(found.prompts)
         raise WorkbenchError(
             f"{out}: a {'layout' if as_layout else 'request'} holds one prompt: add --prompt with {names}"
@@ -112,8 +114,11 @@ def command(
 
 
 def _give_back(
-    found: OpenedPrompts, repaired: RepairedFile, out: str | None, force: bool, as_patch: bool, as_json: bool
+    found: OpenedPrompts, repaired: "RepairedFile", out: str | None, force: bool, as_patch: bool, as_json: bool
 ) -> None:
+    from workbench.cli.template_output import print_changed_lines, print_steps, write_template
+    from workbench.files.templates.repair import git_patch
+
     steps = [step for each in repaired.prompts for step in each.steps]
     if repaired.after.data == repaired.before.data and any(each.is_refused for each in repaired.prompts):
         raise WorkbenchError(f"{repaired.before.name}: {' '.join(step.sentence for step in steps)}")
@@ -147,6 +152,9 @@ def _print_json(found: OpenedPrompts, results: Sequence[FixResult], out: str | N
 def _write(
     estimator: Estimator, found: OpenedPrompts, results: Sequence[Optimisation], file: str, out: str, force: bool
 ) -> None:
+    from workbench.files.logs import call_line
+    from workbench.files.prompts import log_files, repaired_calls
+
     opened, layout = found.prompts[0], results[0].layout
     sources, has_secret = log_files(found.log) if found.log else [Path(file)], False
     is_log = found.log and not out.lower().endswith(SUFFIX)

@@ -230,7 +230,8 @@ def _scrub(value: Json, parent: str, key: str, hide: _Hide) -> Json:
         }
         return value if all(map(is_, fields.values(), value.values())) else fields
     if isinstance(value, list):
-        elements = [_scrub(child, parent, key, hide) for child in value]
+        may_skip = holds is Holds.FIELDS
+        elements = [each if may_skip and _is_plain_message(each) else _scrub(each, parent, key, hide) for each in value]
         return value if all(map(is_, elements, value)) else elements
     return value
 

@@ -1,7 +1,8 @@
 """Shows what a fix does to a prompt as a text diff, and says what it saves. The command and the window share it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import cache
 from typing import NamedTuple
 
 from workbench.core import figures
@@ -29,7 +30,9 @@ class DiffLine(NamedTuple):
 
 def preview(before: Layout, after: Layout) -> Sequence[DiffLine]:
     """Returns the lines that differ, with a few around them. Variables stand as their placeholders."""
-    old, new = list(_lines(before)), list(_lines(after))
+    # Most texts are in both layouts, and are cut into lines only once.
+    lines_of = cache(_text_lines)
+    old, new = list(_lines(before, lines_of)), list(_lines(after, lines_of))
     lines: list[DiffLine] = []
     edits = SequenceMatcher(None, old, new).get_opcodes() if old != new else []
     for number, (edit, start, stop, new_start, new_stop) in enumerate(edits):
@@ -48,7 +51,7 @@ def _unchanged(texts: Sequence[str], first: int, last: int) -> list[DiffLine]:
     return [*lines[:first], DiffLine("@", f"{hidden:,} unchanged lines"), *lines[len(lines) - last :]]
 
 
-def _lines(layout: Layout) -> Iterator[str]:
+def _lines(layout: Layout, lines_of: Callable[[str], list[str]]) -> Iterator[str]:
     body = public_request(layout.request).body
     prompt_keys = {path[0] for path in FORMATS[layout.request.dialect].prompt_paths(body)}
     yield from (f"[{key}: {shown_value(value)}]" for key, value in body.items() if key not in prompt_keys)
@@ -59,17 +62,22 @@ def _lines(layout: Layout) -> Iterator[str]:
         if speaker != (speaker := "tools" if block.section is Section.TOOLS else block.role):
             yield f"[{speaker}]"
         if block.kind is Kind.TEXT:
-            for line in (block.text or "").splitlines():
-                yield from _sentences(line) if len(line) > _LONG_LINE else (line,)
+            yield from lines_of(block.text or "")
         else:
             title, text, _ = card(layout, index)
             yield f"[{block.kind}] {title}: {text}"
         yield from (f"[breakpoint{f', {each.ttl}' if each.ttl else ''}]" for each in block.markers)
 
 
+def _text_lines(text: str) -> list[str]:
+    return [each for line in text.splitlines() for each in (_sentences(line) if len(line) > _LONG_LINE else (line,))]
+
+
 def _sentences(line: str) -> list[str]:
     for end in _SENTENCE_ENDS:
-        line = line.replace(end, f"{end}\n")
+        # A search for one character is many times faster than one for two.
+        if end[0] in line:
+            line = line.replace(end, f"{end}\n")
     return line.splitlines()
 
 

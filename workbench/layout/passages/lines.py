@@ -7,6 +7,7 @@ markdown-it then says where each list, item, table and quote ends.
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.core.patterns import compiled
@@ -67,6 +68,11 @@ class _Line(NamedTuple):
 def line_groups(shape: str) -> list[LineGroup]:
     lines, levels = _without_rules(list(_lines(shape)))
     markdown, numbers = _as_markdown(lines, levels)
+    if set(markdown) <= set("x\n"):
+        # Prose has only paragraphs, so it does not wait for markdown-it to load.
+        firsts = [numbers[at] for at, line in enumerate(markdown.splitlines()) if not (at and line)]
+        spans = pairwise([*dict.fromkeys(firsts), len(lines)])
+        return [group for first, stop in spans for group in _paragraph_groups(lines[first:stop])]
     blocks: list[tuple[str, int, list[int]]] = []
     for token in _markdown_parser().parse(markdown):
         if token.map and token.level == 0:
