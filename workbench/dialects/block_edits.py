@@ -29,6 +29,11 @@ def add_text(
 def add_tool(layout: Layout, index: int, name: str = "new_tool", description: str = "") -> Layout:
     schema = {"type": "object", "properties": {}}
     tool = FORMATS[layout.request.dialect].new_tool(_unused_tool_name(layout.outline, name), description, schema)
+    return insert_tool(layout, index, tool)
+
+
+def insert_tool(layout: Layout, index: int, tool: Json) -> Layout:
+    """`tool` is written in the layout's dialect."""
     outline = insert_piece(layout.outline, Slot(Section.TOOLS, index), Piece(Role.SYSTEM, Kind.TOOL, tool))
     return _added(layout, outline, index, NO_NOTE)
 
@@ -39,17 +44,17 @@ def delete(layout: Layout, index: int) -> Layout:
     return _checked(replace(layout, outline=remove_block(layout.outline, index), ids=ids, notes=notes, source=None))
 
 
-def duplicate(layout: Layout, index: int) -> Layout:
-    """The copy follows the block and has no breakpoint."""
-    block = layout.outline.blocks[index]
+def duplicate(layout: Layout, index: int, after: int | None = None) -> Layout:
+    """The copy follows the block, or the one at `after`, and has no breakpoint."""
+    block, gap = layout.outline.blocks[index], (index if after is None else after) + 1
     if block.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT, Kind.THINKING):
         raise Refused(f"A {block.kind} block carries an id or a signature, so it cannot stand twice")
     piece = _piece(unmarked(layout.outline, index), index, block.section)
     if name := next((field for field in block.fields if block.kind is Kind.TOOL and field.value == block.name), None):
         unused = _unused_tool_name(layout.outline, block.name)
         piece = piece._replace(value=put(piece.value, name.path[len(block.inner) :], unused))
-    outline = insert_piece(layout.outline, Slot(block.section, index + 1), piece)
-    return _added(layout, outline, index + 1, layout.note(index))
+    outline = insert_piece(layout.outline, Slot(block.section, gap), piece)
+    return _added(layout, outline, gap, layout.note(index))
 
 
 def remove_marker(layout: Layout, index: int) -> Layout:
@@ -57,8 +62,11 @@ def remove_marker(layout: Layout, index: int) -> Layout:
     return (delete if is_cache_point(layout.outline.blocks[index].value) else clear_marker)(layout, index)
 
 
-def move(layout: Layout, index: int, slot: Slot, join: bool = False) -> Layout:
-    """`slot` counts the blocks as they stand before the move. A block takes its marker along."""
+def move(layout: Layout, index: int, slot: Slot, join: bool = False, may_part_calls: bool = False) -> Layout:
+    """`slot` counts the blocks as they stand before the move. A block takes its marker along.
+
+    A series of moves that uses `may_part_calls` ends with `check_calls`.
+    """
     block = layout.outline.blocks[index]
     if slot.section is block.section and slot.index in (index, index + 1):
         return layout
@@ -74,7 +82,7 @@ def move(layout: Layout, index: int, slot: Slot, join: bool = False) -> Layout:
         outline = marked(outline, landed, "cachePoint", points[-1].ttl)
     ids = list(layout.ids)
     ids.insert(landed, ids.pop(index))
-    moved = _checked(replace(layout, outline=outline, ids=tuple(ids), source=None), layout)
+    moved = _checked(replace(layout, outline=outline, ids=tuple(ids), source=None), None if may_part_calls else layout)
     if outline.blocks[landed].section is not slot.section:
         raise Refused("A system message that opens the conversation is part of the system prompt")
     return moved
@@ -117,6 +125,13 @@ def split_text(layout: Layout, index: int, offset: int) -> Layout:
     for marker in block.markers[-1:]:
         outline = marked(outline, index + 1, marker.key, marker.ttl)
     return _added(head, outline, index + 1, replace(note, name="", spans=tuple(spans)))
+
+
+def check_calls(before: Layout, after: Layout) -> None:
+    """Refuses an edit that has parted a tool call from its result."""
+    parted = parted_calls(after.outline)
+    if parted and not parted <= parted_calls(before.outline):
+        raise Refused("A tool call must be followed by its result, with nothing else between them")
 
 
 def parted_calls(outline: Outline) -> set[str]:
@@ -179,9 +194,8 @@ def _added(layout: Layout, outline: Outline, index: int, note: Note) -> Layout:
 def _checked(layout: Layout, before: Layout | None = None) -> Layout:
     if len(layout.outline.blocks) != len(layout.ids):
         raise Refused(f"{layout.request.dialect.label} cannot express this")
-    parted = parted_calls(layout.outline)
-    if parted and before and not parted <= parted_calls(before.outline):
-        raise Refused("A tool call must be followed by its result, with nothing else between them")
+    if before:
+        check_calls(before, layout)
     return layout
 
 

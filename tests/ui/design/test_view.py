@@ -2,7 +2,8 @@ import json
 import sys
 
 import pytest
-from PySide6.QtWidgets import QAbstractButton, QApplication
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
 from tests.builders import claude, text, words
 from workbench.cache.rulebook import user_rules_path
@@ -27,11 +28,16 @@ def test_every_example_is_shown_block_by_block(bench, example):
     assert "tokens" in bench.view.status
 
 
-def test_dismissing_the_clock_assumption_makes_the_manual_readable(bench):
+def test_dismissing_the_clock_assumption_makes_the_manual_readable(bench, dialogs):
     bench.open()
     assert bench.view.block.text.highlighter.detected == [range(5, 25)]
-    buttons = bench.view.summary.findChildren(QAbstractButton)
-    next(each for each in buttons if "clock" in each.accessibleName()).click()
+
+    def untick(dialog):
+        dialog.list.findItems("clock", Qt.MatchFlag.MatchContains)[0].setCheckState(Qt.CheckState.Unchecked)
+        dialog.accept()
+
+    dialogs.answers = [untick]
+    bench.view.summary.assumptions.click()
     assert bench.text_of(4).fate == "read"
     assert bench.view.block.text.highlighter.detected == []
 

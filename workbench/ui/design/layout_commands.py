@@ -32,7 +32,7 @@ class LayoutCommands(QObject):
         self._copier, self._saver = Runner(view), Runner(view)
         self.optimise = self._on_document("&Optimise layout…", self._optimise, "Ctrl+Shift+O")
         self.tidy = self._on_document("&Tidy up…", self._tidy)
-        self.convert = self._on_document("Con&vert to another provider or dialect…", self._convert)
+        self.convert = self._on_document("Con&vert to another provider or API…", self._convert)
         self.copy_again = action(self, "Cop&y in the last form used", self._copy_again, "Ctrl+Shift+C")
         self.prices = action(self, "&Price on other models…", self._show_prices)
         self.rules = action(self, "&Rules in force…", self._show_rules)
@@ -45,8 +45,8 @@ class LayoutCommands(QObject):
         export = (self.export_menu.menuAction(), self.copy_again)
         return [self.optimise, self.tidy, self.convert, None, *export, None, self.prices, self.rules, self.fingerprints]
 
-    def reports(self) -> list[QAction | None]:
-        return [self.prices, self.convert, None, self.count, self.fingerprints, self.rules]
+    def further_actions(self) -> list[QAction | None]:
+        return [self.tidy, self.prices, self.convert, None, self.count, self.rules, self.fingerprints]
 
     def shut_down(self) -> None:
         self._copier.cancel()

@@ -53,6 +53,11 @@ class BackgroundReview(QObject):
     def is_current(self) -> bool:
         return self._state.is_inspected and self.reviewed is self._state.inspection
 
+    @property
+    def blamed(self) -> frozenset[str]:
+        """Returns the names of the things whose change a finding is about."""
+        return frozenset(source.name for each in self.findings or () if not each.dismissed for source in each.sources)
+
     def shut_down(self) -> None:
         self._pause.stop()
         self._runner.cancel()
@@ -88,10 +93,6 @@ class BackgroundReview(QObject):
         self.changed.emit()
 
 
-def monthly(dollars: float) -> str:
-    return f"≈{figures.dollars(dollars)} a month"
-
-
 def quick_replay(estimator: Estimator, layout: Layout, job: Job) -> WorkloadCost:
     return replay(estimator, layout, PREVIEW_CALLS, progress=job.check)
 
@@ -115,5 +116,5 @@ def _review(inspection: Inspection, job: Job) -> float | None:
     before, after = best.cost_before.per_month, best.cost_after.per_month
     if after is None or not best.changes:
         return None
-    visibly_lower = before is None or (after < before and figures.dollars(after) != figures.dollars(before))
+    visibly_lower = before is None or (after < before and figures.money(after) != figures.money(before))
     return after if visibly_lower else None

@@ -1,6 +1,6 @@
 """Every part of the Design view shares the document, the selection and the inspection that are held here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from PySide6.QtCore import QMetaObject, QObject, Signal
 from workbench.cache.estimator import Estimator
 from workbench.core.block import Block
 from workbench.core.errors import WorkbenchError
+from workbench.core.figures import plural
 from workbench.core.layout import Layout, Note
 from workbench.core.rules import Rules
 from workbench.dialects.text_edits import replace_text
@@ -19,6 +20,7 @@ from workbench.layout.next_call import dismiss, restore
 from workbench.report.sentences import worded
 from workbench.ui.design.editor.page import TextChange
 from workbench.ui.design.passages import OpenBlocks, PassageRow
+from workbench.ui.design.selection import Selected, followed
 from workbench.ui.document import Document
 from workbench.ui.tasks import Runner
 from workbench.ui.workspace import Workspace
@@ -37,6 +39,8 @@ class DesignState(QObject):
     """The document, its layout or the inspection has been replaced."""
     selection_changed = Signal()
     refused = Signal(str)
+    told = Signal(str)
+    """This carries sentences that say what an edit has just done."""
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
@@ -52,7 +56,9 @@ class DesignState(QObject):
         self.part: range | None = None
         """If a passage is selected, this is its stretch of the block's text."""
         self._part_of: Layout | None = None
-        """`part` counts in this layout."""
+        """`part` and `several` count in this layout."""
+        self.several: frozenset[Selected] = frozenset()
+        """If more than one thing is selected, these are all of them. The editor shows that of `index` and `part`."""
         self.open_blocks = OpenBlocks(self, held=workspace.is_starting)
         workspace.started.connect(self.open_blocks.release)
         self._counted: Inspection | None = None
@@ -93,6 +99,19 @@ class DesignState(QObject):
         return None if self.index is None or self.part is None else self.open_blocks.row_for(self.index, self.part)
 
     @property
+    def selection(self) -> list[Selected]:
+        if self.several or self.index is None:
+            return sorted(self.several)
+        return [Selected.of(row) if (row := self.passage) else Selected(self.index)]
+
+    @property
+    def selection_name(self) -> str:
+        """Returns words such as "block" or "3 passages"."""
+        nouns = {"passage" if each.kind else "block" for each in self.selection}
+        noun = nouns.pop() if len(nouns) == 1 else "item"
+        return plural(len(self.several), noun) if self.several else noun
+
+    @property
     def selected_id(self) -> int:
         return SETTINGS if self.index is None else self.layout.ids[self.index]
 
@@ -100,7 +119,7 @@ class DesignState(QObject):
         self.pause()
         if document is not self.document:
             self.document, self.inspection, self._counted, self.index = document, None, None, None
-            self.part = None
+            self.part, self.several = None, frozenset()
             self.open_blocks.forget()
         if document:
             self._following = document.changed.connect(self._follow)
@@ -120,8 +139,9 @@ class DesignState(QObject):
         if self._following:
             self._follow()
 
-    def select(self, index: int | None, part: range | None = None) -> None:
+    def select(self, index: int | None, part: range | None = None, several: Collection[Selected] = ()) -> None:
         assert self.document
+        self.several = frozenset(several if len(several) > 1 else ())
         self.index, self.part, self._part_of = index, part, self.layout
         self._selected[self.document] = self.selected_id
         self.selection_changed.emit()
@@ -137,7 +157,7 @@ class DesignState(QObject):
             return
 
         def edited(layout: Layout) -> Layout:
-            after = replace_text(layout, index, *change)
+            after, self.several = replace_text(layout, index, *change), frozenset()
             self.open_blocks.typed(layout.ids[index], after.outline.blocks[index].text or "", change.start, change.end)
             if self.part is not None:
                 growth = len(change.new) - (change.end - change.start)
@@ -157,9 +177,10 @@ class DesignState(QObject):
         except WorkbenchError as error:
             self.refused.emit(str(worded(error)))
             return False
-        if select_new:
-            self.part = None
-            self._selected[self.document] = min(set(after.ids) - set(before.ids), default=self.selected_id)
+        if select_new and (new := set(after.ids) - set(before.ids)):
+            added = [Selected(index) for index, block_id in enumerate(after.ids) if block_id in new]
+            self.part, self._part_of, self.several = None, after, frozenset(added if len(added) > 1 else ())
+            self._selected[self.document] = after.ids[added[0].block]
         self.document.apply(label, after, merge_key)
         return True
 
@@ -185,8 +206,10 @@ class DesignState(QObject):
         if self.document:
             self._inspect(self.layout)
             self.open_blocks.follow(self.layout)
+            before = self._part_of
             self._keep_passage(self.document)
             self._keep_selection(self.document)
+            self._keep_several(before)
         self.changed.emit()
 
     def _inspect(self, layout: Layout) -> None:
@@ -243,6 +266,12 @@ class DesignState(QObject):
         new = edited.get(layout.ids.index(block_id), "") if block_id in layout.ids else ""
         if new.startswith(old[: part.start]) and new.endswith(old[part.stop :]):
             self.part = range(part.start, part.stop + len(new) - len(old)) or None
+
+    def _keep_several(self, before: Layout | None) -> None:
+        several, self.several = self.several, frozenset()
+        if several and before:
+            kept = frozenset(followed(several, before, self.layout, self.open_blocks.rows))
+            self.several = kept if len(kept) > 1 and kept.issuperset(self.selection) else frozenset()
 
     def _keep_selection(self, document: Document) -> None:
         """A deleted block hands the selection to its neighbour. A new document starts at its boundary."""

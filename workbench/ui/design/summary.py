@@ -1,11 +1,10 @@
 """The summary says what the calls read and cost in a month, and which assumptions that rests on."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFontMetrics, QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from workbench.core import figures
 from workbench.core.durations import DAY
@@ -17,10 +16,10 @@ from workbench.layout.workload import WorkloadCost
 from workbench.report.inspection import headline, learned_from
 from workbench.report.sentences import words
 from workbench.report.workload import workload_sentence
-from workbench.ui.design.review import BackgroundReview, monthly
+from workbench.ui.design.review import BackgroundReview
 from workbench.ui.design.state import DesignState
 from workbench.ui.theme import ui_font
-from workbench.ui.widgets.containers import CardFrame, clear, column, row
+from workbench.ui.widgets.containers import CardFrame, column, row
 from workbench.ui.widgets.controls import Button, action
 from workbench.ui.widgets.dialogs import Dialog
 from workbench.ui.widgets.text import RIGHT, ElidedLabel, Label, restyle, tooltip
@@ -29,6 +28,7 @@ from workbench.ui.widgets.token_bar import TokenBar
 _HEADLINE_HEIGHT = 42
 _COSTS_WIDTH = 132
 _TITLE_PIXELS = 16
+_MOST_IN_TIP = 8
 
 
 class CostSummary(CardFrame):
@@ -45,16 +45,14 @@ class CostSummary(CardFrame):
         """The view puts this under the cards, because it comes and goes."""
         self.workload = ElidedLabel(tone="muted")
         self.edit_workload = action(self, "&Workload…", self._edit_workload)
-        self.assumptions = column(spacing=0)
-        self._listed: tuple[object, ...] = ()
+        self.assumptions = Button("", self._show_all, flat=True)
         for label in (self.cost, self.if_fixed):
             label.setAlignment(RIGHT)
             label.setMinimumWidth(_COSTS_WIDTH)
         self.body.addLayout(row(self.headline, column(self.cost, self.if_fixed, spacing=0), grow=self.headline))
         self.body.addWidget(self.bar)
         self.workload_button = Button("Workload…", self.edit_workload.trigger, flat=True)
-        workload = row(self.workload, None, self.workload_button, spacing=0)
-        self.body.addLayout(column(workload, self.assumptions, spacing=0))
+        self.body.addLayout(row(self.workload, self.assumptions, self.workload_button, spacing=0, grow=self.workload))
         state.changed.connect(self._refresh)
         review.changed.connect(self._refresh)
         state.workspace.started.connect(self._refresh)
@@ -91,17 +89,19 @@ class CostSummary(CardFrame):
     def _show_costs(self, inspection: Inspection | None) -> None:
         review, replayed = self._review, self._review.cost
         month = replayed.per_month if inspection and replayed else None
-        self.cost.setText(monthly(month) if month is not None else "Price unknown" if inspection and replayed else "")
+        self.cost.setText(
+            figures.per_month(month) if month is not None else "Price unknown" if inspection and replayed else ""
+        )
         self.cost.set_tone("text" if review.is_replayed and month is not None else "muted")
         self.cost.setToolTip(tooltip(workload_sentence(replayed) if replayed else ""))
         fixed = review.cost_if_fixed
         self.if_fixed.set_tone("read" if review.cost_is_current else "muted")
-        self.if_fixed.setText("" if fixed is None else f"≈{figures.dollars(fixed)} if fixed")
+        self.if_fixed.setText("" if fixed is None else f"{figures.money(fixed)} if fixed")
         self.if_fixed.setVisible(fixed is not None)
         cost = inspection.cost if inspection and not inspection.layout.is_learned else None
         unseen = " for this body alone" if inspection and inspection.prompt.unknown_state else ""
         each = (
-            f"≈{figures.dollars(cost.input)} a call{unseen} · ≈{figures.dollars(cost.without_cache)} with no cache"
+            f"{figures.per_thousand(cost.input)}{unseen} · {figures.per_thousand(cost.without_cache)} with no cache"
             if cost
             else ""
         )
@@ -118,25 +118,13 @@ class CostSummary(CardFrame):
             self._state.edit("Change the workload", dialog.edited)
 
     def _list(self, assumptions: Sequence[Assumption]) -> None:
-        """Shows the first assumption on its one line, with a link to the rest."""
-        shown = assumptions[:1]
-        listed = (len(assumptions), *((each.key, each.remark, each.dismissed) for each in shown))
-        if listed == self._listed:
-            return
-        self._listed = listed
-        clear(self.assumptions)
-        for assumption in shown:
-            line = self._line(assumption)
-            if len(shown) < len(assumptions):
-                line.addWidget(Button(f"{len(assumptions) - 1:,} more…", self._show_all, flat=True))
-            self.assumptions.addLayout(line)
-
-    def _line(self, assumption: Assumption) -> QBoxLayout:
-        prefix, verb = ("Not assumed:", "Restore") if assumption.dismissed else ("Assumed:", "Dismiss")
-        toggle = partial(self._state.toggle_dismissed, "assumption", assumption.key, assumption.dismissed)
-        button = Button(verb, toggle, flat=True)
-        button.setAccessibleName(f"{verb}: {words(assumption.remark)}")
-        return row(ElidedLabel(f"{prefix} {words(assumption.remark)}", tone="muted"), None, button, spacing=0)
+        lines = (
+            f"{'Not assumed' if each.dismissed else 'Assumed'}: {words(each.remark)}"
+            for each in assumptions[:_MOST_IN_TIP]
+        )
+        self.assumptions.setText(f"{figures.plural(len(assumptions), 'assumption')}…")
+        self.assumptions.setToolTip(tooltip("\n".join(lines)))
+        self.assumptions.setVisible(bool(assumptions))
 
     def _show_all(self) -> None:
         if self._state.inspection and (dialog := AssumptionsDialog(self, self._state.inspection)).ask():

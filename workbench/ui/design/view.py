@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from textwrap import shorten
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QPalette, QShowEvent
@@ -13,6 +15,7 @@ from workbench.report.inspection import status_line
 from workbench.ui.design.block_commands import BlockCommands
 from workbench.ui.design.breakpoint_commands import BreakpointCommands
 from workbench.ui.design.cards.card_list import CardList
+from workbench.ui.design.editor_room import EditorRoom
 from workbench.ui.design.layout_commands import LayoutCommands
 from workbench.ui.design.panel.block import BlockPanel
 from workbench.ui.design.panel.findings import FindingsPanel
@@ -25,11 +28,15 @@ from workbench.ui.design.summary import CostSummary
 from workbench.ui.design.template_bar import TemplateBar
 from workbench.ui.document import Document
 from workbench.ui.view import View
-from workbench.ui.widgets.containers import Callout, EmptyState, ViewFrame, column, row
+from workbench.ui.widgets.containers import Callout, EmptyState, ViewFrame, as_widget, column, row
 from workbench.ui.widgets.controls import Button, action, fill_menu
 from workbench.ui.widgets.dialogs import confirm
 from workbench.ui.widgets.text import Label, Tone, tooltip
 from workbench.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from workbench.ui.design.finding import BlockFindBar
+    from workbench.ui.design.selection_bar import SelectionBar
 
 _PANEL_WIDTH = 348
 _LONGEST_NOTICE = 500
@@ -46,14 +53,17 @@ class DesignView(View):
         self.block_menu = QMenu(self)
         self.summary = CostSummary(state, self.review)
         self.cards = CardList(state)
-        self.findings = FindingsPanel(state, self.review, Button("Tidy up…", self.commands.tidy.trigger, flat=True))
+        optimise = Button(
+            "Optimise layout…", self.commands.optimise.trigger, flat=True, tip="Preview every fix at once"
+        )
+        self.findings = FindingsPanel(state, self.review, optimise)
         self.questions = QuestionsPanel(state)
         self.block = BlockPanel(state, self.blocks, self.block_menu)
         self.variables = VariablesPanel(state, self.block.make_variable)
         self.template = TemplateBar(state)
         self.lines = DesignLines(state, self.review, self.findings, self.block.source)
         self.notice = Label(wrap=True)
-        """This says why the last edit was refused, or what the last fix did."""
+        """This says why the last edit was refused, or what it did."""
         self.grows = QCheckBox("The conversation grows")
         self.grows.setToolTip(tooltip("The next call keeps all of this and adds a turn, as a chat or an agent does."))
         self.settings = action(self, "Re&quest settings", self._edit_settings)
@@ -79,19 +89,40 @@ class DesignView(View):
         self.setTabOrder(self.grows, self.summary.workload_button)
 
     def _arrange_list(self) -> None:
-        """The links follow a short list directly, and stay in view under a long one."""
+        """Whatever comes and goes stands under the cards, so that they never shift beneath the mouse."""
         self.cards.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
         add = Button("+ Add block", menu=self.blocks.new_menu, flat=True)
-        settings = Button("Request settings", self.settings.trigger, flat=True)
+        edit = Button("Edit", self.start_editing, flat=True, tip="Edit the selected card (Enter, or a double click)")
+        find = Button("Find", self.block.search.trigger, flat=True, tip="Find in all blocks (Ctrl+F)")
+        settings = Button(
+            "Request settings", self.settings.trigger, flat=True, tip="The request's other fields, as JSON"
+        )
+        self._links = as_widget(row(add, edit, find, settings, None, self.grows, spacing=0))
+        self._list = column(self.cards, self._links, spacing=4, grow=self.cards)
+        self._list.addStretch()
+        self.room = EditorRoom(as_widget(self._list), self.block, self.frame, self.workspace.settings)
         main = self.frame.main
         main.setSpacing(4)
-        main.addWidget(self.template)
-        main.addWidget(self.summary)
-        main.addWidget(self.cards, 1)
-        main.addWidget(self.summary.doubts)
-        main.addWidget(self._notice_box)
-        main.addLayout(row(add, settings, None, self.grows, spacing=0))
-        main.addStretch()
+        for part in (self.template, self.summary, self.room, self.summary.doubts, self._notice_box):
+            main.addWidget(part, int(part is self.room))
+
+    @cached_property
+    def find_bar(self) -> "BlockFindBar":
+        from workbench.ui.design.finding import BlockFindBar
+
+        bar = BlockFindBar(self.state, self.block, self)
+        bar.found.connect(self.cards.reveal_selection)
+        bar.found.connect(self.room.reveal_editor)
+        self.frame.main.addWidget(bar)
+        return bar
+
+    @cached_property
+    def selection_bar(self) -> "SelectionBar":
+        from workbench.ui.design.selection_bar import SelectionBar
+
+        bar = SelectionBar(self.blocks)
+        self._list.insertWidget(self._list.indexOf(self._links), bar)
+        return bar
 
     def _arrange_panel(self) -> None:
         """The buttons stay in view while the rest of the panel scrolls."""
@@ -100,17 +131,17 @@ class DesignView(View):
         frame.panel.addWidget(self.questions)
         frame.panel.addWidget(self.block, 1)
         frame.panel.addWidget(self.variables)
+        frame.panel.addStretch()
         frame.panel.setContentsMargins(16, 8, 16, 0)
-        optimise = Button("Optimise layout…", self.commands.optimise.trigger)
-        more = Button("More", menu=fill_menu(QMenu(self), self.commands.reports()))
+        more = Button("More", menu=fill_menu(QMenu(self), self.commands.further_actions()))
         copy = Button("Copy as", menu=self.commands.export_menu)
-        buttons = row(optimise, copy, more, None, spacing=6, margins=(16, 10, 16, 14))
+        buttons = row(copy, more, None, spacing=6, margins=(16, 10, 16, 14))
         frame.panel_area.setMinimumWidth(_PANEL_WIDTH)
         side = QWidget(autoFillBackground=True)
         side.setBackgroundRole(QPalette.ColorRole.Base)
         side.setLayout(column(frame.panel_area, buttons, spacing=0))
         frame.addWidget(side)
-        frame.setSizes([1, _PANEL_WIDTH])
+        self.room.restore_panel_width(_PANEL_WIDTH)
 
     def _connect(self) -> None:
         cards = self.cards
@@ -118,8 +149,12 @@ class DesignView(View):
         cards.marker_toggled.connect(self.breakpoints.toggle_at)
         cards.marker_menu_requested.connect(self.breakpoints.menu.popup)
         cards.block_menu_requested.connect(self.block_menu.popup)
-        cards.activated.connect(self.block.start_editing)
-        self.blocks.added.connect(lambda: self.block.start_editing(select_all=True))
+        cards.activated.connect(self.start_editing)
+        self.blocks.added.connect(lambda: self.start_editing(select_all=True))
+        self.block.room_toggled.connect(lambda: self.stop_editing() if self.room.is_wide else self.start_editing())
+        self.block.search_requested.connect(lambda: self.find_bar.open_bar())
+        self.review.changed.connect(lambda: cards.show_blame(self.review.blamed))
+        self.state.selection_changed.connect(self._show_selection_bar)
         self.state.changed.connect(self._refresh)
         self.state.selection_changed.connect(self._notice_box.hide)
         self.review.changed.connect(lambda: self.questions.show_questions(self.review.questions, self.review.certain))
@@ -127,7 +162,7 @@ class DesignView(View):
         self.findings.revealed.connect(self.block.show_what_changes)
         self.grows.clicked.connect(self._set_grows)
         self.state.refused.connect(lambda reason: self._show_notice(reason, "danger"))
-        self.findings.fixed.connect(lambda changes: self._show_notice(changes, "muted"))
+        self.state.told.connect(lambda changes: self._show_notice(changes, "muted"))
         self.workspace.current_changed.connect(self._follow_current)
         self.workspace.place_requested.connect(self._show_place)
         self.workspace.estimates_changed.connect(self.state.inspect_again)
@@ -138,6 +173,19 @@ class DesignView(View):
         evidence = (self.summary.edit_workload, self.questions.second.menuAction())
         repairs = (self.template.apply, self.findings.fix_first, *self.commands.actions())
         return [*editing, self.settings, *evidence, None, *repairs]
+
+    def start_editing(self, select_all: bool = False) -> None:
+        self.room.widen()
+        self.block.start_editing(select_all)
+        self.setFocusProxy(self.block.editor)
+
+    def stop_editing(self) -> None:
+        self.room.narrow()
+        self.setFocusProxy(self.cards)
+        self.cards.setFocus()
+
+    def take_text(self, text: str) -> bool:
+        return self.state.document is not None and self.blocks.take_tools(text)
 
     def may_close(self) -> bool:
         return all(map(self.may_close_document, self.workspace.documents))
@@ -165,7 +213,7 @@ class DesignView(View):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self.cards.setFocus()
+            self.stop_editing()
         else:
             super().keyPressEvent(event)
 
@@ -175,6 +223,8 @@ class DesignView(View):
 
     def _follow_current(self) -> None:
         if self.isVisible():
+            if self.room.is_wide and self.state.document is not self.workspace.current:
+                self.stop_editing()
             self.state.show(self.workspace.current)
 
     def _show_place(self, index: int, offset: int) -> None:
@@ -184,7 +234,14 @@ class DesignView(View):
 
     def _edit_settings(self) -> None:
         self.state.select(None)
-        self.block.start_editing()
+        self.start_editing()
+
+    def _show_selection_bar(self) -> None:
+        several = bool(self.state.several)
+        if several or self._links.isHidden():
+            self._links.setVisible(not several)
+            self.selection_bar.count.setText(f"{self.state.selection_name} selected")
+            self.selection_bar.setVisible(several)
 
     def _set_grows(self, grows: bool) -> None:
         self.state.edit("Switch the growing conversation", lambda layout: replace(layout, grows=grows))
@@ -199,6 +256,7 @@ class DesignView(View):
         document, inspection = self.state.document, self.state.inspection
         self._pages.setCurrentWidget(self.frame if document else self.empty)
         self._notice_box.hide()
+        self._show_selection_bar()
         self.grows.setChecked(bool(inspection and inspection.call.grows))
         self.settings.setEnabled(document is not None)
         self.set_status(f"{status_line(inspection)} · {inspection.layout.request.dialect.label}" if inspection else "")

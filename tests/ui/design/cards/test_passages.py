@@ -130,15 +130,15 @@ def test_tools_and_a_long_conversation_are_one_card_each(bench):
     assert bench.picture.startswith("a, b, c, d, System prompt, Conversation")
     bench.click(bench.at(14))
     assert bench.picture.startswith("4 tools")
-    bench.press("Home", "Del")
+    bench.press("Home", "Right", "Del")
     assert bench.picture.startswith("b, c, d, ")
 
 
 def test_the_cards_stay_put_when_the_headline_grows(bench, qtbot):
     bench.window.resize(1100, 700)
     bench.reviewed()
-    top = bench.cards.y()
+    top = bench.view.room.y()
     for headline in ("Short", "A headline that goes on and on. " * 5):
         bench.view.summary.headline.setText(headline)
         qtbot.wait(1)
-        assert bench.cards.y() == top
+        assert bench.view.room.y() == top

@@ -124,8 +124,7 @@ def test_one_huge_line_is_shown_a_page_at_a_time_and_edited_in_place(editor, qtb
     text = "0123456789" * 100_000 + "needle" + "9876543210" * 5_000
     editor.area.load(text)
     assert editor.area.document().characterCount() <= LONG_LINE_PAGE + 1
-    editor.search.setText("needle")
-    editor.find_next()
+    editor.area.select(1_000_000, 1_000_006)
     qtbot.keyClicks(editor.area, "pin")
     assert editor.area.text == text.replace("needle", "pin")
     editor.area.turn_to(0)

@@ -1,12 +1,14 @@
 """The card list draws the blocks of a layout, and handles the mouse and the keys."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QHelpEvent,
     QKeyEvent,
+    QKeySequence,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -15,7 +17,6 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QToolTip
 
-from workbench.ui.design.cards.drag import Drag
 from workbench.ui.design.cards.moves import Cut
 from workbench.ui.design.cards.painting import CHEVRON_WIDTH, MENU_WIDTH, TITLE_LEFT, CardPainter
 from workbench.ui.design.cards.rows import (
@@ -32,15 +33,20 @@ from workbench.ui.design.cards.rows import (
     PlacedRow,
     Row,
     geometry_of,
+    selection_of,
 )
 from workbench.ui.design.cards.texts import CardText, card_text, with_file_lines
 from workbench.ui.design.passages import PassageRow
+from workbench.ui.design.selection import Selected, outermost
 from workbench.ui.design.state import DesignState
 from workbench.ui.document import Document
 from workbench.ui.tasks import Runner
 from workbench.ui.theme import theme
 from workbench.ui.widgets.controls import ENTER_KEYS
 from workbench.ui.widgets.text import tooltip
+
+if TYPE_CHECKING:
+    from workbench.ui.design.cards.drag import Drag
 
 # This leaves room for the outline of a selected card.
 _INSET = 1
@@ -49,6 +55,7 @@ _FRAME_PADDING = 13
 _INDENT = 18
 _SCROLL_EDGE = 36
 _FRAME_MILLISECONDS = 16
+_CONTROL, _SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
 
 class CardList(QAbstractScrollArea):
@@ -64,9 +71,13 @@ class CardList(QAbstractScrollArea):
         self.rows: CardGeometry | None = None
         self.row_painter = CardPainter()
         self._card_texts: dict[Card, CardText] = {}
-        self._painted: set[tuple[PlacedRow, CardText | None]] = set()
+        self._painted: set[tuple[PlacedRow, CardText | None, bool]] = set()
         """An edit repaints only the rows that differ from these."""
         self._outlined: PlacedRow | None = None
+        self._blamed: frozenset[str] = frozenset()
+        self._anchor: Card | None = None
+        """Shift extends the selection from this card."""
+        self._clicked: Row | None = None
         self._shown: tuple[Document | None, object] = (None, None)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -123,12 +134,19 @@ class CardList(QAbstractScrollArea):
             self.state.open_blocks.set_unfolded(placed.row.section, True)
             self._show_selection()
 
+    def show_blame(self, blamed: frozenset[str]) -> None:
+        """Colours the boundaries of the changing things with these names."""
+        if blamed != self._blamed:
+            self._blamed = blamed
+            self.rebuild()
+
     def sizeHint(self) -> QSize:
         return QSize(480, self.rows.height if self.rows else 0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_scroll_bar()
-        if event.oldSize().height() != event.size().height():
+        """A notice under the list changes its height, which must not move the cards under the pointer."""
+        self._fit_scroll_bar(hold=self._pointer is not None)
+        if event.oldSize().height() != event.size().height() and self._pointer is None:
             self._show_selection()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -148,7 +166,8 @@ class CardList(QAbstractScrollArea):
         painter.setOpacity(1)
         if (framed := _frame_of(row)) is not None:
             self._paint_frame(painter, placed, framed)
-        painter.setOpacity(0.35 if self.drag and row == self.drag.row else 1)
+        is_dragged = self.drag and (row == self.drag.row or (self.drag.selection and self._is_among_several(row)))
+        painter.setOpacity(0.35 if is_dragged else 1)
         if isinstance(row, Card):
             self._paint_card(painter, placed, row, self._outline(placed, hovered))
         elif isinstance(row, HeadingRow):
@@ -182,9 +201,13 @@ class CardList(QAbstractScrollArea):
 
     def _outline(self, placed: PlacedRow, hovered: bool) -> QPen:
         colours = theme()
-        if placed == self._outlined:
+        if placed == self._outlined or self._is_among_several(placed.row):
             return QPen(colours.accent, 2.5 if self.hasFocus() else 1.5)
         return QPen(colours.border_strong if hovered else colours.border, 1)
+
+    def _is_among_several(self, row: Row) -> bool:
+        several = self.state.several
+        return bool(several) and isinstance(row, Card) and not several.isdisjoint(selection_of(row))
 
     def rebuild(self) -> None:
         state, before = self.state, self.rows
@@ -192,11 +215,15 @@ class CardList(QAbstractScrollArea):
         if edited or (before and before.passages != state.open_blocks.rows):
             # What is being dragged may be gone.
             self._end_drag()
+        pointed = self._row_at(self._pointer) if self._pointer is not None and not edited else None
         self._card_texts, self.rows, opened = {}, None, state.open_blocks
         if state.document:
-            self.rows = geometry_of(state.layout, state.inspection, opened.rows, opened.unfolded)
+            self.rows = geometry_of(state.layout, state.inspection, opened.rows, opened.unfolded, self._blamed)
         self.updateGeometry()
-        self._fit_scroll_bar()
+        self._fit_scroll_bar(hold=bool(before and self.rows and self.rows.height >= before.height))
+        # Passages and lines can arrive from the background, and must not move the card that is about to be clicked.
+        if pointed and self.rows and (top := self.rows.top_of(pointed.row)) is not None:
+            self.verticalScrollBar().setValue(self.top + top - pointed.top)
         if state.document is not self._shown[0]:
             self.verticalScrollBar().setValue(0)
         elif edited and before and self.rows and self._block_at(before) != self._block_at(self.rows):
@@ -205,7 +232,7 @@ class CardList(QAbstractScrollArea):
             self._show_selection()
         self._describe()
         # Typing changes a row or two, and drawing them all takes a large part of a frame.
-        for placed, _ in self._painted ^ self._appearance():
+        for placed, *_ in self._painted ^ self._appearance():
             self.viewport().update(self._bounds(placed))
 
     def _block_at(self, rows: CardGeometry) -> tuple[int, ...]:
@@ -220,21 +247,25 @@ class CardList(QAbstractScrollArea):
     def _rows_in_view(self) -> Iterable[PlacedRow]:
         return self.rows.rows_in(self.top, self.top + self.viewport().height()) if self.rows else ()
 
-    def _appearance(self) -> set[tuple[PlacedRow, CardText | None]]:
-        rows = self._rows_in_view()
-        return {(each, self.text_of(each.row) if isinstance(each.row, Card) else None) for each in rows}
+    def _appearance(self) -> set[tuple[PlacedRow, CardText | None, bool]]:
+        return {
+            (each, self.text_of(each.row) if isinstance(each.row, Card) else None, self._is_among_several(each.row))
+            for each in self._rows_in_view()
+        }
 
     def _bounds(self, placed: PlacedRow) -> QRect:
         return QRect(0, placed.top - self.top, self.viewport().width(), placed.height)
 
-    def _fit_scroll_bar(self) -> None:
+    def _fit_scroll_bar(self, hold: bool) -> None:
+        """With `hold`, the list stays where it is, even if that leaves room under its last card."""
         bar, height = self.verticalScrollBar(), self.viewport().height()
-        bar.setRange(0, max(0, self.rows.height - height) if self.rows else 0)
+        bar.setRange(0, max(self.top * hold, self.rows.height - height) if self.rows else 0)
         bar.setPageStep(height)
 
     def _show_selection(self) -> None:
         self._shown = (self.state.document, self._selection())
-        if placed := self.selected:
+        # A card that is pressed at the edge of the list would otherwise scroll away before the button comes up.
+        if self._pressed is None and (placed := self.selected):
             top, height = placed.top, self.viewport().height()
             if top < self.top or top + PITCH > self.top + height:
                 wanted = top - _CONTEXT if top < self.top else top + PITCH + _CONTEXT - height
@@ -251,6 +282,8 @@ class CardList(QAbstractScrollArea):
         text, marker = self.text_of(placed.row), self.rows.marker_after(index)
         place = ", ".join(filter(None, (text.lines, f"block {index + 1} of {self.rows.count}")))
         parts = [f"{text.title}, {place}", f"{text.tokens} tokens", text.fate or ""]
+        if self.state.several:
+            parts.append(f"{self.state.selection_name} selected")
         if text.opens:
             parts.append("open" if _is_open(placed.row) else "closed")
         if marker and isinstance(marker.row, MarkerRow):
@@ -262,10 +295,14 @@ class CardList(QAbstractScrollArea):
             self._end_drag()
             return
         point = self._pointer = event.position().toPoint()
-        pressed, placed = point + QPoint(0, self.top), self._row_at(point)
-        if placed and isinstance(placed.row, Card) and self._gap_at(point) is None:
-            self._select(placed.row)
-        self._pressed = pressed
+        self._pressed, placed = point + QPoint(0, self.top), self._row_at(point)
+        self._clicked = placed.row if placed else None
+        if event.modifiers() & (_CONTROL | _SHIFT):
+            if placed and isinstance(placed.row, Card):
+                (self._extend_to if event.modifiers() & _SHIFT else self._toggle_selected)(placed.row)
+            self._pressed = self._clicked = None
+        elif placed and isinstance(placed.row, Card) and self._gap_at(point) is None:
+            self._take_up(placed.row)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = self._pointer = event.position().toPoint()
@@ -287,7 +324,9 @@ class CardList(QAbstractScrollArea):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         placed = self._row_at(point := event.position().toPoint())
-        if placed and placed == self.selected and not self._toggles(point):
+        if event.modifiers() & (_CONTROL | _SHIFT):
+            self.mousePressEvent(event)
+        elif placed and placed == self.selected and placed.row == self._clicked and not self._toggles(point):
             self.activated.emit()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -296,8 +335,8 @@ class CardList(QAbstractScrollArea):
                 centre = self.card_area(placed).center().toPoint()
                 self.block_menu_requested.emit(self.viewport().mapToGlobal(centre))
         elif placed := self._row_at(event.pos()):
-            if isinstance(placed.row, CardRow | PassageRow):
-                self._select(placed.row)
+            if isinstance(placed.row, Card):
+                self._take_up(placed.row)
                 self.block_menu_requested.emit(event.globalPos())
             elif isinstance(placed.row, MarkerRow):
                 self._open_marker_menu(placed.row, event.globalPos())
@@ -312,7 +351,13 @@ class CardList(QAbstractScrollArea):
             self._end_drag()
         elif key in steps and count:
             here = cards.index(row) if isinstance(row, Card) else count
-            self._select(cards[min(max(here + steps[key], 0), count - 1)])
+            reached = cards[min(max(here + steps[key], 0), count - 1)]
+            (self._extend_to if event.modifiers() & _SHIFT else self._select)(reached)
+        elif event.matches(QKeySequence.StandardKey.SelectAll) and count:
+            self._anchor = cards[0]
+            self.state.select(
+                self.state.index or 0, None, [Selected(index) for index in range(len(self.state.layout.ids))]
+            )
         elif key in (Qt.Key.Key_Left, Qt.Key.Key_Right) and isinstance(row, Card):
             self._set_open(row, key is Qt.Key.Key_Right)
         elif key in (*ENTER_KEYS, Qt.Key.Key_F2):
@@ -337,6 +382,7 @@ class CardList(QAbstractScrollArea):
                 area = self._line_area(drag.line, drag.target)
                 self.row_painter.indicator(painter, area, drag.words, drag.refused, drag.gains)
             name = drag.row.caption if isinstance(drag.row, MarkerRow) else self.text_of(drag.row).title
+            name = self.state.selection_name if len(drag.selection) > 1 else name
             self.row_painter.chip(painter, QPointF(self._pointer), name)
         elif (gap := self._gap_at(self._pointer)) is not None:
             words = "+ Breakpoint, splitting the block" if isinstance(gap, Cut) else "+ Breakpoint"
@@ -352,8 +398,37 @@ class CardList(QAbstractScrollArea):
     def _gap_at(self, point: QPoint) -> int | Cut | None:
         return self.rows.free_gap_at(point.y() + self.top) if self.rows else None
 
-    def _select(self, row: Card) -> None:
-        self.state.select(row.block, row.part if isinstance(row, PassageRow) else None)
+    def _select(self, row: Card, several: Iterable[Selected] | None = None) -> None:
+        """Shows this card in the editor. A folded card stands for all of its blocks."""
+        if several is None:
+            self._anchor, several = row, selection_of(row)
+        self.state.select(row.block, row.part if isinstance(row, PassageRow) else None, set(several))
+
+    def _take_up(self, row: Card) -> None:
+        """Selects a card for a drag or a menu. One of several selected cards brings the others along."""
+        if not self.state.several.issuperset(selection_of(row)):
+            self._select(row)
+
+    def _toggle_selected(self, row: Card) -> None:
+        own, chosen = selection_of(row), set(self.state.selection)
+        if not chosen.issuperset(own):
+            # A passage and the block around it are never both selected, so the later click wins.
+            others = [each for each in chosen if not (each.holds(own[0]) or own[0].holds(each))]
+            self._anchor = row
+            self._select(row, [*others, *own])
+        elif rest := sorted(chosen.difference(own)):
+            self.state.select(rest[-1].block, range(rest[-1].start, rest[-1].end) or None, rest)
+
+    def _extend_to(self, row: Card) -> None:
+        cards, placed = self.rows.cards() if self.rows else [], self.selected
+        if not (self.state.several and self._anchor in cards):
+            self._anchor = placed.row if placed and isinstance(placed.row, Card) else row
+        assert self._anchor
+        first, last = sorted((cards.index(self._anchor), cards.index(row)))
+        *chosen, end = [each for card in cards[first : last + 1] for each in selection_of(card)]
+        # The title of an open card stands for all of its passages, so it is left out where the range ends among them.
+        chosen = outermost([*(each for each in chosen if not each.holds(end)), end])
+        self._select(row, {*chosen, *selection_of(row)})
 
     def _toggles(self, point: QPoint) -> bool:
         """Returns whether a click here opens or closes the row."""
@@ -369,6 +444,8 @@ class CardList(QAbstractScrollArea):
         state, opened = self.state, self.state.open_blocks
         if isinstance(row, FoldRow | HeadingRow):
             opened.set_unfolded(row.section, is_open)
+            if isinstance(row, FoldRow) and is_open:
+                self._select(CardRow(row.block))
         elif isinstance(row, PassageRow) and (row.is_open or (is_open and row.opens)):
             opened.set_passage_open(row, is_open)
         elif isinstance(row, CardRow | PassageRow) and is_open:
@@ -381,6 +458,8 @@ class CardList(QAbstractScrollArea):
             opened.set_block_open(row.block, False)
         elif isinstance(row, CardRow):
             opened.set_unfolded(state.layout.outline.blocks[row.block].section, False)
+            if (placed := self.selected) and isinstance(placed.row, FoldRow):
+                self._select(placed.row)
 
     def _part_of_pill(self, point: QPoint) -> str | None:
         placed = self._row_at(point)
@@ -396,7 +475,11 @@ class CardList(QAbstractScrollArea):
         if (gap := self._gap_at(point)) is not None:
             self.marker_toggled.emit(gap)
         elif placed and self._toggles(point):
+            if isinstance(placed.row, CardRow | PassageRow) and self.state.several:
+                self._select(placed.row)
             self._set_open(placed.row, not _is_open(placed.row))
+        elif placed and isinstance(placed.row, Card) and self.state.several:
+            self._select(placed.row)
         elif placed and isinstance(placed.row, MarkerRow) and part == "body":
             self.marker_toggled.emit(placed.row.gap - 1)
         elif placed and isinstance(placed.row, MarkerRow) and part == "menu":
@@ -411,15 +494,19 @@ class CardList(QAbstractScrollArea):
         if isinstance(row, MarkerRow):
             yours = "Click to remove it, drag to move it; the arrow chooses its lifetime."
             return f"{row.words}\n{yours if row.explicit else 'No marker on a block asks for this one.'}"
-        return row.words if isinstance(row, BoundaryRow) else ""
+        if isinstance(row, BoundaryRow):
+            return f"{row.words}\nThe cache can reuse only what stands above this line."
+        return ""
 
     def _begin_drag(self, y: int) -> None:
+        from workbench.ui.design.cards.drag import Drag
+
         placed = self.rows.row_at(y) if self.rows else None
-        if not placed or not isinstance(placed.row, CardRow | PassageRow | MarkerRow):
+        if not placed or not isinstance(placed.row, Card | MarkerRow):
             self._pressed = None
             return
         if not isinstance(placed.row, MarkerRow):
-            self._select(placed.row)
+            self._take_up(placed.row)
         self.drag = Drag(self.state, placed.row, self._previews, self.viewport().update)
         self._scroller.start()
 

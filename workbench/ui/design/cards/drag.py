@@ -1,4 +1,4 @@
-"""A drag follows a block, a passage or a breakpoint, and works out what dropping it would do."""
+"""A drag follows the selection or a breakpoint, and works out what dropping it would do."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,25 +10,26 @@ from workbench.layout.inspection import Inspection, inspect
 from workbench.layout.workload import WorkloadCost
 from workbench.report.sentences import worded
 from workbench.ui.design.cards.moves import Cut, Drop
-from workbench.ui.design.cards.passage_moves import drop_block_at, drop_marker_at, drop_passage
-from workbench.ui.design.cards.rows import CardGeometry, CardRow, MarkerRow
-from workbench.ui.design.passages import PassageRow
-from workbench.ui.design.review import monthly, quick_replay
+from workbench.ui.design.cards.passage_moves import drop_marker_at
+from workbench.ui.design.cards.rows import Card, CardGeometry, MarkerRow
+from workbench.ui.design.cards.selection_moves import drop_selection
+from workbench.ui.design.review import quick_replay
 from workbench.ui.design.state import DesignState
 from workbench.ui.tasks import Runner
 
 # Above this many blocks, inspecting every place passed would make the drag stutter.
 _MOST_BLOCKS_PREVIEWED = 500
 _CLEARLY_CHEAPER = 0.98
-_LABELS = {CardRow: "Move block", PassageRow: "Move passage", MarkerRow: "Move breakpoint"}
 
 
 class Drag:
     def __init__(
-        self, state: DesignState, row: CardRow | PassageRow | MarkerRow, runner: Runner, repaint: Callable[[], object]
+        self, state: DesignState, row: Card | MarkerRow, runner: Runner, repaint: Callable[[], object]
     ) -> None:
         """`runner` replays the workload for each place, and `repaint` is called when that has changed the words."""
         self.row = row
+        self.selection = () if isinstance(row, MarkerRow) else state.selection
+        self._only_passages = bool(self.selection) and all(each.kind for each in self.selection)
         self.line: int | None = None
         """The row would land at this height. None means that it would not move."""
         self.words = ""
@@ -56,13 +57,14 @@ class Drag:
 
     def drop(self) -> None:
         if self.target is not None:
-            self._state.edit(_LABELS[type(self.row)], partial(self._moved, self.target))
+            label = f"Move {self._state.selection_name if self.selection else 'breakpoint'}"
+            self._state.edit(label, partial(self._moved, self.target))
 
     def _target_at(self, geometry: CardGeometry, y: int) -> Drop | Cut | int:
         if isinstance(self.row, MarkerRow):
             return geometry.marker_target_at(y)
         cut = geometry.cut_at(y)
-        if cut and (isinstance(self.row, PassageRow) or cut.is_inside(geometry.outline)):
+        if cut and (self._only_passages or cut.is_inside(geometry.outline)):
             return cut
         return geometry.drop_at(y)
 
@@ -74,9 +76,7 @@ class Drag:
                 raise Refused("The provider places this breakpoint. Click a gap to add your own")
             return drop_marker_at(layout, row.gap - 1, target, rules)
         assert not isinstance(target, int)
-        if isinstance(row, PassageRow):
-            return drop_passage(layout, row, target, rules)
-        return drop_block_at(layout, row.block, target, rules)
+        return drop_selection(layout, self.selection, target, rules)
 
     def _preview(self, after: Inspection) -> None:
         """Says what the calls would read and cost. For a learned layout, only a replay of its calls can tell."""
@@ -85,14 +85,14 @@ class Drag:
             return
         state = self._state
         splits = len(after.layout.ids) > len(state.layout.ids) and isinstance(self.target, Cut)
-        lifted = ", with the breakpoint above it" if isinstance(self.row, PassageRow) else ", splitting the block"
+        lifted = ", with the breakpoint above it" if self._only_passages else ", splitting the block"
         ending = lifted if splits else ""
         learned, rate = state.layout.is_learned, after.usage.hit_rate
         self.words = "Replaying the calls…" if learned else f"Reads {figures.percent(rate or 0)}{ending}"
 
         def show(found: list[WorkloadCost]) -> None:
             before, replayed = found
-            cost = "" if replayed.per_month is None else f" · {monthly(replayed.per_month)}"
+            cost = "" if replayed.per_month is None else f" · {figures.per_month(replayed.per_month)}"
             self.words = f"Reads {figures.percent((replayed.hit_rate if learned else rate) or 0)}{cost}{ending}"
             self.gains = replayed.expense < _CLEARLY_CHEAPER * before.expense
             self._repaint()

@@ -1,7 +1,6 @@
 """On screen a breakpoint stands between cards, so these moves leave it in place when a card moves."""
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from workbench.core.block import Outline, Section
@@ -12,9 +11,6 @@ from workbench.core.rules import Rules
 from workbench.dialects.block_edits import move
 from workbench.dialects.markers import cannot_mark, marker_key, move_marker
 from workbench.dialects.splice import Slot
-
-# A key press steps over at most this many refused places, such as those among parallel tool calls.
-_FURTHEST_STEP = 24
 
 
 class Drop(NamedTuple):
@@ -39,7 +35,7 @@ def has_marker(outline: Outline, index: int, rules: Rules) -> bool:
     return bool(markers) and markers[-1].key == marker_key(outline, rules)
 
 
-def drop_block(layout: Layout, index: int, drop: Drop, rules: Rules) -> Layout:
+def drop_block(layout: Layout, index: int, drop: Drop, rules: Rules, may_part_calls: bool = False) -> Layout:
     outline, slot = layout.outline, drop.slot
     if _stays(outline, index, drop, rules):
         return layout
@@ -52,7 +48,7 @@ def drop_block(layout: Layout, index: int, drop: Drop, rules: Rules) -> Layout:
             layout = move_marker(layout, index, index - 1, rules)
         elif drop.above_marker or slot == Slot(outline.blocks[index].section, index + 1):
             raise Refused(reason)
-    layout = move(layout, index, slot)
+    layout = move(layout, index, slot, may_part_calls=may_part_calls)
     if overtaken is None:
         return layout
     return move_marker(layout, layout.ids.index(overtaken), layout.ids.index(moving), rules)
@@ -62,17 +58,6 @@ def drop_marker(layout: Layout, source: int, target: int, rules: Rules) -> Layou
     if target != source and layout.outline.blocks[target].markers:
         raise Refused("There is a breakpoint here already")
     return move_marker(layout, source, target, rules)
-
-
-def step_block(layout: Layout, index: int, step: int, rules: Rules) -> Layout:
-    """Moves the block to the nearest place above (-1) or below (1) that takes it."""
-    refusal = None
-    for drop in islice(_places_beyond(layout.outline, index, step, rules), _FURTHEST_STEP):
-        try:
-            return drop_block(layout, index, drop, rules)
-        except Refused as error:
-            refusal = refusal or error
-    raise refusal or Refused(f"This block is the {'first' if step < 0 else 'last'} already")
 
 
 def next_marker_place(outline: Outline, index: int, step: int, rules: Rules) -> int:
@@ -98,7 +83,7 @@ def _cannot_leave_marker(outline: Outline, index: int, rules: Rules) -> Remark |
     return cannot_mark(outline, index - 1, rules)
 
 
-def _places_beyond(outline: Outline, index: int, step: int, rules: Rules) -> Iterator[Drop]:
+def places_beyond_block(outline: Outline, index: int, step: int, rules: Rules) -> Iterator[Drop]:
     own = outline.blocks[index].section
     for gap in range(index + 1, len(outline.blocks) + 1) if step > 0 else range(index, -1, -1):
         for drop in places_at(outline, gap, rules)[::step]:

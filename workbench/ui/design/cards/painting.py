@@ -114,7 +114,7 @@ class CardPainter:
         self._ruled(painter, area.adjusted(pill.width() + 8, 0, 0, 0), row.words, QPen(colour, 2, style))
 
     def boundary(self, painter: QPainter, area: QRectF, row: BoundaryRow) -> None:
-        colour = theme().danger if row.main else theme().variable
+        colour = theme().danger if row.costs else theme().muted
         self._ruled(painter, area, row.words, QPen(colour, 2 if row.main else 1, Qt.PenStyle.DashLine))
 
     def indicator(

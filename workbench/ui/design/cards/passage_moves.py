@@ -8,12 +8,9 @@ from workbench.core.rules import Rules
 from workbench.diagnose.volatile import find_volatile
 from workbench.dialects.block_edits import add_text
 from workbench.dialects.markers import move_marker
-from workbench.dialects.splice import Slot
-from workbench.ui.design.cards.moves import Cut, Drop, drop_block, drop_marker, has_marker, places_at
-from workbench.ui.design.passages import PassageRow, is_frame
-
-# A key press steps over at most this many refused places.
-_FURTHEST_STEP = 24
+from workbench.ui.design.cards.moves import Cut, Drop, drop_marker, has_marker, places_at
+from workbench.ui.design.passages import PassageRow
+from workbench.ui.design.selection import Selected
 
 
 def split_at(layout: Layout, cut: Cut) -> Layout:
@@ -29,46 +26,7 @@ def drop_marker_at(layout: Layout, source: int, target: Cut | int, rules: Rules)
     return drop_marker(split_at(layout, target), source + (source >= target.block), target.block, rules)
 
 
-def drop_block_at(layout: Layout, index: int, target: Cut | Drop, rules: Rules) -> Layout:
-    if isinstance(target, Drop):
-        return drop_block(layout, index, target, rules)
-    if target.block == index:
-        return layout
-    between = Drop(Slot(layout.outline.blocks[target.block].section, target.block + 1))
-    return drop_block(split_at(layout, target), index + (index > target.block), between, rules)
-
-
-def drop_passage(layout: Layout, row: PassageRow, target: Cut | Drop, rules: Rules) -> Layout:
-    """Moves a passage among those of a block, or makes it a block of its own if it is dropped between two."""
-    if is_frame(row.kind):
-        raise Refused(f"A {row.kind} stays with the text that it belongs to")
-    if isinstance(target, Drop) and target.above_marker:
-        above = target.slot.index - 1
-        if above == row.block:
-            target = Cut(above, len(layout.outline.blocks[above].text or ""))
-    if isinstance(target, Drop):
-        return _as_block(layout, row, target, rules)
-    if target.block == row.block and row.start <= target.offset <= row.end:
-        return layout
-    moved = _moved(layout, row, target)
-    if target.offset == len(layout.outline.blocks[target.block].text or "") and _changes(layout, row):
-        return _below_its_marker(moved, moved.ids.index(layout.ids[target.block]), row.text_in(layout), rules)
-    return moved
-
-
-def step_passage(layout: Layout, rows: Sequence[PassageRow], row: PassageRow, step: int, rules: Rules) -> Layout:
-    """Moves the passage past its neighbour above (-1) or below (1), or out of the block if it has none."""
-    refusal = None
-    for target, _ in zip(_places_beyond(layout, rows, row, step, rules), range(_FURTHEST_STEP), strict=False):
-        try:
-            if (moved := drop_passage(layout, row, target, rules)) is not layout:
-                return moved
-        except Refused as error:
-            refusal = refusal or error
-    raise refusal or Refused(f"This passage is the {'first' if step < 0 else 'last'} already")
-
-
-def _places_beyond(
+def places_beyond_passage(
     layout: Layout, rows: Sequence[PassageRow], row: PassageRow, step: int, rules: Rules
 ) -> Iterator[Cut | Drop]:
     outer = [each for each in rows if each.depth <= row.depth]
@@ -83,28 +41,30 @@ def _places_beyond(
         )
 
 
-def _moved(layout: Layout, row: PassageRow, cut: Cut) -> Layout:
+def passage_moved(layout: Layout, passage: Selected, cut: Cut) -> Layout:
     from workbench.layout.passages import Passage, move_passage
 
-    return move_passage(layout, row.block, Passage(row.start, row.end, row.kind, row.title), cut.block, cut.offset)
+    assert passage.kind
+    return move_passage(layout, passage.block, Passage(passage.start, passage.end, passage.kind, ""), *cut)
 
 
-def _as_block(layout: Layout, row: PassageRow, drop: Drop, rules: Rules) -> Layout:
-    block, gap = layout.outline.blocks[row.block], drop.slot.index
+def passage_as_block(layout: Layout, passage: Selected, drop: Drop, rules: Rules) -> Layout:
+    index, gap = passage.block, drop.slot.index
+    block = layout.outline.blocks[index]
     role = block.role if drop.slot.section is block.section else None
-    added = add_text(layout, drop.slot, "", role, Note(changes=layout.note(row.block).changes))
-    moved = _moved(added, row._replace(block=row.block + (gap <= row.block)), Cut(gap, 0))
+    added = add_text(layout, drop.slot, "", role, Note(changes=layout.note(index).changes))
+    moved = passage_moved(added, passage._replace(block=index + (gap <= index)), Cut(gap, 0))
     return move_marker(moved, gap - 1, gap, rules) if drop.above_marker else moved
 
 
-def _changes(layout: Layout, row: PassageRow) -> bool:
-    variables = [layout.variable(span.variable) for span in layout.note(row.block).spans if span.start in row.part]
-    if any(variable and variable.rate is not Rate.NEVER for variable in variables):
+def passage_changes(layout: Layout, passage: Selected) -> bool:
+    spans = [span for span in layout.note(passage.block).spans if passage.start <= span.start < passage.end]
+    if any((variable := layout.variable(span.variable)) and variable.rate is not Rate.NEVER for span in spans):
         return True
-    return not layout.is_learned and any(True for _ in find_volatile(row.text_in(layout)))
+    return not layout.is_learned and any(True for _ in find_volatile(passage.text_in(layout)))
 
 
-def _below_its_marker(layout: Layout, index: int, passage: str, rules: Rules) -> Layout:
+def below_its_marker(layout: Layout, index: int, passage: str, rules: Rules) -> Layout:
     """Lifts the block's breakpoint above the changing passage that has just become its last.
 
     The breakpoint would otherwise close a prefix that no later call has, and the move would gain nothing.

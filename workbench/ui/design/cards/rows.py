@@ -13,6 +13,7 @@ from workbench.layout.inspection import BreakpointReport, BreakpointStatus, Insp
 from workbench.report.inspection import boundary_label, breakpoint_facts
 from workbench.ui.design.cards.moves import Cut, Drop, has_marker
 from workbench.ui.design.passages import PassageRow
+from workbench.ui.design.selection import Selected
 
 PITCH = 54
 SPACE = 3
@@ -69,8 +70,11 @@ class BoundaryRow(NamedTuple):
     gap: int
     words: str
     main: bool = True
+    """This is the cache boundary, and not that of a new day, user or conversation."""
     offset: int = 0
     """If this is not 0, the line stands inside the open block, ahead of the passage that starts here."""
+    costs: bool = False
+    """A finding blames what changes here. Every prompt has a boundary, so any other is no cause for alarm."""
 
 
 Card: TypeAlias = CardRow | PassageRow | FoldRow
@@ -154,6 +158,9 @@ class CardGeometry:
         fold = self.fold_of(index)
         first, *inside = self._rows_of(2 * (fold.block if fold else index) + 1)
         return next((placed for placed in inside if placed.row == passage), first)
+
+    def top_of(self, row: Row) -> int | None:
+        return self._tops[self._rows.index(row)] if row in self._rows else None
 
     def card_top(self, index: int) -> int:
         return self.card(index).top
@@ -244,6 +251,12 @@ class CardGeometry:
         return y
 
 
+def selection_of(row: Card) -> list[Selected]:
+    if isinstance(row, PassageRow):
+        return [Selected.of(row)]
+    return [Selected(index) for index in (row.blocks if isinstance(row, FoldRow) else [row.block])]
+
+
 def _height(row: Row) -> int:
     if isinstance(row, CardRow | PassageRow):
         return _TITLE_ONLY - SPACE if row.is_open else PITCH
@@ -255,7 +268,9 @@ def geometry_of(
     inspection: Inspection | None,
     passages: Mapping[int, Sequence[PassageRow]],
     unfolded: Collection[Section],
+    blamed: Collection[str] = (),
 ) -> CardGeometry:
+    """`blamed` has the names of the things whose change a finding is about."""
     lines: list[MarkerRow | BoundaryRow] = []
     if inspection and layout.ids:
         lines += [_marker(inspection, report) for report in inspection.breakpoints]
@@ -264,7 +279,9 @@ def geometry_of(
         for each in sorted(inspection.boundaries, key=lambda each: -list(Rate).index(each.rate)):
             offset = max((row.start for row in passages.get(each.block, ()) if row.start <= each.offset), default=0)
             words = boundary_label(inspection, each)
-            boundaries[each.block, offset] = BoundaryRow(each.block, words, each.rate is Rate.CALL, offset)
+            costs = each.source is not None and each.source.name in blamed
+            costs |= (each.block, offset) in boundaries and boundaries[each.block, offset].costs
+            boundaries[each.block, offset] = BoundaryRow(each.block, words, each.rate is Rate.CALL, offset, costs)
         lines += boundaries.values()
     folds = list(_folds(layout, {line.gap for line in lines}, passages))
     return CardGeometry(layout.outline, lines, passages, folds, unfolded)

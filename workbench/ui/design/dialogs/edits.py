@@ -22,7 +22,6 @@ from workbench.report.preview import DiffLine, preview
 from workbench.report.sentences import words
 from workbench.ui.design.dialogs.text_diff import TextDiff
 from workbench.ui.design.pickers import ModelBox, provider_box
-from workbench.ui.design.review import monthly
 from workbench.ui.document import Document
 from workbench.ui.tasks import Job, Runner
 from workbench.ui.widgets.containers import StatTile, clear, row
@@ -125,7 +124,7 @@ class RepairDialog(PreviewDialog):
             self.offer(None, "No rearrangement would make these calls cheaper.", lines)
             return
         saved = 0 if before.per_month is None or after.per_month is None else before.per_month - after.per_month
-        saving = f", saving {monthly(saved)}" if saved > 0 else ""
+        saving = f", saving {figures.per_month(saved)}" if saved > 0 else ""
         calls = f"the log's {figures.plural(after.calls, 'call')}" if after.from_log else "the described workload"
         verdict = f"{figures.plural(max(1, len(repair.changes)), 'change')}{saving}, replayed on {calls}"
         self.offer(repair.layout, verdict, lines, "read")
@@ -184,7 +183,7 @@ class _CostTile(StatTile):
             self.set_value("Rejected", "danger")
             return
         self.caption.setText(f"{self._name}: reads {figures.percent(cost.hit_rate or 0)} from the cache")
-        self.set_value("Price unknown" if cost.per_month is None else monthly(cost.per_month))
+        self.set_value("Price unknown" if cost.per_month is None else figures.per_month(cost.per_month))
         self._bar.set_usage(cost.usage)
 
 
@@ -195,7 +194,7 @@ class ConvertDialog(PreviewDialog):
         self._estimator = estimator
         present = f"This is a request in {document.layout.request.dialect.label}. Undo brings it back as it is."
         super().__init__(parent, document, "Convert the layout", present, "Convert")
-        self.provider, self.model, self.dialect = provider_box(estimator.providers), ModelBox(), ComboBox("Dialect")
+        self.provider, self.model, self.dialect = provider_box(estimator.providers), ModelBox(), ComboBox("API format")
         form = QFormLayout()
         for box in (self.provider, self.model, self.dialect):
             form.addRow(box.accessibleName(), box)
@@ -212,7 +211,7 @@ class ConvertDialog(PreviewDialog):
     def _offer_models(self) -> None:
         provider, present = self._estimator.providers[self.provider.currentData()], self.before.request.model_id
         self.dialect.clear()
-        self.dialect.addItem("The nearest that it speaks", None)
+        self.dialect.addItem("Keep it if the provider takes it", None)
         for dialect in provider.dialects:
             self.dialect.addItem(dialect.label, str(dialect))
         self.model.offer(provider)

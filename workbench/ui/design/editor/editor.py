@@ -13,8 +13,12 @@ from workbench.files.json_text import check_depth, dump_json, parse_json
 from workbench.ui.design.editor.area import TextArea
 from workbench.ui.design.editor.highlighter import Highlighter
 from workbench.ui.widgets.containers import as_widget, column, row
-from workbench.ui.widgets.controls import Button, LineEdit
+from workbench.ui.widgets.controls import Button
 from workbench.ui.widgets.text import ElidedLabel, Label
+
+
+def json_text(value: Json) -> str:
+    return dump_json(value, 2)
 
 
 class Editor(QWidget):
@@ -28,39 +32,14 @@ class Editor(QWidget):
         self.area.customContextMenuRequested.connect(self._show_menu)
         self.area.page_changed.connect(self._show_place)
         self.highlighter = Highlighter(self.area)
-        self.search = LineEdit("Find in this block", placeholder="Find, then Enter for the next")
-        self.search.returnPressed.connect(self.find_next)
         self.place = ElidedLabel(kind="small", tone="muted")
         self.earlier = Button("‹", lambda: self.area.turn_by(-1), tip="Earlier part")
         self.later = Button("›", lambda: self.area.turn_by(1), tip="Later part")
         self._pager = as_widget(row(self.place, None, self.earlier, self.later, spacing=4))
         self._commands = commands
-        self.setLayout(column(self.search, self.area, self._pager, spacing=4, grow=self.area))
+        self.setLayout(column(self.area, self._pager, spacing=4, grow=self.area))
         self.setFocusProxy(self.area)
-        self.search.hide()
         self._pager.hide()
-
-    def open_search(self) -> None:
-        self.search.show()
-        self.search.selectAll()
-        self.search.setFocus()
-
-    def find_next(self) -> None:
-        wanted, text = self.search.text(), self.area.text
-        found = text.find(wanted, self.area.selection().stop)
-        found = found if found >= 0 else text.find(wanted)
-        if found >= 0:
-            self.area.select(found, found + len(wanted))
-        else:
-            self.search.selectAll()
-            QApplication.beep()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape and self.search.isVisible():
-            self.search.hide()
-            self.area.setFocus()
-        else:
-            super().keyPressEvent(event)
 
     def _show_place(self) -> None:
         page, size = self.area.page, len(self.area.text)
@@ -78,13 +57,12 @@ class Editor(QWidget):
         menu.addAction("Copy", area.copy).setEnabled(selected)
         menu.addAction("Paste", area.paste).setEnabled(writable)
         menu.addAction("Copy the whole text", lambda: QApplication.clipboard().setText(area.text))
-        menu.addAction("Find…", self.open_search)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.popup(area.viewport().mapToGlobal(point))
 
 
 class JsonEditor(QWidget):
-    def __init__(self, commit: Callable[[Json], None]) -> None:
+    def __init__(self, commit: Callable[[Json], None], commands: Sequence[QAction] = ()) -> None:
         """`commit` raises `WorkbenchError` for a value that it cannot take."""
         super().__init__()
         self.drafts: dict[Hashable, tuple[str, str]] = {}
@@ -95,7 +73,7 @@ class JsonEditor(QWidget):
         self._valid_text = ""
         self._committing = False
         self._undone: tuple[str, str] | None = None
-        self.editor = Editor("JSON")
+        self.editor = Editor("JSON", commands)
         self.editor.highlighter.language = "json"
         self.editor.area.edited.connect(lambda edit: self._try(edit.applied(self.editor.area.text)))
         self.editor.area.installEventFilter(self)
@@ -109,7 +87,7 @@ class JsonEditor(QWidget):
         if self._committing or (same_subject and value is self._value):
             self._value = value
             return
-        self._key, self._value, self._valid_text, self._undone = key, value, dump_json(value, 2), None
+        self._key, self._value, self._valid_text, self._undone = key, value, json_text(value), None
         text = self.drafts[key][0] if key in self.drafts else self._valid_text
         (self.editor.area.follow if same_subject else self.editor.area.load)(text)
         self._show_problem()

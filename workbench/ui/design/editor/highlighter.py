@@ -76,6 +76,7 @@ class Highlighter(QObject):
         super().__init__(area)
         self.language: Language = "markdown"
         self.detected: Sequence[range] = ()
+        self.sought: re.Pattern[str] | None = None
         self._area = area
         self._timer = single_shot(self, self.refresh)
         area.page_changed.connect(self.refresh_soon)
@@ -126,6 +127,8 @@ class Highlighter(QObject):
         for span in area.spans:
             if span.start < view.stop and span.end > view.start:
                 yield span.start, span.end, _text_format(colours.variable, colours.variable_soft)
+        for match in self.sought.finditer(area.text, view.start, view.stop) if self.sought else ():
+            yield match.start(), match.end(), _text_format(colours.text, colours.written_soft, underlined=True)
         for place in area.page.stand_ins(view.start, view.stop):
             yield place, place + 1, _text_format(colours.written_text, colours.written_soft)
 

@@ -1,18 +1,19 @@
 """This panel edits the selected block: its name, its text or JSON, and the user's notes on it."""
 
+import re
 from itertools import count
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
-from workbench.core.block import Kind, Role
+from workbench.core.block import Block, Kind, Role
 from workbench.core.layout import Layout, Span
 from workbench.core.tree import Json
 from workbench.dialects.block_edits import split_text
 from workbench.dialects.request_settings import settings_of, with_settings
 from workbench.dialects.text_edits import set_value
-from workbench.layout.inspection import block_title
 from workbench.layout.variables import make_variable, suggest_name
+from workbench.report.quoting import block_name
 from workbench.ui.design.block_commands import CHANGE_CHOICES, BlockCommands
 from workbench.ui.design.editor.editor import Editor, JsonEditor
 from workbench.ui.design.editor.highlighter import language_of
@@ -23,13 +24,21 @@ from workbench.ui.source.links import SourceLinks
 from workbench.ui.widgets.containers import as_widget, column, row, stack
 from workbench.ui.widgets.controls import Button, ComboBox, LineEdit, Segmented, action
 from workbench.ui.widgets.dialogs import ask_text
-from workbench.ui.widgets.text import Heading, Label, truncate
+from workbench.ui.widgets.text import Heading, Label, tooltip, truncate
 
 _TEXT, _JSON = range(2)
-_LONGEST_HEADING = 26
+_LONGEST_HEADING = 14
+
+
+def is_edited_as_text(block: Block) -> bool:
+    """The text of a tool is only its description, so a tool opens as JSON."""
+    return block.text is not None and block.kind is not Kind.TOOL
 
 
 class BlockPanel(QWidget):
+    room_toggled = Signal()
+    search_requested = Signal()
+
     def __init__(self, state: DesignState, commands: BlockCommands, menu: QMenu) -> None:
         super().__init__()
         self._state, self._commands = state, commands
@@ -40,24 +49,28 @@ class BlockPanel(QWidget):
         """A run of typing is one undo step. This holds the run's number and the offset at which it stopped."""
         self.make_variable = action(self, "Make the selection a &variable…", self._make_variable, "Ctrl+E")
         self.split = action(self, "&Split the block at the cursor", self._split, "Ctrl+K")
-        self.search = action(self, "Find in the bloc&k…", self.open_search, "Ctrl+F")
+        self.search = action(self, "Find in all bloc&ks…", self.search_requested.emit, "Ctrl+F")
         self.heading = Heading("Block")
-        self.whole = Button("Whole block", lambda: state.select(state.index), flat=True)
+        self.whole = Button("Whole block", self._show_whole_block, flat=True)
+        self.room = Button("", self.room_toggled.emit, flat=True)
+        self._is_wide = False
         self.source = SourceLinks(state.workspace)
-        self.name = LineEdit("Block name")
+        self.name = LineEdit("Block name", placeholder="Give it a name")
         self.name.textEdited.connect(self._rename)
         self.mode = Segmented("Edit as", ("Text", "JSON"))
         self.mode.changed.connect(self._show_content)
-        self.text = Editor("Block text", (self.make_variable, self.split))
+        self.text = Editor("Block text", (self.make_variable, self.split, self.search))
         self.text.area.edited.connect(self._edit_text)
-        self.json = JsonEditor(self._commit_json)
+        self.json = JsonEditor(self._commit_json, (self.search,))
         self.followed = Label(kind="small", tone="muted", wrap=True)
         self.changes = ComboBox("How often the block changes", [(text, None) for text in CHANGE_CHOICES.values()])
         self.changes.activated.connect(lambda position: commands.set_changes(list(CHANGE_CHOICES)[position]))
         self.role = ComboBox("Role", [(role.capitalize(), None) for role in Role])
         self.role.activated.connect(self._set_role)
         self.more = Button(
-            "⋯", lambda: menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft())), tip="Block menu"
+            "⋯",
+            lambda: menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft())),
+            tip="More to do with this block",
         )
         self.changes.setMinimumWidth(120)
         self.changes.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -65,14 +78,15 @@ class BlockPanel(QWidget):
         self._above = as_widget(row(self.name, self.mode, self.more, spacing=6))
         self._below = as_widget(row(self.changes, self.role, spacing=6))
         parts = (
-            row(self.heading, None, self.whole),
+            row(self.heading, None, self.whole, self.room, spacing=0),
             self.source,
             self._above,
             self._editors,
             self.followed,
             self._below,
         )
-        self.setLayout(column(*parts, spacing=6, grow=self._editors))
+        self.setLayout(column(*parts, spacing=4, grow=self._editors))
+        self._name_room_button()
         state.changed.connect(self._refresh)
         state.selection_changed.connect(self._refresh)
 
@@ -85,11 +99,37 @@ class BlockPanel(QWidget):
         if select_all and self.mode.index == _TEXT:
             self.text.area.selectAll()
 
-    def open_search(self) -> None:
-        """Searches the whole block, also when one passage of it is selected."""
-        if self._state.part is not None:
-            self._state.select(self._state.index)
-        self.editor.open_search()
+    def set_wide(self, is_wide: bool) -> None:
+        self._is_wide = is_wide
+        self._name_room_button()
+        self._refresh()
+
+    def _name_room_button(self) -> None:
+        wide = self._is_wide
+        self.room.setText("Done" if wide else "Expand")
+        tip = "Back to the cards (Esc)" if wide else "Edit in the wide column (Enter, or double-click a card)"
+        self.room.setToolTip(tooltip(tip))
+
+    def _show_whole_block(self) -> None:
+        cursor = self._start + self.text.area.selection().start
+        self._state.select(self._state.index)
+        self.text.area.select(cursor, cursor)
+        self.text.area.centerCursor()
+
+    def highlight(self, sought: re.Pattern[str] | None) -> None:
+        for editor in (self.text, self.json.editor):
+            editor.highlighter.sought = sought
+            editor.highlighter.refresh_soon()
+
+    def show_match(self, part: range, in_json: bool) -> None:
+        """Selects a stretch of the block's text or JSON."""
+        self.mode.set_index(_JSON if in_json else _TEXT)
+        area, sought = self.editor.area, self.editor.highlighter.sought
+        start = part.start - self._start
+        # JSON that the user has typed may be laid out in another way than that which was searched.
+        if sought and (match := sought.search(area.text, start) or sought.search(area.text)):
+            area.select(*match.span())
+            area.centerCursor()
 
     def show_what_changes(self) -> None:
         """Scrolls to the first variable, clock or id, which may be far down a long text."""
@@ -116,18 +156,19 @@ class BlockPanel(QWidget):
             self.mode.set_index(_TEXT)
         if subject != self._subject:
             self._subject, self._run = subject, (next(self._runs), -1)
-            prefers_text = has_text and block and block.kind is not Kind.TOOL and subject not in self.json.drafts
+            prefers_text = block and is_edited_as_text(block) and subject not in self.json.drafts
             self.mode.set_index(_TEXT if prefers_text else _JSON)
         elif not has_text:
             self.mode.set_index(_JSON)
         self.mode.setVisible(has_text)
         passage = state.passage
-        self.heading.setText(
-            truncate(passage.title, _LONGEST_HEADING) if passage else "Block" if block else "Request settings"
-        )
+        title = "Request settings" if state.index is None else block_name(state.layout.outline.place(state.index))
+        title = passage.title if passage else title.removeprefix("the ")
+        self.heading.setText(truncate(title, _LONGEST_HEADING * (1 if state.part and not self._is_wide else 2)))
         self.whole.setVisible(state.part is not None)
         self._above.setVisible(block is not None and state.part is None)
-        self._below.setVisible(block is not None and state.part is None)
+        # The block's menu has these choices too, so a wide editor gives their row to the text.
+        self._below.setVisible(block is not None and state.part is None and not self._is_wide)
         self._show_note()
         self._show_content()
 
@@ -142,7 +183,6 @@ class BlockPanel(QWidget):
             return
         if self.name.text() != layout.note(index).name:
             self.name.setText(layout.note(index).name)
-        self.name.setPlaceholderText(block_title(layout, index))
         self.changes.setCurrentIndex(list(CHANGE_CHOICES).index(layout.note(index).changes))
         self.role.setVisible(self._commands.can_change_role())
         self.role.setCurrentIndex(list(Role).index(layout.outline.blocks[index].role))

@@ -28,12 +28,10 @@ _WIDEST_BESIDE = 215
 class FindingsPanel(QWidget):
     revealed = Signal()
     listed = Signal()
-    fixed = Signal(str)
-    """This carries sentences that say what a fix has just done."""
 
-    def __init__(self, state: DesignState, review: BackgroundReview, tidy: Button) -> None:
+    def __init__(self, state: DesignState, review: BackgroundReview, optimise: Button) -> None:
         super().__init__()
-        self._state, self._review, self._tidy = state, review, tidy
+        self._state, self._review, self._optimise = state, review, optimise
         self._unfolded = False
         self._awaited: tuple[str, bool] | None = None
         """This fix was asked for while the findings were out of date."""
@@ -47,7 +45,12 @@ class FindingsPanel(QWidget):
         self._box = column(spacing=10)
         self.setLayout(
             column(
-                heading_row("What to change", tidy), self.found, self.none, self._box, row(self.more, None), spacing=4
+                heading_row("What to change", optimise),
+                self.found,
+                self.none,
+                self._box,
+                row(self.more, None),
+                spacing=4,
             )
         )
         review.changed.connect(self._refresh)
@@ -67,7 +70,7 @@ class FindingsPanel(QWidget):
                 FixDialog(inspection, self, document, finding, other).run()
             else:
                 self._state.edit(words(fix.label), lambda _: fix.layout)
-                self.fixed.emit(" ".join(words(change) for change in fix.changes))
+                self._state.told.emit(" ".join(words(change) for change in fix.changes))
 
     def caption(self, fix: "Fix") -> str:
         previews = self._review.reviewed and _changes_text(self._review.reviewed.layout, fix.layout)
@@ -128,7 +131,7 @@ class FindingsPanel(QWidget):
             for entry in self.entries:
                 self._box.addWidget(entry)
             stops = [
-                self._tidy,
+                self._optimise,
                 *(
                     stop
                     for entry in self.entries
