@@ -49,6 +49,8 @@ class Document(QObject):
         """If the user chose a dialect in place of the assumed one, the file is read again in it."""
         self.saved_layout: Layout | None = layout
         """It is None for work that exists nowhere else, so that closing asks about it."""
+        self.unedited: tuple[Layout, TemplateOrigin | None] | None = None
+        """This was the prompt, with its template, before its blocks were first edited for the present model."""
         self.undo_stack = QUndoStack(self)
 
     @property
@@ -58,6 +60,10 @@ class Document(QObject):
     def apply(self, label: str, layout: Layout, merge_key: object = None) -> None:
         """Replaces the layout in one undo step. Consecutive edits with an equal `merge_key` share a step."""
         if layout is not self.layout:
+            if layout.request.model_id != self.layout.request.model_id:
+                self.unedited = None
+            elif self.unedited is None and layout.outline is not self.layout.outline:
+                self.unedited = (self.layout, self.template)
             self.undo_stack.push(_UndoStep(self, label, layout, merge_key))
 
     def reset(self, layout: Layout) -> None:
@@ -68,11 +74,13 @@ class Document(QObject):
 
     def follow_file(self, label: str, opened: "Opened", stamp: Stamp) -> None:
         """Takes a new reading of the document's file, as a step that can be undone."""
+        unedited = self.unedited
         self.stamp, self.is_import, self.template = stamp, not opened.is_layout, opened.template
         self.first_rates = _rates(opened.layout)
         # A file that a program rewrites all day must not fill the memory with undo steps.
         self.undo_stack.resetClean()
         self.apply(label, opened.layout, merge_key=label)
+        self.unedited = unedited
         self.mark_saved(opened.layout)
         self.assumed = opened.layout if opened.dialect_assumed else None
         self.set_notices(opened.notices if self.notices else ())

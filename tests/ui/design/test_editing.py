@@ -112,6 +112,18 @@ def test_a_pasted_request_with_tools_still_opens_as_a_document(bench, qtbot):
     assert not bench.document.modified
 
 
+@pytest.mark.parametrize(("which", "has_fault"), [("Before my changes", True), ("As it is now", False)])
+def test_a_report_is_on_the_prompt_before_or_after_the_changes(bench, dialogs, qtbot, tmp_path, which, has_fault):
+    bench.open()
+    bench.state.select(2)
+    bench.press("Del")
+    dialogs.answers, dialogs.paths = [which, "Leave prompt text out"], [path := tmp_path / "report.md"]
+    bench.view.commands.report.trigger()
+    qtbot.waitUntil(path.exists, timeout=30_000)
+    assert ("fix saves" in path.read_text(encoding="utf-8")) is has_fault
+    assert "Manual" not in path.read_text(encoding="utf-8")
+
+
 def place_on_screen(bench, index):
     bench.qtbot.wait(1)
     return bench.cards.viewport().mapTo(bench.window, bench.card(index))

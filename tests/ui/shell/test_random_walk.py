@@ -59,6 +59,9 @@ class Walker:
         QApplication.processEvents()
 
     def point(self):
+        if self.design.room.is_wide:
+            self.design.stop_editing()
+            QTest.qWait(1)
         size = self.design.cards.viewport().size()
         return QPoint(self.chance.randrange(20, 200), self.chance.randrange(size.height()))
 
@@ -70,7 +73,9 @@ class Walker:
         QTest.mouseRelease(area, Qt.MouseButton.LeftButton, pos=end)
 
     def click(self):
-        QTest.mouseClick(self.design.cards.viewport(), Qt.MouseButton.LeftButton, pos=self.point())
+        keys = Qt.KeyboardModifier
+        held = self.chance.choice([keys.NoModifier, keys.NoModifier, keys.ControlModifier, keys.ShiftModifier])
+        QTest.mouseClick(self.design.cards.viewport(), Qt.MouseButton.LeftButton, held, self.point())
 
     def list_key(self):
         self.design.cards.setFocus()

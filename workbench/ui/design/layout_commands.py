@@ -1,6 +1,7 @@
 """These commands act on a whole layout. Dialogs are imported when they are asked for, to keep start-up short."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,12 +17,14 @@ from workbench.ui.design.state import DesignState
 from workbench.ui.document import Document
 from workbench.ui.tasks import Job, Runner
 from workbench.ui.widgets.controls import action, add_choice, live_menu
-from workbench.ui.widgets.dialogs import choose_save_path, show_text
+from workbench.ui.widgets.dialogs import choose, choose_save_path, show_text
 
 if TYPE_CHECKING:
     from workbench.files.export import Form
 
 _LAST_FORM = "copy_form"
+_UNEDITED, _EDITED = "Before my changes", "As it is now"
+_WHICH_PROMPT = "You have changed this prompt. A report on it as it was shows the fault and what a fix saves."
 
 
 class LayoutCommands(QObject):
@@ -29,7 +32,8 @@ class LayoutCommands(QObject):
         super().__init__(view)
         self._state, self._workspace, self._view = state, state.workspace, view
         self._sample: str | None = None
-        self._copier, self._saver = Runner(view), Runner(view)
+        self._copier, self._saver, self._reporter = Runner(view), Runner(view), Runner(view)
+        self.report = self._on_document("Write a report…", self._report)
         self.optimise = self._on_document("&Optimise layout…", self._optimise, "Ctrl+Shift+O")
         self.tidy = self._on_document("&Tidy up…", self._tidy)
         self.convert = self._on_document("Con&vert to another provider or API…", self._convert)
@@ -43,7 +47,8 @@ class LayoutCommands(QObject):
 
     def actions(self) -> list[QAction | None]:
         export = (self.export_menu.menuAction(), self.copy_again)
-        return [self.optimise, self.tidy, self.convert, None, *export, None, self.prices, self.rules, self.fingerprints]
+        facts = (self.prices, self.rules, self.fingerprints)
+        return [self.optimise, self.tidy, self.convert, None, *export, self.report, None, *facts]
 
     def further_actions(self) -> list[QAction | None]:
         return [self.tidy, self.prices, self.convert, None, self.count, self.rules, self.fingerprints]
@@ -51,6 +56,7 @@ class LayoutCommands(QObject):
     def shut_down(self) -> None:
         self._copier.cancel()
         self._saver.finish()
+        self._reporter.finish()
 
     def _on_document(self, text: str, run: Callable[[Document], object], keys: str | None = None) -> QAction:
         return action(self, text, lambda: self._state.document and run(self._state.document), keys)
@@ -73,6 +79,21 @@ class LayoutCommands(QObject):
         from workbench.ui.design.dialogs.edits import ConvertDialog
 
         ConvertDialog(self._state.estimator, self._view, document, self._state.rules.provider).run()
+
+    def _report(self, document: Document) -> None:
+        from workbench.files.report_file import write_layout_report
+        from workbench.ui.reporting import ask_and_report
+
+        layout, template = document.layout, document.template
+        if document.unedited and document.unedited[0].request.body != layout.request.body:
+            if not (choice := choose(self._view, "Write a report", _WHICH_PROMPT, [_UNEDITED, _EDITED])):
+                return
+            if choice == _UNEDITED:
+                layout, template = replace(document.unedited[0], workload=layout.workload), document.unedited[1]
+        # The title of a learned prompt is made of its words, which a report must not quote unasked.
+        name = document.path.name if document.path else layout.workload.log if layout.workload else ""
+        write = partial(write_layout_report, self._state.estimator, layout, name=name, template=template)
+        ask_and_report(self._view, name or "prompt", write, self._reporter, self._workspace.set_status)
 
     def _show_prices(self) -> None:
         from workbench.ui.design.dialogs.reports import PricesDialog

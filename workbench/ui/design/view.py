@@ -135,7 +135,12 @@ class DesignView(View):
         frame.panel.setContentsMargins(16, 8, 16, 0)
         more = Button("More", menu=fill_menu(QMenu(self), self.commands.further_actions()))
         copy = Button("Copy as", menu=self.commands.export_menu)
-        buttons = row(copy, more, None, spacing=6, margins=(16, 10, 16, 14))
+        report = Button(
+            "Report…",
+            self.commands.report.trigger,
+            tip="Write one page to hand on: the faults, the fixes and the saving",
+        )
+        buttons = row(copy, report, more, None, spacing=6, margins=(16, 10, 16, 14))
         frame.panel_area.setMinimumWidth(_PANEL_WIDTH)
         side = QWidget(autoFillBackground=True)
         side.setBackgroundRole(QPalette.ColorRole.Base)
