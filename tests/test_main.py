@@ -24,6 +24,17 @@ def test_a_command_needs_no_display_and_never_loads_qt(tmp_path):
     assert "PySide6" not in done.stderr
 
 
+def test_a_plain_inspect_is_priced_without_the_slow_libraries(tmp_path):
+    path = tmp_path / "a.json"
+    path.write_text(json.dumps(claude(words(2000))))
+    done = run("inspect", path)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "$" in done.stdout
+    assert "genai_prices.data" in loaded
+    assert not loaded & {"pydantic", "asyncio", "httpx2", "rich", "tiktoken", "jinja2", "importlib.metadata"}
+    assert not loaded & {"workbench.files.logs", "workbench.traffic", "workbench.probe", "workbench.inference"}
+
+
 def test_a_mistyped_command_opens_no_window():
     done = run("inspekt", "a.json")
     assert done.returncode == 2

@@ -16,7 +16,7 @@ A, B = (claude([text(f"Current time: 2027-01-04T09:3{n}:00Z\n{words(3000)}", mar
 
 def test_the_example_in_the_manual_runs_and_loads_no_qt():
     (code,) = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[1] / "docs/library.md").read_text(), re.DOTALL)
-    check = "import sys; assert not {'PySide6', 'anthropic', 'openai', 'typer'} & set(sys.modules)"
+    check = "import sys; assert not {'PySide6', 'anthropic', 'openai', 'click'} & set(sys.modules)"
     done = subprocess.run([sys.executable, "-c", f"{code}\n{check}"], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
 

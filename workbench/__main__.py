@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from workbench.cache import price_data
+from workbench.cache import quick_prices
 from workbench.cli import app as command_line
 
 _FAILED = 2
@@ -13,7 +13,6 @@ _FAILED = 2
 
 def main() -> int:
     arguments = sys.argv[1:]
-    price_data.skip_updater()
     if command_line.is_command_line(arguments):
         return _run_command(arguments)
     if problem := _why_no_window(arguments):
@@ -30,6 +29,7 @@ def _run_command(arguments: list[str]) -> int:
     # Modules, requests and the vocabulary are many objects and hardly any garbage. Searching them, above all at exit,
     # takes a quarter of a large diff's time. Most commands end before they have made this many.
     gc.set_threshold(500_000)
+    quick_prices.prepare()
     status = command_line.main(arguments)
     gc.freeze()
     return status

@@ -50,4 +50,4 @@ def test_the_first_example_opens_without_heavy_imports():
     code = "from workbench.files.examples import examples; import sys; examples()[0].load(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "workbench.files.layout_file" in loaded
-    assert not {"pydantic", "tiktoken", "typer", "genai_prices", "workbench.files.importing"} & set(loaded)
+    assert not {"pydantic", "tiktoken", "click", "genai_prices", "workbench.files.importing"} & set(loaded)

@@ -2,14 +2,13 @@
 
 import json
 import re
-import sys
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
-from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from workbench.cache import quick_prices
 from workbench.core.errors import WorkbenchError
 from workbench.core.home import cache_folder
 from workbench.core.patterns import compiled
@@ -27,16 +26,6 @@ class PriceDataAge(NamedTuple):
     date: date | None
     fetched: bool
     """If this is true, the date is that of the update. Otherwise it is that of the latest note in the list."""
-
-
-def skip_updater() -> None:
-    """Makes genai-prices load only the modules that are asked for, which halves the time that it takes.
-
-    Its `__init__` imports asyncio and an HTTP client for an updater that never runs here. An empty package takes its
-    place for the whole process, so only the program's own entry point calls this, and the library does not.
-    """
-    if "genai_prices" not in sys.modules and (spec := find_spec("genai_prices")):
-        sys.modules[spec.name] = module_from_spec(spec)
 
 
 def _version() -> str:
@@ -67,6 +56,7 @@ def age() -> PriceDataAge:
 
 def parse(data: bytes) -> "DataSnapshot":
     """genai-prices has no public way to read a list that it has not just downloaded."""
+    quick_prices.undo()
     from genai_prices.data_snapshot import DataSnapshot
     from genai_prices.types import _providers_from_raw
     from genai_prices.units import UnitRegistry, _get_registry

@@ -5,13 +5,9 @@ import io
 import pkgutil
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import workbench.cli
 from workbench.core.errors import WorkbenchError
-
-if TYPE_CHECKING:
-    import typer
 
 _HELP = """See how much of an LLM request the provider reads from its prompt cache, and which byte is to blame.
 
@@ -35,7 +31,7 @@ def is_command_line(arguments: Sequence[str]) -> bool:
 
 def main(arguments: Sequence[str]) -> int:
     """Returns the exit status. A failure never gives 1, which scripts take for a cache problem."""
-    import typer
+    import click
 
     from workbench.cli.common import FAILED
     from workbench.cli.safe_output import warn
@@ -45,10 +41,13 @@ def main(arguments: Sequence[str]) -> int:
             stream.reconfigure(errors="backslashreplace")
     try:
         return _run(arguments)
-    except typer.TyperException as error:
+    except click.ClickException as error:
         asked = f"{arguments[0]} " if arguments and arguments[0] in command_names() else ""
-        warn(f"{error.format_message()} See `workbench {asked}--help`.")
-    except typer.Abort:
+        message = error.format_message()
+        warn(f"{message}{'' if message.endswith(('.', '?')) else '.'} See `workbench {asked}--help`.")
+    except click.Abort as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):
+            return _INTERRUPTED
         warn("cancelled")
     except WorkbenchError as error:
         from workbench.report.sentences import worded
@@ -59,7 +58,7 @@ def main(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except SystemExit:
-        pass  # Typer's way out when the reader of a pipe has gone.
+        pass  # Click's way out when the reader of a pipe has gone.
     except Exception as error:
         if sys.flags.dev_mode:
             raise
@@ -73,33 +72,15 @@ def _run(arguments: Sequence[str]) -> int:
 
         print(f"workbench {version('prompt-workbench')}")
         return 0
+    from workbench.cli.command_signature import CommandGroup, as_command
+
     names = command_names()
     chosen = [arguments[0]] if arguments and arguments[0] in names else names
-    status = _application(chosen)(list(arguments), prog_name="workbench", standalone_mode=False)
-    return int(status or 0)
-
-
-def _application(names: Sequence[str]) -> "typer.Typer":
-    import typer
-
-    from workbench.cli.common import with_option_groups
-
-    application = typer.Typer(
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
-    )
-    # A callback keeps Typer from folding a single command into the program itself.
-    application.callback(help=_HELP)(lambda: None)
-    for name in names:
+    application = CommandGroup(_HELP)
+    for name in chosen:
         command = importlib.import_module(f"workbench.cli.{name}").command
-        if isinstance(command, typer.Typer):
-            for each in command.registered_commands:
-                each.callback = each.callback and with_option_groups(each.callback)
-            application.add_typer(command, name=name)
-        else:
-            # Typer would cut the summary off at the end of the line.
-            summary = (command.__doc__ or "").partition("\n\n")[0]
-            application.command(name, short_help=summary)(with_option_groups(command))
-    return application
+        application.add_command(command if isinstance(command, CommandGroup) else as_command(command), name)
+    status = application.main(
+        arguments, "workbench", standalone_mode=False, help_option_names=["-h", "--help"], max_content_width=120
+    )
+    return int(status or 0)

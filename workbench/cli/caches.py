@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Annotated
 
-import typer
-
 from workbench.cli import common, probe_common
+from workbench.cli.command_signature import Argument, CommandGroup, Option
 from workbench.cli.probe_common import EndpointOptions, SpendingOptions, YesOption
 from workbench.cli.request_output import print_request
 from workbench.cli.safe_output import print_json, print_table, say, warn
@@ -28,13 +27,13 @@ from workbench.probe.sending.connection import Connection
 from workbench.report.sentences import words
 from workbench.session import Session, about
 
-command = typer.Typer(help="Create, use, extend, list and delete Gemini's explicit caches.")
+command = CommandGroup(help="Create, use, extend, list and delete Gemini's explicit caches.")
 
-NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="As `workbench caches list` gives it.")]
-TtlOption = Annotated[str, typer.Option("--ttl", metavar="TIME", help="How long from now it lasts, as in 10m or 2h.")]
+NameArgument = Annotated[str, Argument(metavar="NAME", help="As `workbench caches list` gives it.")]
+TtlOption = Annotated[str, Option("--ttl", metavar="TIME", help="How long from now it lasts, as in 10m or 2h.")]
 
 
-@command.command()
+@command.subcommand()
 def create(
     file: common.FileArgument,
     ttl: TtlOption = "1h",
@@ -52,7 +51,7 @@ def create(
     _show(gemini_caches.create(connection, draft, seconds, draft.label(title)), as_json)
 
 
-@command.command()
+@command.subcommand()
 def use(
     name: NameArgument, file: common.FileArgument, where: EndpointOptions, model: common.ModelOption = None
 ) -> None:
@@ -67,7 +66,7 @@ def use(
     print_request(f"{dump_json(body, indent=2)}\n".encode(), holds_secret(request))
 
 
-@command.command("list")
+@command.subcommand("list")
 def list_caches(where: EndpointOptions, as_json: common.JsonOption = False) -> None:
     """Every cache, and what keeping it costs."""
     caches = gemini_caches.list_caches(_connect(where))
@@ -79,7 +78,7 @@ def list_caches(where: EndpointOptions, as_json: common.JsonOption = False) -> N
         say("There are no caches. `workbench caches create FILE` makes one.")
 
 
-@command.command()
+@command.subcommand()
 def extend(
     name: NameArgument,
     ttl: TtlOption = "1h",
@@ -96,7 +95,7 @@ def extend(
     _show(gemini_caches.extend(connection, cache.name, seconds), as_json)
 
 
-@command.command()
+@command.subcommand()
 def delete(
     name: NameArgument, where: EndpointOptions, yes: YesOption = False, as_json: common.JsonOption = False
 ) -> None:
@@ -111,16 +110,16 @@ def delete(
         say(f"Deleted {name}.")
 
 
-@command.command("firebase")
+@command.subcommand("firebase")
 def check_firebase(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The cache's full name, with its location if any.")],
-    request_provider: Annotated[Backend, typer.Option(help="The backend that the app is set up with.")],
-    request_model: Annotated[str, typer.Option(metavar="ID")] = "",
-    request_location: Annotated[str, typer.Option(metavar="PLACE")] = "",
-    template_provider: Annotated[Backend | None, typer.Option()] = None,
-    template_model: Annotated[str, typer.Option(metavar="ID")] = "",
-    template_location: Annotated[str, typer.Option(metavar="PLACE")] = "",
-    cache_model: Annotated[str, typer.Option(metavar="ID")] = "",
+    name: Annotated[str, Argument(metavar="NAME", help="The cache's full name, with its location if any.")],
+    request_provider: Annotated[Backend, Option(help="The backend that the app is set up with.")],
+    request_model: Annotated[str, Option(metavar="ID")] = "",
+    request_location: Annotated[str, Option(metavar="PLACE")] = "",
+    template_provider: Annotated[Backend | None, Option()] = None,
+    template_model: Annotated[str, Option(metavar="ID")] = "",
+    template_location: Annotated[str, Option(metavar="PLACE")] = "",
+    cache_model: Annotated[str, Option(metavar="ID")] = "",
     as_json: common.JsonOption = False,
 ) -> int:
     """Check offline that a cache, a Firebase AI Logic template and the app's request agree. Exits 1 if not."""

@@ -11,9 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from workbench.cli import common, probe_common
+from workbench.cli.command_signature import Option
 from workbench.cli.safe_output import one_line, safe
 from workbench.cli.unblocked_output import UnblockedOutput
 from workbench.core.call import Call
@@ -25,17 +24,17 @@ from workbench.session import Session
 
 
 def command(
-    sandbox: Annotated[bool, typer.Option("--sandbox", help="The sandbox answers: free, offline, simulated.")] = False,
+    sandbox: Annotated[bool, Option("--sandbox", help="The sandbox answers: free, offline, simulated.")] = False,
     endpoint: probe_common.EndpointOption = None,
     base_url: probe_common.BaseUrlOption = None,
     log: Annotated[
-        Path | None, typer.Option("--log", "-o", metavar="FILE", help="A new file in the app's folder, unless named.")
+        Path | None, Option("--log", "-o", metavar="FILE", help="A new file in the app's folder, unless named.")
     ] = None,
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, metavar="N", help="8484 if it is free, unless named. 0 takes any.")
+        int | None, Option(min=0, max=65535, metavar="N", help="8484 if it is free, unless named. 0 takes any.")
     ] = None,
     allow_plain_http: Annotated[
-        bool, typer.Option("--allow-plain-http", help="Pass keys on to another machine without encryption.")
+        bool, Option("--allow-plain-http", help="Pass keys on to another machine without encryption.")
     ] = False,
     as_json: common.JsonOption = False,
 ) -> int:

@@ -1,15 +1,12 @@
 """What the commands share: options, exit statuses and the opening of their input."""
 
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
-from functools import cached_property, wraps
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Annotated
 
 from workbench.cache.model_names import suggested_provider
+from workbench.cli.command_signature import Argument, Option
 from workbench.cli.log_loading import collector_paused, progress_bar
 from workbench.cli.safe_output import warn
 from workbench.core.errors import WorkbenchError
@@ -25,44 +22,36 @@ CACHE_PROBLEM = 1
 FAILED = 2
 
 
-def dialect_option(name: str, help_text: str) -> Any:
-    def parse(value: str) -> Dialect:
-        try:
-            return dialect_named(value)
-        except ValueError as error:
-            raise typer.BadParameter(f"{error}.") from None
-
-    return typer.Option(name, parser=parse, metavar=f"[{'|'.join(FORMATS)}]", help=help_text)
+def dialect_option(name: str, help_text: str) -> Option:
+    return Option(name, parser=dialect_named, metavar=f"[{'|'.join(FORMATS)}]", help=help_text)
 
 
 FileArgument = Annotated[
     str,
-    typer.Argument(metavar="FILE", help="A request or a layout: a path, LOG#N, REVISION:PATH or -."),
+    Argument(metavar="FILE", help="A request or a layout: a path, LOG#N, REVISION:PATH or -."),
 ]
 FilesArgument = Annotated[
     list[str],
-    typer.Argument(
+    Argument(
         metavar="FILE...",
         help="A request, a layout, a log or several requests: paths, LOG#N, REVISION:PATH, or - for standard input.",
     ),
 ]
-PromptOption = Annotated[str | None, typer.Option("--prompt", metavar="NAME", help="One of the prompts in a log.")]
-ModelOption = Annotated[
-    str | None, typer.Option("--model", metavar="ID", help="The model whose rules and prices apply.")
-]
+PromptOption = Annotated[str | None, Option("--prompt", metavar="NAME", help="One of the prompts in a log.")]
+ModelOption = Annotated[str | None, Option("--model", metavar="ID", help="The model whose rules and prices apply.")]
 ProviderOption = Annotated[
-    str | None, typer.Option("--provider", metavar="NAME", help="The provider, where the file does not say.")
+    str | None, Option("--provider", metavar="NAME", help="The provider, where the file does not say.")
 ]
 DialectOption = Annotated[
     Dialect | None, dialect_option("--dialect", "The wire format, where the body fits more than one.")
 ]
 SampleOption = Annotated[
-    str | None, typer.Option("--sample", metavar="NAME", help="The layout's sample. The first, unless named.")
+    str | None, Option("--sample", metavar="NAME", help="The layout's sample. The first, unless named.")
 ]
 SourceOption = Annotated[
-    Path | None, typer.Option("--source", metavar="FOLDER", help="The program's files, which give a cause its line.")
+    Path | None, Option("--source", metavar="FOLDER", help="The program's files, which give a cause its line.")
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+JsonOption = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 
 
 @dataclass
@@ -72,7 +61,7 @@ class InputOptions:
     model: ModelOption = None
     provider: ProviderOption = None
     dialect: DialectOption = None
-    literal: Annotated[bool, typer.Option("--literal", help="Read a template's braces as text.")] = False
+    literal: Annotated[bool, Option("--literal", help="Read a template's braces as text.")] = False
 
     @cached_property
     def session(self) -> Session:
@@ -96,22 +85,6 @@ class InputOptions:
         if a == b == "-":
             raise WorkbenchError("only one of A and B can be standard input")
         return [self.open(file) for file in (a, b) if file is not None]
-
-
-def with_option_groups(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Lets a command take a dataclass of options as one parameter. Typer sees the fields in its place."""
-    own = inspect.signature(command).parameters
-    groups = {name: inspect.signature(own[name].annotation) for name in own if is_dataclass(own[name].annotation)}
-
-    @wraps(command)
-    def run(**values: Any) -> Any:
-        for name, group in groups.items():
-            values[name] = own[name].annotation(**{field: values.pop(field) for field in group.parameters})
-        return command(**values)
-
-    shown = [each for name in own for each in (groups[name].parameters.values() if name in groups else [own[name]])]
-    run.__signature__ = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in shown])  # type: ignore[attr-defined]
-    return run if groups else command
 
 
 def provider_and_model(session: Session, target: str) -> tuple[str, str]:

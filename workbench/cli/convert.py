@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from workbench.cli import common
+from workbench.cli.command_signature import Argument, Option
 from workbench.cli.common import dialect_option
 from workbench.cli.request_output import print_request, write_request
 from workbench.cli.safe_output import warn
@@ -21,9 +20,9 @@ from workbench.session import about
 
 def command(
     file: common.FileArgument,
-    target: Annotated[str, typer.Argument(metavar="[PROVIDER:]MODEL", help="A model, a provider, or both.")],
+    target: Annotated[str, Argument(metavar="[PROVIDER:]MODEL", help="A model, a provider, or both.")],
     to_dialect: Annotated[Dialect | None, dialect_option("--to-dialect", "Where the provider has several.")] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="OUT", help="A new file to write.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", metavar="OUT", help="A new file to write.")] = None,
     *,
     inputs: common.InputOptions,
 ) -> None:

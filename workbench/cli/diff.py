@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-import typer
-
 from workbench.cli import common
+from workbench.cli.command_signature import Argument, Option
 from workbench.cli.safe_output import one_line, print_json, say
 from workbench.core.errors import WorkbenchError
 from workbench.core.source_line import SourceLines
@@ -29,18 +28,16 @@ _MOST_LISTED = 50
 
 
 def command(
-    a: Annotated[
-        str, typer.Argument(metavar="A", help="The earlier request or layout: a path, LOG#N, REVISION:PATH or -.")
-    ],
+    a: Annotated[str, Argument(metavar="A", help="The earlier request or layout: a path, LOG#N, REVISION:PATH or -.")],
     b: Annotated[
-        str | None, typer.Argument(metavar="B", help="The later one. Without it, two renders of A are compared.")
+        str | None, Argument(metavar="[B]", help="The later one. Without it, two renders of A are compared.")
     ] = None,
     *,
     inputs: common.InputOptions,
     source: common.SourceOption = None,
     sample: common.SampleOption = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Also exit 1 when the verdict is not certain.")] = False,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown for a pull request.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Also exit 1 when the verdict is not certain.")] = False,
+    markdown: Annotated[bool, Option("--markdown", help="Print Markdown for a pull request.")] = False,
     as_json: common.JsonOption = False,
 ) -> int:
     """Can B read what A cached? If not: which byte is to blame, and what it costs."""

@@ -4,20 +4,19 @@ import getpass
 import sys
 from typing import Annotated
 
-import typer
-
 from workbench.cli import common
+from workbench.cli.command_signature import Argument, CommandGroup, Option
 from workbench.cli.safe_output import print_json, print_table, say
 from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
 from workbench.core.tree import JsonObject
 from workbench.probe.endpoints import EndpointDefinition, endpoints, find_endpoint, keys, remove_endpoint, save_endpoint
 
-command = typer.Typer(help="List and add endpoints, and keep their keys in the system keyring.")
-Name = Annotated[str, typer.Argument(metavar="NAME")]
+command = CommandGroup(help="List and add endpoints, and keep their keys in the system keyring.")
+Name = Annotated[str, Argument(metavar="NAME")]
 
 
-@command.command("list")
+@command.subcommand("list")
 def list_all(as_json: common.JsonOption = False) -> None:
     """Every endpoint, and where its key would come from."""
     listed = [_described(endpoint) for endpoint in endpoints().values()]
@@ -31,16 +30,16 @@ def list_all(as_json: common.JsonOption = False) -> None:
         print_table(("Name", "Base URL", "Key", "Dialects"), rows)
 
 
-@command.command()
+@command.subcommand()
 def add(
     name: Name,
-    base_url: Annotated[str, typer.Option(metavar="URL", help="The preset's own, unless given.")] = "",
-    like: Annotated[str, typer.Option(metavar="PRESET", help="Takes its rules, dialects and way of signing in.")] = "",
-    key_env: Annotated[str, typer.Option(metavar="VARIABLE", help="An environment variable that holds its key.")] = "",
-    region: Annotated[str, typer.Option(help="For Bedrock and Vertex.")] = "",
-    project: Annotated[str, typer.Option(help="For Vertex.")] = "",
+    base_url: Annotated[str, Option(metavar="URL", help="The preset's own, unless given.")] = "",
+    like: Annotated[str, Option(metavar="PRESET", help="Takes its rules, dialects and way of signing in.")] = "",
+    key_env: Annotated[str, Option(metavar="VARIABLE", help="An environment variable that holds its key.")] = "",
+    region: Annotated[str, Option(help="For Bedrock and Vertex.")] = "",
+    project: Annotated[str, Option(help="For Vertex.")] = "",
     allow_plain_http: Annotated[
-        bool, typer.Option("--allow-plain-http", help="Let its key travel unencrypted to another machine.")
+        bool, Option("--allow-plain-http", help="Let its key travel unencrypted to another machine.")
     ] = False,
 ) -> None:
     """Add an endpoint of your own."""
@@ -48,14 +47,14 @@ def add(
     say(f"Added {name}, at {endpoint.base_url}.")
 
 
-@command.command()
+@command.subcommand()
 def remove(name: Name) -> None:
     """Remove an endpoint of your own, with its stored key."""
     remove_endpoint(name)
     say(f"Removed {name}.")
 
 
-@command.command()
+@command.subcommand()
 def key(name: Name) -> None:
     """Store a key in the system keyring. It is typed unseen, or read from standard input."""
     endpoint = find_endpoint(name)
@@ -69,7 +68,7 @@ def key(name: Name) -> None:
     say(f"The key for {endpoint.host} is in the system keyring.")
 
 
-@command.command()
+@command.subcommand()
 def forget(name: Name) -> None:
     """Delete an endpoint's key from the system keyring."""
     keys.forget_key(find_endpoint(name))

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from msgspec import UNSET, structs
 
 from workbench.cache.estimator import Estimator
 from workbench.cli import common
+from workbench.cli.command_signature import Option
 from workbench.cli.inspect import (
     ChangesOption,
     DismissOption,
@@ -48,13 +48,13 @@ if TYPE_CHECKING:
 def command(
     files: common.FilesArgument,
     out: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="OUT", help="Where to write; - for standard output.")
+        str | None, Option("--output", "-o", metavar="OUT", help="Where to write; - for standard output.")
     ] = None,
     tidy: Annotated[
-        list[str] | None, typer.Option("--tidy", metavar="NAME", help=f"Also change bytes: {', '.join(TIDY_UPS)}.")
+        list[str] | None, Option("--tidy", metavar="NAME", help=f"Also change bytes: {', '.join(TIDY_UPS)}.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace OUT whatever it is, even the input.")] = False,
-    as_patch: Annotated[bool, typer.Option("--diff", help="Print a template's patch, for `git apply`.")] = False,
+    force: Annotated[bool, Option("--force", help="Replace OUT whatever it is, even the input.")] = False,
+    as_patch: Annotated[bool, Option("--diff", help="Print a template's patch, for `git apply`.")] = False,
     prompt: common.PromptOption = None,
     dismiss: DismissOption = None,
     changes: ChangesOption = None,

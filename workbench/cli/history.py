@@ -4,9 +4,8 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from workbench.cli import common, probe_common
+from workbench.cli.command_signature import Argument, CommandGroup, Option
 from workbench.cli.safe_output import print_file, print_json, print_table, say
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import dollars, percent, plural
@@ -18,11 +17,11 @@ from workbench.probe.planning.quote import quote_again
 from workbench.report.probe import raw_details, run_json, side_by_side, when
 from workbench.session import Session
 
-command = typer.Typer(help="Reopen, rerun, compare, label, delete and export earlier probes.")
-RunId = Annotated[int, typer.Argument(metavar="RUN")]
+command = CommandGroup(help="Reopen, rerun, compare, label, delete and export earlier probes.")
+RunId = Annotated[int, Argument(metavar="RUN")]
 
 
-@command.command("list")
+@command.subcommand("list")
 def list_all(as_json: common.JsonOption = False) -> None:
     """Every run, newest first."""
     summaries = History().summaries()
@@ -41,10 +40,10 @@ def list_all(as_json: common.JsonOption = False) -> None:
         print_table(("Run", "Sent", "Request", "Label", "To", "Hit rate", "Cost"), rows, right=(0, 5, 6))
 
 
-@command.command()
+@command.subcommand()
 def show(
     run_id: RunId,
-    sent: Annotated[int | None, typer.Option(metavar="CALL", help="Print only the bytes that this call sent.")] = None,
+    sent: Annotated[int | None, Option(metavar="CALL", help="Print only the bytes that this call sent.")] = None,
     as_json: common.JsonOption = False,
 ) -> None:
     """One run, with its request ids, rate limits and raw usage."""
@@ -68,14 +67,14 @@ def show(
             say(dump_json(raw_details(result), indent=2))
 
 
-@command.command()
+@command.subcommand()
 def compare(first: RunId, second: RunId) -> None:
     """Two runs side by side."""
     history = History()
     print_table(("", f"Run {first}", f"Run {second}"), side_by_side(history.load(first), history.load(second)))
 
 
-@command.command()
+@command.subcommand()
 def rerun(
     run_id: RunId,
     where: probe_common.EndpointOptions,
@@ -96,23 +95,23 @@ def rerun(
         raise WorkbenchError(run.stopped)
 
 
-@command.command()
-def label(run_id: RunId, text: Annotated[str, typer.Argument(metavar="TEXT")]) -> None:
+@command.subcommand()
+def label(run_id: RunId, text: Annotated[str, Argument(metavar="TEXT")]) -> None:
     """Name the version of the prompt that a run sent."""
     History().set_label(run_id, text)
 
 
-@command.command()
-def delete(run_ids: Annotated[list[int], typer.Argument(metavar="RUN...")]) -> None:
+@command.subcommand()
+def delete(run_ids: Annotated[list[int], Argument(metavar="RUN...")]) -> None:
     """Delete runs, with their prompts."""
     History().delete(*run_ids)
     say(f"Deleted {plural(len(set(run_ids)), 'run')}.")
 
 
-@command.command()
+@command.subcommand()
 def export(
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="CSV if it ends in .csv; else a log.")],
-    run_ids: Annotated[list[int] | None, typer.Argument(metavar="[RUN...]", help="All, unless named.")] = None,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="CSV if it ends in .csv; else a log.")],
+    run_ids: Annotated[list[int] | None, Argument(metavar="[RUN...]", help="All, unless named.")] = None,
 ) -> None:
     """Write runs as CSV, or in the plain log format that `workbench traffic` reads."""
     as_csv = output.suffix.lower() == ".csv"

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Annotated
 
-import typer
-
 from workbench.cache.prompt import Origin
 from workbench.cli import common
+from workbench.cli.command_signature import Option
 from workbench.cli.log_loading import collector_paused, progress_bar
 from workbench.cli.report_options import ReportOptions
 from workbench.cli.safe_output import one_line, print_json, say, warn
@@ -43,14 +42,14 @@ _COLOURS = {Severity.REJECTED: "red", Severity.COSTS: "red", Severity.ADVICE: "y
 
 DismissOption = Annotated[
     list[str] | None,
-    typer.Option("--dismiss", metavar="KEY", help="Waive an assumption, a question or a finding, by its key."),
+    Option("--dismiss", metavar="KEY", help="Waive an assumption, a question or a finding, by its key."),
 ]
 ChangesOption = Annotated[
-    list[str] | None, typer.Option("--changes", metavar="KEY", help="Answer a question with yes, by its key.")
+    list[str] | None, Option("--changes", metavar="KEY", help="Answer a question with yes, by its key.")
 ]
 GrowsOption = Annotated[
     bool | None,
-    typer.Option("--grows/--no-grows", help="Whether the next call adds a turn. Inferred, unless given."),
+    Option("--grows/--no-grows", help="Whether the next call adds a turn. Inferred, unless given."),
 ]
 
 
@@ -62,7 +61,7 @@ def command(
     dismiss: DismissOption = None,
     changes: ChangesOption = None,
     grows: GrowsOption = None,
-    every_block: Annotated[bool, typer.Option("--all", help="List every block of a long request.")] = False,
+    every_block: Annotated[bool, Option("--all", help="List every block of a long request.")] = False,
     *,
     inputs: common.InputOptions,
     workload: WorkloadOptions,

@@ -3,14 +3,21 @@
 import gc
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from workbench.cli.safe_output import warn
 from workbench.session import Session
 
 if TYPE_CHECKING:
+    from rich.progress import Progress
+
     from workbench.files.logs import Log
+
+_SECONDS_WITHOUT_BAR = 0.3
+"""Work that is over this soon needs no bar, and does not wait for rich to load."""
 
 
 def load_logs(session: Session, paths: list[str], model: str | None, provider: str | None) -> "Log":
@@ -33,12 +40,19 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    from rich.console import Console
-    from rich.progress import Progress
+    due = monotonic() + _SECONDS_WITHOUT_BAR
+    with ExitStack() as stack:
 
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(f"{label} (Ctrl+C cancels)", total=1)
-        yield lambda share: bar.update(task, completed=share)
+        @cache
+        def bar() -> "Progress":
+            from rich.console import Console
+            from rich.progress import Progress
+
+            shown = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            shown.add_task(f"{label} (Ctrl+C cancels)", total=1)
+            return shown
+
+        yield lambda share: bar().update(bar().task_ids[0], completed=share) if monotonic() > due else None
 
 
 @contextmanager

@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-import typer
-
 from workbench.cli import common
+from workbench.cli.command_signature import Argument
 from workbench.cli.safe_output import print_json, print_table, say
 from workbench.cli.workload_options import WorkloadOptions
 from workbench.core import figures
@@ -21,7 +20,7 @@ def command(
     file: common.FileArgument,
     targets: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PROVIDER:]MODEL", help="With none, each provider's usual model."),
+        Argument(metavar="[[PROVIDER:]MODEL...]", help="With none, each provider's usual model."),
     ] = None,
     sample: common.SampleOption = None,
     *,

@@ -3,9 +3,8 @@
 from pathlib import PurePath
 from typing import Annotated
 
-import typer
-
 from workbench.cli import common, probe_common
+from workbench.cli.command_signature import Argument, Option
 from workbench.cli.safe_output import print_json, say
 from workbench.core.errors import WorkbenchError
 from workbench.core.run import ProbeOptions
@@ -19,29 +18,29 @@ _PLANS = "; ".join(f"{plan.value}: {plan.label}" for plan in Plan)
 
 
 def command(
-    a: Annotated[str, typer.Argument(metavar="A", help="A request, a layout or a log, or - for standard input.")],
-    b: Annotated[str | None, typer.Argument(metavar="[B]", help="Sent after A. Otherwise A's next call is.")] = None,
-    plan: Annotated[Plan | None, typer.Option("--plan", metavar="PLAN", help=f"{_PLANS}.")] = None,
+    a: Annotated[str, Argument(metavar="A", help="A request, a layout or a log, or - for standard input.")],
+    b: Annotated[str | None, Argument(metavar="[B]", help="Sent after A. Otherwise A's next call is.")] = None,
+    plan: Annotated[Plan | None, Option("--plan", metavar="PLAN", help=f"{_PLANS}.")] = None,
     *,
     where: probe_common.EndpointOptions,
     spending: probe_common.SpendingOptions,
-    start_cold: Annotated[bool, typer.Option("--start-cold", help="Put a fresh run token at the front.")] = False,
-    full_replies: Annotated[bool, typer.Option("--full-replies", help="Let the model answer, and show it.")] = False,
-    diagnose: Annotated[bool, typer.Option(help="Ask for the provider's own cache diagnosis.")] = True,
+    start_cold: Annotated[bool, Option("--start-cold", help="Put a fresh run token at the front.")] = False,
+    full_replies: Annotated[bool, Option("--full-replies", help="Let the model answer, and show it.")] = False,
+    diagnose: Annotated[bool, Option(help="Ask for the provider's own cache diagnosis.")] = True,
     explicit_cache: Annotated[
-        bool, typer.Option("--explicit-cache", help="For Gemini: make a cache, use it, and delete it.")
+        bool, Option("--explicit-cache", help="For Gemini: make a cache, use it, and delete it.")
     ] = False,
     wait: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Wait and resend. By default, just past the lifetime.")
+        float | None, Option(metavar="SECONDS", help="Wait and resend. By default, just past the lifetime.")
     ] = None,
     pause: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Between calls. By default, what the provider needs.")
+        float | None, Option(metavar="SECONDS", help="Between calls. By default, what the provider needs.")
     ] = None,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The longest silence.")] = ProbeOptions.timeout,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="The longest silence.")] = ProbeOptions.timeout,
     min_hit_rate: Annotated[
-        float | None, typer.Option(metavar="R", help="Exit 1 if the warm calls read less than this share, 0 to 1.")
+        float | None, Option(metavar="R", help="Exit 1 if the warm calls read less than this share, 0 to 1.")
     ] = None,
-    min_read: Annotated[int | None, typer.Option(metavar="N", help="Exit 1 if a warm call reads fewer tokens.")] = None,
+    min_read: Annotated[int | None, Option(metavar="N", help="Exit 1 if a warm call reads fewer tokens.")] = None,
     label: probe_common.LabelOption = "",
     prompt: common.PromptOption = None,
     sample: common.SampleOption = None,

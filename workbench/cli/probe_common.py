@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
-import typer
-
+from workbench.cli.command_signature import Option
 from workbench.cli.safe_output import print_table, safe, say, warn
 from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
@@ -21,14 +20,14 @@ from workbench.probe.sending.runner import send
 from workbench.report.probe import call_figures, source, totals_sentence
 
 EndpointOption = Annotated[
-    str | None, typer.Option("--endpoint", metavar="NAME", help="Where to send: see `workbench endpoints list`.")
+    str | None, Option("--endpoint", metavar="NAME", help="Where to send: see `workbench endpoints list`.")
 ]
 BaseUrlOption = Annotated[
-    str | None, typer.Option("--base-url", metavar="URL", help="Or a base URL, as the dialect's SDK takes it.")
+    str | None, Option("--base-url", metavar="URL", help="Or a base URL, as the dialect's SDK takes it.")
 ]
-YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Send without asking.")]
+YesOption = Annotated[bool, Option("--yes", "-y", help="Send without asking.")]
 LabelOption = Annotated[
-    str, typer.Option("--label", metavar="TEXT", help="Your name for this version of the prompt, for the history.")
+    str, Option("--label", metavar="TEXT", help="Your name for this version of the prompt, for the history.")
 ]
 SIMULATED_GATE = "the sandbox cannot pass a gate, as its figures are simulated"
 
@@ -38,7 +37,7 @@ class EndpointOptions:
     endpoint: EndpointOption = None
     base_url: BaseUrlOption = None
     key_env: Annotated[
-        str | None, typer.Option(metavar="VARIABLE", help="Holds the key for --base-url. Without it, none is sent.")
+        str | None, Option(metavar="VARIABLE", help="Holds the key for --base-url. Without it, none is sent.")
     ] = None
 
     def choose(self, provider: str | None = None) -> Endpoint:
@@ -47,10 +46,10 @@ class EndpointOptions:
 
 @dataclass
 class SpendingOptions:
-    max_cost: Annotated[float, typer.Option(metavar="USD", help="The spending cap of the run.")] = DEFAULT_CAP
+    max_cost: Annotated[float, Option(metavar="USD", help="The spending cap of the run.")] = DEFAULT_CAP
     yes: YesOption = False
     accept_unknown_price: Annotated[
-        bool, typer.Option("--accept-unknown-price", help="Send although the cap cannot be kept.")
+        bool, Option("--accept-unknown-price", help="Send although the cap cannot be kept.")
     ] = False
 
 

@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-import typer
-
 from workbench.cli import common
+from workbench.cli.command_signature import Option
 from workbench.cli.request_output import print_request
 from workbench.core.errors import WorkbenchError
 from workbench.dialects.secrets import holds_secret
@@ -15,7 +14,7 @@ from workbench.session import about
 def command(
     file: common.FileArgument,
     sample: common.SampleOption = None,
-    form: Annotated[Form, typer.Option("--as", help="The body itself, or code that sends it.")] = Form.JSON,
+    form: Annotated[Form, Option("--as", help="The body itself, or code that sends it.")] = Form.JSON,
     prompt: common.PromptOption = None,
     *,
     inputs: common.InputOptions,

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from workbench.cli.command_signature import Option
 from workbench.cli.log_loading import collector_paused, progress_bar
 from workbench.cli.safe_output import one_line, say
 
@@ -21,10 +20,10 @@ if TYPE_CHECKING:
 class ReportOptions:
     """A name that will not do is refused before the command does any work."""
 
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a report to hand on, as .html or .md.")
-    ] = None
-    with_quotes: Annotated[bool, typer.Option("--quote", help="Let the report quote the prompts.")] = False
+    report: Annotated[Path | None, Option(metavar="FILE", help="Also write a report to hand on, as .html or .md.")] = (
+        None
+    )
+    with_quotes: Annotated[bool, Option("--quote", help="Let the report quote the prompts.")] = False
 
     def __post_init__(self) -> None:
         if self.report:

@@ -3,11 +3,10 @@
 from dataclasses import asdict
 from typing import Annotated
 
-import typer
-
 from workbench.cache.policies import policy_for
 from workbench.cache.prices import price_for, storage_price
 from workbench.cache.rulebook import user_rules_path
+from workbench.cli.command_signature import Argument, Option
 from workbench.cli.common import InputOptions, JsonOption
 from workbench.cli.safe_output import print_json, print_table, say
 from workbench.core import figures
@@ -20,12 +19,10 @@ _PRICE_LABELS = {"input": "Input", "read": "Read", "write": "Write", "write_long
 
 
 def command(
-    name: Annotated[str | None, typer.Argument(metavar="MODEL", help="With none, the usual models.")] = None,
+    name: Annotated[str | None, Argument(metavar="[MODEL]", help="With none, the usual models.")] = None,
     *,
     inputs: InputOptions,
-    update: Annotated[
-        bool, typer.Option("--update-prices", help="Fetch the current prices of genai-prices first.")
-    ] = False,
+    update: Annotated[bool, Option("--update-prices", help="Fetch the current prices of genai-prices first.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Show the cache rules and prices in force, with their sources and dates."""

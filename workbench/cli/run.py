@@ -9,10 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from workbench.cli import common, probe_common
 from workbench.cli.capture import stop_signals
+from workbench.cli.command_signature import Argument, Option
 from workbench.cli.log_loading import collector_paused, load_logs, progress_bar
 from workbench.cli.report_options import ReportOptions
 from workbench.cli.safe_output import one_line, print_json, say, warn
@@ -32,8 +31,8 @@ if TYPE_CHECKING:
 
 
 def command(
-    program: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="The program, with its arguments.")],
-    times: Annotated[int, typer.Option(min=1, metavar="N", help="Run it this often, one after another.")] = 1,
+    program: Annotated[list[str], Argument(metavar="-- COMMAND...", help="The program, with its arguments.")],
+    times: Annotated[int, Option(min=1, metavar="N", help="Run it this often, one after another.")] = 1,
     source: common.SourceOption = Path(),
     endpoint: probe_common.EndpointOption = None,
     base_url: probe_common.BaseUrlOption = None,

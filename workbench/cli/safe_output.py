@@ -5,8 +5,8 @@ import re
 import sys
 from collections.abc import Collection, Iterable, Sequence
 
+import click
 import msgspec
-import typer
 
 from workbench.core.figures import shortened
 from workbench.core.tree import Json, JsonObject
@@ -31,7 +31,7 @@ def one_line(text: str, most: int | None = None) -> str:
 
 def say(text: str = "", colour: str | None = None, bold: bool = False) -> None:
     """Prints safe text. Colours (`red`, `green`, `yellow`, ...) reach only a terminal."""
-    typer.secho(safe(text), file=sys.stdout, fg=colour, bold=bold or None)
+    click.secho(safe(text), file=sys.stdout, fg=colour, bold=bold or None)
 
 
 def say_diff_line(kind: str, lead: str, text: str) -> None:

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from msgspec.structs import asdict
 
 from workbench.cli import common, probe_common
+from workbench.cli.command_signature import Option
 from workbench.cli.safe_output import print_json, print_table, say
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import count, percent
@@ -23,10 +23,10 @@ from workbench.session import Session
 def command(
     *,
     where: probe_common.EndpointOptions,
-    model: Annotated[str | None, typer.Option(metavar="ID", help="The model to call.")] = None,
+    model: Annotated[str | None, Option(metavar="ID", help="The model to call.")] = None,
     provider: common.ProviderOption = None,
     dialect: common.DialectOption = None,
-    floors: Annotated[Path | None, typer.Option(metavar="FILE", help="Floors of your own, as TOML.")] = None,
+    floors: Annotated[Path | None, Option(metavar="FILE", help="Floors of your own, as TOML.")] = None,
     spending: probe_common.SpendingOptions,
     label: probe_common.LabelOption = "",
     as_json: common.JsonOption = False,

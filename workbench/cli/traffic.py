@@ -5,8 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from workbench.cli.command_signature import Argument, Option
 from workbench.cli.common import CACHE_PROBLEM, FAILED, OK, JsonOption, ModelOption, ProviderOption, SourceOption
 from workbench.cli.log_following import follow
 from workbench.cli.log_loading import collector_paused, is_incomplete, load_logs, progress_bar
@@ -29,30 +28,28 @@ _CAUSES_SHOWN = 10
 
 
 def command(
-    logs: Annotated[
-        list[str], typer.Argument(metavar="LOG...", help="Files or folders of logs, or - for standard input.")
-    ],
+    logs: Annotated[list[str], Argument(metavar="LOG...", help="Files or folders of logs, or - for standard input.")],
     min_hit_rate: Annotated[
-        float | None, typer.Option(min=0, max=1, metavar="SHARE", help="Exit 1 below this hit rate, from 0 to 1.")
+        float | None, Option(min=0, max=1, metavar="SHARE", help="Exit 1 below this hit rate, from 0 to 1.")
     ] = None,
     max_cost_ratio: Annotated[
-        float | None, typer.Option(min=0, metavar="RATIO", help="Exit 1 above this cost against no caching.")
+        float | None, Option(min=0, metavar="RATIO", help="Exit 1 above this cost against no caching.")
     ] = None,
     split_at: Annotated[
-        int | None, typer.Option(min=1, metavar="CALL", help="Set the calls before this one against the rest.")
+        int | None, Option(min=1, metavar="CALL", help="Set the calls before this one against the rest.")
     ] = None,
-    every_call: Annotated[bool, typer.Option("--calls", help="List every call.")] = False,
-    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write every call to a CSV file.")] = None,
+    every_call: Annotated[bool, Option("--calls", help="List every call.")] = False,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Also write every call to a CSV file.")] = None,
     *,
     handout: ReportOptions,
     session_id: Annotated[
-        str | None, typer.Option("--session", metavar="ID", help="Only the sessions whose ids start like this.")
+        str | None, Option("--session", metavar="ID", help="Only the sessions whose ids start like this.")
     ] = None,
     purposes: Annotated[
-        list[Purpose] | None, typer.Option("--purpose", help="Only the calls with this purpose. It may be repeated.")
+        list[Purpose] | None, Option("--purpose", help="Only the calls with this purpose. It may be repeated.")
     ] = None,
     following: Annotated[
-        bool, typer.Option("--follow", help="Print each new call as the log grows, and the report at Ctrl+C.")
+        bool, Option("--follow", help="Print each new call as the log grows, and the report at Ctrl+C.")
     ] = False,
     source: SourceOption = None,
     model: ModelOption = None,

@@ -2,15 +2,14 @@
 
 from typing import Annotated
 
-import typer
-
 from workbench.cache import vocabulary
+from workbench.cli.command_signature import Option
 from workbench.cli.common import JsonOption
 from workbench.cli.safe_output import print_json, say
 
 
 def command(
-    fetch: Annotated[bool, typer.Option("--fetch", help="Download it (3.6 MB), unless it is there.")] = False,
+    fetch: Annotated[bool, Option("--fetch", help="Download it (3.6 MB), unless it is there.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Say whether the tokenizer's vocabulary is there, or fetch it."""

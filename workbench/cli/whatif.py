@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from workbench.cli import common
+from workbench.cli.command_signature import Argument, Option
 from workbench.cli.log_loading import is_incomplete, load_logs, progress_bar
 from workbench.cli.safe_output import print_json, print_table, say, warn
 from workbench.cli.workload_options import WorkloadOptions
@@ -27,19 +26,19 @@ from workbench.whatif.scenarios import ScenarioKind
 
 
 def command(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Logs to replay, or one request or layout.")],
+    files: Annotated[list[str], Argument(metavar="FILE...", help="Logs to replay, or one request or layout.")],
     pattern: Annotated[
-        str | None, typer.Option(metavar="NAME", help=f"For a request or layout: {', '.join(SCHEDULES)}.")
+        str | None, Option(metavar="NAME", help=f"For a request or layout: {', '.join(SCHEDULES)}.")
     ] = None,
-    every: Annotated[str | None, typer.Option(metavar="TIME", help="Between calls or bursts, as in 20m.")] = None,
-    burst: Annotated[int | None, typer.Option(min=1, metavar="N", help="Calls in a burst.")] = None,
-    spacing: Annotated[str | None, typer.Option(metavar="TIME", help="Between the calls of a burst.")] = None,
-    repeats: Annotated[int | None, typer.Option(min=1, metavar="N", help="How many calls or bursts.")] = None,
+    every: Annotated[str | None, Option(metavar="TIME", help="Between calls or bursts, as in 20m.")] = None,
+    burst: Annotated[int | None, Option(min=1, metavar="N", help="Calls in a burst.")] = None,
+    spacing: Annotated[str | None, Option(metavar="TIME", help="Between the calls of a burst.")] = None,
+    repeats: Annotated[int | None, Option(min=1, metavar="N", help="How many calls or bursts.")] = None,
     heartbeat: Annotated[
-        str | None, typer.Option(metavar="TIME", help="The keep-warm interval. By default, just inside the lifetime.")
+        str | None, Option(metavar="TIME", help="The keep-warm interval. By default, just inside the lifetime.")
     ] = None,
     on: Annotated[
-        list[str] | None, typer.Option("--on", metavar="[PROVIDER:]MODEL", help="Another model. May be repeated.")
+        list[str] | None, Option("--on", metavar="[PROVIDER:]MODEL", help="Another model. May be repeated.")
     ] = None,
     sample: common.SampleOption = None,
     model: common.ModelOption = None,

@@ -4,9 +4,8 @@ from dataclasses import asdict, dataclass, replace
 from math import isfinite
 from typing import Annotated
 
-import typer
-
 from workbench.cache.estimator import Estimator
+from workbench.cli.command_signature import Option
 from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Layout, Schedule
 from workbench.layout.workload import described
@@ -19,14 +18,14 @@ _MOST_TURNS = 200
 @dataclass
 class WorkloadOptions:
     calls_per_day: Annotated[
-        float | None, typer.Option(min=0.01, max=_MOST, metavar="N", help="The workload's calls a day.")
+        float | None, Option(min=0.01, max=_MOST, metavar="N", help="The workload's calls a day.")
     ] = None
-    users: Annotated[int | None, typer.Option(min=1, max=_MOST, metavar="N", help="How many users make them.")] = None
+    users: Annotated[int | None, Option(min=1, max=_MOST, metavar="N", help="How many users make them.")] = None
     turns: Annotated[
-        float | None, typer.Option(min=1, max=_MOST_TURNS, metavar="N", help="The calls of an average conversation.")
+        float | None, Option(min=1, max=_MOST_TURNS, metavar="N", help="The calls of an average conversation.")
     ] = None
     reply_tokens: Annotated[
-        int | None, typer.Option(min=0, max=_MOST, metavar="N", help="The tokens of an average reply.")
+        int | None, Option(min=0, max=_MOST, metavar="N", help="The tokens of an average reply.")
     ] = None
 
     @property

@@ -1,6 +1,6 @@
 """Fetches the current price list of genai-prices. It runs only when the user asks."""
 
-from workbench.cache import price_data
+from workbench.cache import price_data, quick_prices
 from workbench.core.errors import WorkbenchError, errors_in
 from workbench.files.atomic import write_atomically
 
@@ -9,6 +9,7 @@ _TIMEOUT_SECONDS = 30
 
 def update_prices() -> None:
     """The list in use stays as it is unless the new one arrives whole and can be read."""
+    quick_prices.undo()
     import httpx2
     from genai_prices.update_prices import DEFAULT_UPDATE_URL
 
