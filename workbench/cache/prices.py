@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from workbench.cache import price_data
 from workbench.cache.model_names import suggested_provider
@@ -59,8 +61,7 @@ class Price:
     output: float
 
 
-@dataclass(frozen=True, slots=True)
-class Cost:
+class Cost(msgspec.Struct, frozen=True):
     """US dollars."""
 
     input: float
@@ -92,28 +93,28 @@ def cost_of(usage: Usage, rules: Rules, request: Request | None = None, time: da
         more = usage.bill - (listed or tokens).total
     if more is None:
         return None
-    return replace(tokens, output=tokens.output + more) if more else tokens
+    return Cost(tokens.input, tokens.output + more, tokens.without_cache) if more else tokens
 
 
 def fee_for(rules: Rules, tool: str, time: datetime | None = None) -> float | None:
     """Returns the dollars for one use of a provider's tool, or with `request` for the call itself."""
+    return _fee(rules, tool, _period(rules, time))
+
+
+@lru_cache(maxsize=4096)
+def _fee(rules: Rules, tool: str, period: float) -> float | None:
     if (own := rules.price.get(f"{tool}_fee")) is not None:
         return own / _USES_IN_A_FEE
-    return _listed_fees(rules, _hour(time)).get(tool)
+    model, _ = _find_model(rules)
+    prices = model.get_prices(datetime.fromtimestamp(period, UTC), {}) if model else None
+    fee = getattr(prices, _LISTED_FEES[tool], None) if tool in _LISTED_FEES else None
+    return None if fee is None else _rate(fee, -1) / _USES_IN_A_FEE
 
 
 @lru_cache(maxsize=4096)
-def _listed_fees(rules: Rules, hour: datetime) -> dict[str, float]:
+def _media_surcharges(rules: Rules, period: float) -> dict[str, float]:
     model, _ = _find_model(rules)
-    prices = model.get_prices(hour, {}) if model else None
-    fees = {tool: getattr(prices, name, None) for tool, name in _LISTED_FEES.items()}
-    return {tool: _rate(fee, -1) / _USES_IN_A_FEE for tool, fee in fees.items() if fee is not None}
-
-
-@lru_cache(maxsize=4096)
-def _media_surcharges(rules: Rules, hour: datetime) -> dict[str, float]:
-    model, _ = _find_model(rules)
-    card = vars(model.get_prices(hour, {})) if model else {}
+    card = vars(model.get_prices(datetime.fromtimestamp(period, UTC), {})) if model else {}
     names = [(side, f"{side}_{medium}") for side in ("input", "output") for medium in MEDIA]
     listed = [(name, card.get(f"{name}_mtok"), card.get(f"{side}_mtok") or 0) for side, name in names]
     return {name: max(0, _rate(own, -1) - _rate(text, -1)) / MILLION for name, own, text in listed if own is not None}
@@ -121,20 +122,21 @@ def _media_surcharges(rules: Rules, hour: datetime) -> dict[str, float]:
 
 def media_surcharges(rules: Rules, time: datetime | None = None) -> dict[str, float]:
     """Returns the dollars that a token of `output_image`, `input_audio` and so on costs beyond one of text."""
-    return _media_surcharges(rules, _hour(time))
+    return _media_surcharges(rules, _period(rules, time))
 
 
 def _fees(usage: Usage, rules: Rules, time: datetime | None) -> float | None:
     if rules.self_hosted:
         return 0
-    fees = [fee_for(rules, "request", time) or 0.0]
-    if surcharges := media_surcharges(rules, time):
+    period = _period(rules, time)
+    fees = [_fee(rules, "request", period) or 0.0]
+    if surcharges := _media_surcharges(rules, period):
         fees += [tokens * surcharges.get(name, 0) for name, tokens in media_tokens(usage.raw).items()]
     for tool, uses in usage.tool_uses.items():
-        if (fee := fee_for(rules, tool, time)) is None:
+        if (fee := _fee(rules, tool, period)) is None:
             return None
         fees.append(fee * (1 if tool == "web_search" and rules.price.get("one_search_fee") else uses))
-    for sub_call in _on_other_models(usage, rules):
+    for sub_call in usage.sub_calls and _on_other_models(usage, rules):
         if (cost := token_cost(sub_call.usage, rules.of_model(sub_call.model or ""), None, time)) is None:
             return None
         fees.append(cost.total)
@@ -154,7 +156,7 @@ def token_cost(usage: Usage, rules: Rules, request: Request | None = None, time:
     elsewhere = _on_other_models(usage, rules)
     passes = [replace(each.usage, raw=usage.raw) for each in usage.sub_calls if each not in elsewhere]
     costs = [cost, *filter(None, (_pass_cost(each, rules, request, time) for each in passes))]
-    return Cost(*map(sum, zip(*map(astuple, costs), strict=True)))
+    return Cost(*map(sum, zip(*map(msgspec.structs.astuple, costs), strict=True)))
 
 
 def _pass_cost(usage: Usage, rules: Rules, request: Request | None, time: datetime | None) -> Cost | None:
@@ -179,10 +181,12 @@ def price_for(
     """The prompt's size picks the long-context tier. The reply, or else the request, picks the other tiers."""
     body = request.body if request else {}
     tier = usage.tier or tier_name(stated(request, "service_tier")[0] if request else None) or ""
-    speed = get(usage.raw, ("speed",)) or body.get("speed")
-    geography = get(usage.raw, ("inference_geo",)) or body.get("inference_geo")
-    tiers = _tiers(rules, tier, speed == "fast", geography == "us", _hour(time))
-    return next((price for start, price in tiers if size > start), None)
+    raw = usage.raw if isinstance(usage.raw, dict) else {}
+    speed, geography = raw.get("speed") or body.get("speed"), raw.get("inference_geo") or body.get("inference_geo")
+    for start, price in _tiers(rules, tier, speed == "fast", geography == "us", _period(rules, time)):
+        if size > start:
+            return price
+    return None
 
 
 def storage_price(rules: Rules) -> float | None:
@@ -209,12 +213,22 @@ def _last_marker(value: Json) -> Json:
     return own or _last_marker(value.get("content") or value.get("output"))
 
 
-def _hour(time: datetime | None) -> datetime:
-    return (time or datetime.now(UTC)).astimezone(UTC).replace(minute=0, second=0, microsecond=0)
+def _period(rules: Rules, time: datetime | None) -> float:
+    """Returns the timestamp at which the call's day began in UTC, or its hour where prices follow the clock."""
+    seconds = (time or datetime.now(UTC)).timestamp()
+    return seconds - seconds % _period_seconds(rules)
+
+
+@lru_cache(maxsize=256)
+def _period_seconds(rules: Rules) -> int:
+    model, _ = _find_model(rules)
+    cards = [*(model.prices if isinstance(model.prices, list) else ()), *(model.price_variants or ())] if model else []
+    is_daily = all(card.constraint is None or hasattr(card.constraint, "start_date") for card in cards)
+    return 24 * 3600 if is_daily else 3600
 
 
 @lru_cache(maxsize=4096)
-def _tiers(rules: Rules, tier: str, fast: bool, us_only: bool, hour: datetime) -> list[tuple[int, Price]]:
+def _tiers(rules: Rules, tier: str, fast: bool, us_only: bool, period: float) -> list[tuple[int, Price]]:
     """Returns each price with the prompt size above which it holds, dearest first."""
     own = {key: rules.price[key] for key in _LISTED if key in rules.price}
     model, at_list_price = _find_model(rules)
@@ -223,6 +237,7 @@ def _tiers(rules: Rules, tier: str, fast: bool, us_only: bool, hour: datetime) -
     if model is None:
         factor *= rules.price.get("batch_times", 1) if tier == "batch" else 1
         return [(-1, _completed(rules, own, factor))] if own.keys() >= {"input", "output"} else []
+    hour = datetime.fromtimestamp(period, UTC)
     context = {"processing": "batch"} if tier == "batch" else {"service_tier": tier}
     card = _card(model, _billed_as(rules, hour), context | ({"speed": "fast"} if fast else {}))
     standard = {key: _rate(value, -1) for key, value in _card(model, _billed_as(rules, hour), {}).items()}

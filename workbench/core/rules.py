@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from workbench.core.block import Section
@@ -187,7 +188,7 @@ class Rules:
     """Gives the rules of another model of this provider, from the same rule files."""
     served_by: Provider = field(kw_only=True, repr=False)
 
-    @property
+    @cached_property
     def self_hosted(self) -> bool:
         return any(each in SELF_HOSTED for each in (self.provider, *self.served_by.like))
 
@@ -196,4 +197,7 @@ class Rules:
         # Older editions of OpenAI's SDK spell `in_memory` with a hyphen.
         name = "in_memory" if name == "in-memory" else name
         wanted = name if name is not None else self.default_lifetime or self.lifetimes[0].name
-        return next((lifetime for lifetime in self.lifetimes if lifetime.name == wanted), None)
+        for lifetime in self.lifetimes:
+            if lifetime.name == wanted:
+                return lifetime
+        return None

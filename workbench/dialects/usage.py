@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 from workbench.core.tree import Json, JsonObject, get
 from workbench.core.usage import SubCall, Usage
@@ -75,7 +75,10 @@ def _tier(response: JsonObject, fields: JsonObject) -> str | None:
 
 def tier_name(named: Json) -> str | None:
     """Returns one spelling for each service tier: Vertex's `ON_DEMAND_FLEX` is `flex`."""
-    if not isinstance(named, str):
-        return None
+    return _tier_spelled(named) if isinstance(named, str) else None
+
+
+@lru_cache(maxsize=64)
+def _tier_spelled(named: str) -> str:
     name = re.sub(r"^(service_tier|traffic_type|on_demand)_", "", named.lower())
     return "default" if name in _STANDARD_TIERS else name

@@ -9,7 +9,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, fields, replace
 from datetime import datetime
 from pathlib import Path
@@ -79,8 +79,9 @@ def is_history(file: Path) -> bool:
     if not file.is_file():
         return False
     # Closing a file drops this process's locks on it, and a probe may be writing to this one.
-    if file.resolve() == history_path().resolve():
-        return True
+    with suppress(OSError):
+        if file.samefile(history_path()):
+            return True
     with file.open("rb") as stream:
         return stream.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
 

@@ -1,7 +1,8 @@
 """What a replay says of one call."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+
+import msgspec
 
 from workbench.cache.prices import Cost
 from workbench.core.call import Call
@@ -13,8 +14,9 @@ from workbench.diagnose import Diagnosis
 from workbench.traffic.context import CallContext, Purpose
 
 
-@dataclass(frozen=True, slots=True)
-class CallReport:
+class CallReport(msgspec.Struct, frozen=True):
+    """This is a struct, as `CallContext` is, because a dataclass takes twenty times as long to make or to copy."""
+
     index: int
     """Counts from 0, in the log's order. People count from 1."""
     call: Call

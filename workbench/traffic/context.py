@@ -1,8 +1,9 @@
 """What a log knows about a call besides its request and usage."""
 
-from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import NamedTuple
+
+import msgspec
 
 from workbench.core.call import Call
 from workbench.core.cause import Cause
@@ -31,8 +32,7 @@ class PartDigest(NamedTuple):
     """Values added at the end leave the prefix intact."""
 
 
-@dataclass(frozen=True, slots=True)
-class CallContext:
+class CallContext(msgspec.Struct, frozen=True):
     file: str = ""
     line: int = 0
     conversation: str = ""

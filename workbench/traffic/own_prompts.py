@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import structs
+
 from workbench.cache.prompt import Prompt
 from workbench.core.block import Outline, Section
 from workbench.core.cause import Cause
@@ -169,14 +171,16 @@ class OwnPrompts:
             # An edit that brings in a clock is the first of the misses that later calls have at the same place.
             if call.adds_volatile and self._last_volatile.get(found.place, -1) >= report.seconds:
                 reason = Remark(MissReason.CHANGES_LATER, change=found.reason)
-                yield replace(report, diagnosis=replace(found, cause=Cause.VOLATILE_VALUE, reason=reason))
+                yield structs.replace(report, diagnosis=replace(found, cause=Cause.VOLATILE_VALUE, reason=reason))
             elif call.forks_from and self._stands_apart(call, call.forks_from, found, program_of):
                 reason = Remark(MissReason.FIRST_OF_ITS_PROMPT, other=call.forks_from.seen.index, place=found.place)
-                yield replace(report, diagnosis=Diagnosis(Cause.COLD_START, reason) if call.read_nothing else None)
+                yield structs.replace(
+                    report, diagnosis=Diagnosis(Cause.COLD_START, reason) if call.read_nothing else None
+                )
         for call, twin in (pair for program in programs for pair in program.twins()):
             tick()
             if broken := self._behind_a_variable(call, twin, reports[call.seen.index].lost_tokens):
-                yield replace(reports[call.seen.index], diagnosis=broken, earlier=twin.seen.index)
+                yield structs.replace(reports[call.seen.index], diagnosis=broken, earlier=twin.seen.index)
 
     def _programs(self, reports: Mapping[int, CallReport], families: Mapping[int, Family]) -> Sequence[_Program]:
         programs: dict[Hashable, _Program] = {}

@@ -12,6 +12,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from msgspec import structs
+
 from workbench.core.block import Block, FieldKind, Kind, Outline, Section
 from workbench.core.cause import Cause
 from workbench.core.remark import Remark
@@ -121,7 +123,7 @@ class Purposes:
                     found = _fairly(report, call, found, purpose, purposes.get(report.earlier, Purpose.MAIN))
             if purpose is not report.purpose or found is not report.diagnosis:
                 session = report.session or parents.get(call.conversation, "")
-                yield replace(report, purpose=purpose, session=session, diagnosis=found)
+                yield structs.replace(report, purpose=purpose, session=session, diagnosis=found)
 
     def _compactions(self, reports: Mapping[int, CallReport], purposes: Mapping[int, Purpose]) -> dict[int, list[int]]:
         """Returns when each conversation was compacted, by `SeenCall.order`."""

@@ -3,9 +3,10 @@
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from itertools import count
+
+from msgspec.structs import replace
 
 from workbench.cache.estimator import Estimator
 from workbench.cache.prices import cost_of, price_for, token_cost
@@ -56,11 +57,11 @@ class Replay:
     def add(
         self, call: Call, context: CallContext = NO_CONTEXT, index: int | None = None, seconds: float | None = None
     ) -> CallReport:
-        """For a log that is out of order, `index` is the call's place in it, and `seconds` stands in for no time."""
-        if call.time:
-            self._seconds = call.time.timestamp()
-        elif seconds is not None:
+        """For a log that is out of order, `index` is the call's place in it, and `seconds` is its start."""
+        if seconds is not None:
             self._seconds = seconds
+        elif call.time:
+            self._seconds = call.time.timestamp()
         estimator, index = self._estimator, len(self._reports) if index is None else index
         rules = (
             estimator.rules_for(call.request) if call.request else estimator.rules_of(call.provider, call.model, None)
@@ -195,20 +196,20 @@ def replay_log(
 
 def _starts(entries: Sequence[LogEntry]) -> list[float]:
     """A call with no time follows the one above it in its scope at once, or comes just ahead of the first with one."""
-    timed = [call for call, _ in entries if call.time]
-    clocks = {call.scope: call.time.timestamp() for call in reversed(timed) if call.time}
+    stamps = [(call.scope, call.time.timestamp() if call.time else None) for call, _ in entries]
+    clocks = {scope: stamp for scope, stamp in reversed(stamps) if stamp is not None}
     starts: list[float] = []
-    for call, _ in entries:
-        if call.time:
-            clocks[call.scope] = call.time.timestamp()
-        starts.append(clocks.get(call.scope, starts[-1] if starts else min(clocks.values(), default=0)))
+    for scope, stamp in stamps:
+        if stamp is not None:
+            clocks[scope] = stamp
+        starts.append(clocks.get(scope, starts[-1] if starts else min(clocks.values(), default=0)))
     return starts
 
 
 def _priced(report: CallReport) -> CallReport:
-    if report.usage is None:
+    if (usage := report.usage) is None:
         return report
-    arguments = report.usage, report.billed_by, report.call.request, report.call.time
+    arguments = usage, report.billed_by, report.call.request, report.call.time
     whole = cost_of(*arguments)
     cost = whole or token_cost(*arguments)
     return replace(report, cost=cost, unknown_fee=cost is not whole)

@@ -2,24 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from datetime import date
 from enum import Enum, auto
-from itertools import accumulate
+from itertools import accumulate, compress
 from operator import attrgetter
 from statistics import median
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import astuple
 
 from workbench.core.block import Section
 from workbench.core.remark import Remark
 from workbench.core.rules import UNKNOWN_HOST
 from workbench.core.source_line import SourceLines
-from workbench.core.usage import Usage, added
+from workbench.core.usage import Usage
 from workbench.diagnose import Diagnosis
 from workbench.traffic.call_report import CallReport
 from workbench.traffic.context import Purpose
 
 _Key = TypeVar("_Key")
+_Item = TypeVar("_Item")
 # The hit rate has fallen if it is lower by at least this much.
 _LEAST_FALL = 0.1
 
@@ -69,6 +73,28 @@ class Totals:
     lost: float | None
 
 
+class _Share(msgspec.Struct):
+    """What one call adds to totals. It is worked out once, as a call counts in those of its day, model and session."""
+
+    calls: int
+    first_token: float | None
+    incomplete: bool
+    has_conversation: bool
+    miss: CallReport | None = None
+    counted: int = 0
+    input: int | None = None
+    read: int | None = None
+    write: int | None = None
+    output: int | None = None
+    rated_input: int = 0
+    rated_read: int = 0
+    input_cost: float | None = None
+    output_cost: float = 0
+    plain_cost: float = 0
+    bill: float | None = None
+    unpriced: bool = False
+
+
 @dataclass(frozen=True)
 class CauseTotal:
     """The misses that have one cause at one place."""
@@ -102,26 +128,30 @@ class LogSummary:
     """The hit rate is clearly lower from this call on."""
     simulated: bool
     notes: tuple[Remark, ...]
+    _shares: Sequence[_Share] = field(repr=False)
+    """There is one for each call of the timeline."""
 
     def of_sessions(self, names: Iterable[str]) -> Totals:
         wanted = set(names)
-        return totals_of([each for each in self.timeline if each.session in wanted], self.totals.estimated)
+        chosen = compress(self._shares, [each.session in wanted for each in self.timeline])
+        return _added(list(chosen), self.totals.estimated)
 
     def around(self, index: int) -> tuple[Totals, Totals]:
         """Returns the totals of the calls before this one, and of those from it on."""
         cut = next(position for position, report in enumerate(self.timeline) if report.index == index)
         estimated = self.totals.estimated
-        return totals_of(self.timeline[:cut], estimated), totals_of(self.timeline[cut:], estimated)
+        return _added(self._shares[:cut], estimated), _added(self._shares[cut:], estimated)
 
 
 def summarise(reports: Sequence[CallReport]) -> LogSummary:
-    timeline = sorted(reports, key=lambda report: report.seconds)
+    timeline = sorted(reports, key=attrgetter("seconds"))
     estimated = not any(report.observed for report in reports)
-    totals = totals_of(timeline, estimated)
+    shares = [_share_of(report, estimated) for report in timeline]
+    totals = _added(shares, estimated)
 
     def by(key: Callable[[CallReport], _Key]) -> dict[_Key, Totals]:
-        groups = _grouped(timeline, key)
-        return {name: totals if len(groups) == 1 else totals_of(group, estimated) for name, group in groups.items()}
+        groups = _grouped(shares, map(key, timeline))
+        return {name: totals if len(groups) == 1 else _added(group, estimated) for name, group in groups.items()}
 
     days = by(lambda each: each.call.time.astimezone().date() if each.call.time else None)
     models, purposes, sessions = (by(attrgetter(name)) for name in ("model", "purpose", "session"))
@@ -137,6 +167,7 @@ def summarise(reports: Sequence[CallReport]) -> LogSummary:
         fall=_fall(timeline, estimated),
         simulated=any(report.context.simulated for report in reports),
         notes=tuple(_notes(reports, totals)),
+        _shares=shares,
     )
 
 
@@ -148,23 +179,48 @@ def chosen_calls(reports: Sequence[CallReport], session: str | None, purposes: C
 
 def totals_of(reports: Sequence[CallReport], estimated: bool = False) -> Totals:
     """With `estimated`, predictions are added up. The two kinds are never mixed."""
-    counted = [(usage, each) for each in reports if (usage := each.usage if estimated else each.observed)]
-    usages, costs = [usage.billed for usage, _ in counted], [each.cost for _, each in counted if each.cost]
-    # A provider's bill gives a call's cost even where its model has no price, but not its cost without a cache.
-    bills = [usage.bill for usage, each in counted if not each.cost and usage.bill is not None]
-    unpriced = len(counted) - len(costs) - len(bills)
-    all_priced = bool(costs) and len(costs) == len(counted)
-    incomplete = 0 if estimated else sum(each.cost_is_partial for each in reports)
-    paid, plain = sum(cost.input for cost in costs), sum(cost.without_cache for cost in costs)
-    output = sum(cost.output for cost in costs)
-    waits = [each.call.first_token for each in reports if each.call.first_token is not None]
-    misses = [each for each in reports if each.lost_tokens]
+    return _added([_share_of(report, estimated) for report in reports], estimated)
+
+
+def _share_of(report: CallReport, estimated: bool) -> _Share:
+    call, covers, found = report.call, report.context.covers, report.diagnosis
+    share = _Share(covers, call.first_token, not estimated and report.cost_is_partial, bool(report.conversation))
+    if found and found.lost_tokens:
+        share.miss = report
+    if usage := report.usage if estimated else call.observed:
+        billed = usage.billed
+        share.counted, share.input, share.read = covers, billed.input, billed.read
+        share.write, share.output = billed.write, billed.output
+        if billed.input and billed.read is not None:
+            share.rated_input, share.rated_read = billed.input, billed.read
+        if cost := report.cost:
+            share.input_cost, share.output_cost, share.plain_cost = cost.input, cost.output, cost.without_cache
+        else:
+            # A provider's bill gives a call's cost even where its model has no price, but not its cost without a cache.
+            share.bill, share.unpriced = usage.bill, usage.bill is None
+    return share
+
+
+def _added(shares: Sequence[_Share], estimated: bool) -> Totals:
+    columns = dict(zip(_Share.__struct_fields__, zip(*map(astuple, shares), strict=True), strict=False))
+
+    def known(name: str) -> list[Any]:
+        return [value for value in columns.get(name, ()) if value is not None]
+
+    def total(name: str) -> Any:
+        return sum(filter(None, columns.get(name, ())))
+
+    counts: list[Any] = [sum(each) if each else None for each in map(known, ("input", "read", "write", "output"))]
+    counted, unpriced, incomplete, rated = map(total, ("counted", "unpriced", "incomplete", "rated_input"))
+    costs, bills, waits, misses = map(known, ("input_cost", "bill", "first_token", "miss"))
+    paid, output, plain = sum(costs), total("output_cost"), total("plain_cost")
+    all_priced = bool(costs) and not bills and not unpriced
     return Totals(
-        calls=sum(each.context.covers for each in reports),
-        counted=sum(each.context.covers for _, each in counted),
+        calls=total("calls"),
+        counted=counted,
         estimated=estimated,
-        usage=replace(added(usages), write_long=None),
-        hit_rate=added([usage for usage in usages if usage.input and usage.read is not None]).hit_rate,
+        usage=Usage(*counts),
+        hit_rate=total("rated_read") / rated if rated else None,
         unpriced=unpriced,
         incomplete=incomplete,
         priced_cost=paid + output + sum(bills),
@@ -173,15 +229,16 @@ def totals_of(reports: Sequence[CallReport], estimated: bool = False) -> Totals:
         cost_ratio=paid / plain if all_priced and plain else None,
         first_token=median(waits) if waits else None,
         misses=len(misses),
-        lost=_dollars_lost(misses) if any(each.conversation for each in reports) else None,
+        lost=_dollars_lost(misses) if total("has_conversation") else None,
     )
 
 
 def _ranked_causes(reports: Sequence[CallReport]) -> list[CauseTotal]:
     """A loss that has no price is not taken for nothing: it ranks above those that cost nothing."""
+    kinds = [each.diagnosis and _kind_of_miss(each.diagnosis) for each in reports]
     causes = [
         CauseTotal(first, group, sum(each.lost_tokens for each in group), _dollars_lost(group))
-        for group in _grouped(reports, lambda each: each.diagnosis and _kind_of_miss(each.diagnosis)).values()
+        for group in _grouped(reports, kinds).values()
         if (first := group[0].diagnosis)
     ]
     return sorted(causes, key=lambda each: (-(each.dollars or 0), -each.tokens, -len(each.reports)))
@@ -193,10 +250,10 @@ def _kind_of_miss(found: Diagnosis) -> Hashable:
     return found.cause, found.blame, None if in_messages else found.place
 
 
-def _grouped(reports: Iterable[CallReport], key: Callable[[CallReport], _Key]) -> dict[_Key, list[CallReport]]:
+def _grouped(items: Iterable[_Item], keys: Iterable[_Key]) -> dict[_Key, list[_Item]]:
     groups = defaultdict(list)
-    for report in reports:
-        groups[key(report)].append(report)
+    for item, key in zip(items, keys, strict=True):
+        groups[key].append(item)
     return groups
 
 
@@ -210,7 +267,7 @@ def _fall(timeline: Sequence[CallReport], estimated: bool) -> CallReport | None:
     rated = [
         (report, usage.read, usage.input)
         for report in timeline
-        if (usage := report.usage if estimated else report.observed) and usage.input and usage.read is not None
+        if (usage := report.usage if estimated else report.call.observed) and usage.input and usage.read is not None
     ]
     reads, sizes = list(accumulate(read for _, read, _ in rated)), list(accumulate(size for _, _, size in rated))
     if len(rated) < 3:
@@ -218,34 +275,38 @@ def _fall(timeline: Sequence[CallReport], estimated: bool) -> CallReport | None:
     mean = reads[-1] / sizes[-1]
     last = max(range(len(rated) - 1), key=lambda position: reads[position] - mean * sizes[position])
     before, after = reads[last] / sizes[last], (reads[-1] - reads[last]) / (sizes[-1] - sizes[last])
+    if before - after < _LEAST_FALL:
+        return None
     # The first call to a model, or in a scope, has nothing to read.
     firsts = {(report.call.scope, report.model): report.index for report, _, _ in reversed(rated)}
     low = {report.index for report, read, size in rated[last + 1 :] if read / size <= before - _LEAST_FALL}
     # One miss near the end of a log also lowers the rate of the few calls from there on.
-    lasts = len(low.difference(firsts.values())) > 1
-    return rated[last + 1][0] if lasts and before - after >= _LEAST_FALL else None
+    return rated[last + 1][0] if len(low.difference(firsts.values())) > 1 else None
 
 
 def _notes(reports: Sequence[CallReport], totals: Totals) -> Iterator[Remark]:
     answered = [report for report in reports if not report.call.failed]
-    usages = [report.observed for report in answered if report.observed]
-    priced = [report.observed for report in answered if report.observed and report.measured_cost]
-    without_request = [each.context for each in answered if not each.call.request]
+    usages = [usage for report in answered if (usage := report.call.observed)]
+    no_output = [report for report in answered if (usage := report.call.observed) and usage.output is None]
+    contexts = [each.context for each in answered if not (each.call.request or each.context.conversation)]
     counts = {
-        TotalsNote.BROKE_OFF: sum(report.call.cost_unknown for report in reports),
+        TotalsNote.BROKE_OFF: sum(report.call.cost_unknown for report in reports if report.call.incomplete),
         TotalsNote.ALL_PREDICTED: totals.counted if totals.estimated else 0,
         TotalsNote.NO_USAGE: 0 if totals.estimated else len(answered) - len(usages),
-        TotalsNote.NO_READS: sum(usage.read is None for usage in usages),
-        TotalsNote.NO_INPUT: sum(usage.input is None for usage in usages),
-        TotalsNote.NO_OUTPUT: sum(usage.output is None for usage in priced),
-        TotalsNote.NO_REQUEST: sum(each.covers for each in without_request if not (each.conversation or each.batch)),
-        TotalsNote.FAILED: sum(report.call.failed and not report.call.incomplete for report in reports),
+        TotalsNote.NO_READS: [usage.read for usage in usages].count(None),
+        TotalsNote.NO_INPUT: [usage.input for usage in usages].count(None),
+        TotalsNote.NO_OUTPUT: sum(bool(report.measured_cost) for report in no_output),
+        TotalsNote.NO_REQUEST: sum(each.covers for each in contexts if not each.batch),
+        TotalsNote.FAILED: sum(
+            each.call.failed and not each.call.incomplete for each in reports if each.call.status is not None
+        ),
     }
     yield from (Remark(kind, calls=calls) for kind, calls in counts.items() if calls)
-    sized = [each for each in answered if each.usage and each.usage.input is not None]
+    short = [(each, each.usage) for each in answered if each.unknown_fee or not each.cost]
+    sized = [(each, usage) for each, usage in short if usage and usage.input is not None]
     names = {
-        TotalsNote.NO_PRICE: {each.model for each in sized if not each.cost and each.usage and each.usage.bill is None},
-        TotalsNote.NO_FEE: {tool for each in sized if each.unknown_fee and each.usage for tool in each.usage.tool_uses},
+        TotalsNote.NO_PRICE: {each.model for each, usage in sized if not each.cost and usage.bill is None},
+        TotalsNote.NO_FEE: {tool for each, usage in sized if each.unknown_fee for tool in usage.tool_uses},
         TotalsNote.UNKNOWN_MODEL: {each.model for each in answered if each.predicted and not each.rules.known_model}
         - {""},
         TotalsNote.UNKNOWN_HOST: {each.model for each in answered if each.rules.provider == UNKNOWN_HOST},

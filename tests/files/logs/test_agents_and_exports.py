@@ -43,12 +43,13 @@ def test_claude_code_traces_a_miss_to_the_byte_and_counts_its_compaction(tmp_pat
 
     side = {"type": "attachment", "sessionId": "s1", "isSidechain": True, "agentId": "model-calls", "timestamp": at(20)}
     sent = {**side, "uuid": "a", "attachment": {"source": "compact", "sent": {"model": SONNET}}}
-    came = {**side, "parentUuid": "a", "attachment": {"source": "compact", "came": {"usage": claude_usage(3000, 9)}}}
+    asked = {**side, "type": "user", "uuid": "b", "parentUuid": "a", "message": {"content": "Sum up."}}
+    came = {**side, "parentUuid": "b", "attachment": {"source": "compact", "came": {"usage": claude_usage(3000, 9)}}}
     first, second, said = turn(0, "101"), turn(1, "102"), [{"text": "Café", "type": "text"}]
     first[-1]["message"]["content"] = said
     answer = json.dumps({"content": said, "role": "assistant"}, separators=(",", ":"), ensure_ascii=False)
     second[2]["tail"].insert(0, hashlib.sha256(answer.encode()).hexdigest())
-    _, miss, compaction = surveyed(tmp_path, [*first, *second, sent, came]).reports
+    _, miss, compaction = surveyed(tmp_path, [*first, *second, sent, asked, came]).reports
     assert (miss.diagnosis.pointer, miss.diagnosis.offset) == ("/system/0/text", 8)
     assert (miss.call.request.body["messages"][1]["content"], miss.call.miss_reason) == (said, "system_changed")
     assert (compaction.model, compaction.context.side_call, compaction.observed.read) == (SONNET, "compaction", 3000)

@@ -2,6 +2,7 @@ import random
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
 from tests.builders import ESTIMATOR, outline_of, words
 from tests.layout.layouts import body_of, call
@@ -193,7 +194,7 @@ def test_filling_in_a_calls_values_gives_its_text_back(route):
 
 def test_calls_that_show_no_template_are_counted():
     reports = reports_of([body_of(CLAUDE, RULES, said(at)) for at in range(12)])
-    reports[3] = replace(reports[3], call=replace(reports[3].call, request=None))
+    reports[3] = structs.replace(reports[3], call=replace(reports[3].call, request=None))
     [prompt] = learn(ESTIMATOR, reports, "log")
     assert [in_words(each)[:23] for each in prompt.remarks] == ["Left out: 1 of 12 calls"]
     with pytest.raises(WorkbenchError) as raised:

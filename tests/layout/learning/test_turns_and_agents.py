@@ -1,6 +1,5 @@
-from dataclasses import replace
-
 import pytest
+from msgspec import structs
 
 from tests.builders import ESTIMATOR, words
 from tests.layout.layouts import body_of, call
@@ -68,7 +67,7 @@ def test_subagents_with_the_main_tools_are_apart_and_a_fork_or_a_compaction_is_n
     kinds = [("main", Purpose.MAIN)] * 2 + [("main", Purpose.SUBAGENT), ("main", Purpose.COMPACTION)]
     kinds += [("search", Purpose.SUBAGENT), ("review", Purpose.SUBAGENT)] * 2
     reports = reports_of([agent(words(400, text), "abc", at, 0) for at, (text, _) in enumerate(kinds)])
-    prompts = learn(ESTIMATOR, [replace(each, purpose=kinds[each.index][1]) for each in reports], "log")
+    prompts = learn(ESTIMATOR, [structs.replace(each, purpose=kinds[each.index][1]) for each in reports], "log")
     assert [(each.name, [logged.position for logged in each.calls]) for each in prompts] == [
         ("Quill", [0, 1, 2, 3]),
         ("Quill subagent", [4, 6]),

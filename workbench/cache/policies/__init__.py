@@ -3,6 +3,8 @@
 Code outside `workbench.cache` asks a policy what it wants to know, and never which policy it has.
 """
 
+from functools import lru_cache
+
 from workbench.cache.policies.base import CacheReason, Policy
 from workbench.cache.policies.breakpoints import ImplicitPolicy, LookbackPolicy
 from workbench.cache.policies.prefixes import NoCachePolicy, PrefixPolicy, UnitPolicy
@@ -11,6 +13,7 @@ from workbench.core.rules import Matching, Rules
 __all__ = ["CacheReason", "Policy", "policy_for"]
 
 
+@lru_cache(maxsize=256)
 def policy_for(rules: Rules) -> Policy:
     match rules.matching:
         case Matching.BREAKPOINTS:

@@ -4,65 +4,21 @@ import re
 from collections.abc import Hashable
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, TypedDict
-
-import msgspec
 
 from workbench.core.call import Call
 from workbench.core.tree import Json, JsonObject
 from workbench.core.usage import Usage
 from workbench.dialects.reply import miss_reason_in
 from workbench.dialects.usage import read_usage
+from workbench.files.logs.claude_code_lines import SIDE_CALLS, TranscriptLine, line_of, usual_usage
 from workbench.files.logs.claude_code_prompts import TranscriptPrompts
 from workbench.files.logs.reader import Reader
-from workbench.files.logs.values import count_at, text_at, time_at, usage_beside_cache, value_at
+from workbench.files.logs.values import count_at, parse_time, text_at, time_at, usage_beside_cache, value_at
 from workbench.traffic.context import CallContext
 
 _PRINTED_TYPES = ("assistant", "user", "system", "result", "stream_event")
 _COMPACTIONS = ("compact_boundary", "microcompact_boundary")
 _MODEL_COUNTS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens")
-
-
-class _Part(TypedDict, total=False):
-    """These are the keys that are read of the bulky kinds of line, at any depth. The parser skips all others."""
-
-    type: Any
-    sessionId: Any
-    uuid: Any
-    parentUuid: Any
-    timestamp: Any
-    isSidechain: Any
-    isApiErrorMessage: Any
-    agentId: Any
-    attributionAgent: Any
-    requestId: Any
-    requestRef: Any
-    request: Any
-    id: Any
-    model: Any
-    usage: Any
-    diagnostics: Any
-    source: Any
-    content: msgspec.Raw
-    message: "_Part"
-    data: "_Part"
-    attachment: "_Part"
-    sent: "_Part"
-    came: "_Part"
-
-
-_SKIMMER = msgspec.json.Decoder(_Part)
-
-
-def skim_line(line: bytes) -> Json:
-    """Parses a line without the text and tool output that are most of a transcript. Any other line is parsed whole."""
-    try:
-        record = _SKIMMER.decode(line)
-    except msgspec.ValidationError:
-        return msgspec.json.decode(line)
-    kind = record.get("type")
-    bulky = kind in ("user", "progress", "attachment") or (kind == "assistant" and "usage" in record.get("message", ()))
-    return record if bulky and "sessionId" in record and "request" not in record else msgspec.json.decode(line)
 
 
 class ClaudeCodeReader(Reader):
@@ -84,82 +40,80 @@ class ClaudeCodeReader(Reader):
         return "session_id" in record and record.get("type") in _PRINTED_TYPES and "stats" not in record
 
     def read(self, record: JsonObject) -> None:
-        session = text_at(record, "sessionId", "session_id")
-        nested = value_at(record, "data.message") if "data" in record else None
-        line = {**record, **nested, "isSidechain": True} if isinstance(nested, dict) else record
-        agent, kind = self._agent(line), line.get("type")
-        if kind in ("user", "assistant") and line is record:
-            self._prompts.note_message(kind, line.get("message"))
-        if kind == "assistant" or value_at(line.get("message"), "usage"):
-            self._read_message(line, session, agent)
-        elif kind == "result":
-            self._read_run(line, session)
-        elif line.get("subtype") in _COMPACTIONS:
+        nested = value_at(record, "data.message")
+        whole = {**record, **nested, "isSidechain": True} if isinstance(nested, dict) else record
+        line = line_of(whole)
+        session = line.session_id = text_at(record, "sessionId", "session_id")
+        self.read_line(line, is_nested=whole is not record)
+        if line.type == "assistant" or value_at(line.message, "usage"):
+            return
+        agent = self._agent(line) if line.is_sidechain else ""
+        if line.type == "result":
+            self._read_run(whole, session)
+        elif whole.get("subtype") in _COMPACTIONS:
             self.note_compaction(f"{session}/{agent}")
-        elif agent == "model-calls":
-            self._read_side_call(line, session)
-        elif kind not in ("user", "system") and "usage" in line:
+        elif agent == SIDE_CALLS:
+            self._read_side_call(whole, session)
+        elif line.type not in ("user", "system") and "usage" in whole:
             # A kind of line that is not known here may be a call. The system's lines only add up a subagent's calls.
-            self.calls.check_counts(line, None)
-        elif kind != "user":
-            self._prompts.read(line)
+            self.calls.check_counts(whole, None)
+        else:
+            self._prompts.read(whole)
 
-    def _agent(self, line: JsonObject) -> str:
-        """Names the subagent that wrote a line, or returns "" for the main conversation.
+    def read_line(self, line: TranscriptLine, is_nested: bool = False) -> None:
+        """`is_nested` says that the line is a subagent's, and stands inside one of its parent's."""
+        kind, message, agent = line.type, line.message, self._agent(line) if line.is_sidechain else ""
+        if kind in ("user", "assistant") and not is_nested:
+            self._prompts.note_message(kind, message)
+        if message and (kind == "assistant" or message.get("usage")) and not line.is_api_error_message:
+            self._read_reply(line, message, agent)
 
-        Older subagents have no id, and are known by their first line.
-        """
-        if not (line.get("isSidechain") or line.get("parent_tool_use_id")):
-            return ""
-        named = text_at(line, "agentId", "data.agentId", "parent_tool_use_id")
-        own, parent = text_at(line, "uuid"), text_at(line, "parentUuid")
-        root = named or (self._roots.get(parent, self.calls.file) if parent or not own else own)
+    def _agent(self, line: TranscriptLine) -> str:
+        """Names the subagent that wrote a line. Older subagents have no id, and are known by their first line."""
+        own, parent = line.uuid, line.parent_uuid or ""
+        root = line.agent_id or (self._roots.get(parent, self.calls.file) if parent or not own else own)
         self._roots[own] = root
         return root
 
-    def _read_message(self, line: JsonObject, session: str, agent: str) -> None:
-        message, conversation = line.get("message"), f"{session}/{agent}"
-        model, response = text_at(message, "model"), text_at(message, "id")
-        if line.get("isApiErrorMessage") or model == "<synthetic>":
+    def _read_reply(self, line: TranscriptLine, message: Json, agent: str) -> None:
+        calls, model, response = self.calls, message.get("model"), message.get("id")
+        if model == "<synthetic>":
             return
-        name = response or text_at(line, "uuid") or f"{self.calls.file}:{self.calls.line}"
-        key: Hashable = (self, name, text_at(line, "requestId"))
-        compacted, held = self.take_compaction(conversation), self.calls.find(key)
+        name, conversation = response or line.uuid or f"{calls.file}:{calls.line}", f"{line.session_id}/{agent}"
+        key: Hashable = (self, name, line.request_id)
+        compacted, held = self.take_compaction(conversation), calls.find(key)
         first, first_side = self._first_of_message.setdefault(name, (key, bool(agent)))
         # A subagent's file can replay a message of its parent under a new request id.
         if agent and not first_side:
             return
         if first_side and not agent:
-            self.calls.drop(first)
+            calls.drop(first)
             self._first_of_message[name], held = (key, False), None
-        if held and held.call.observed and held.call.observed.raw == value_at(message, "usage"):
+        if held and held.call.observed and held.call.observed.raw == message.get("usage"):
             return
-        usage = read_usage(message)
-        self.calls.check_counts(line, usage)
+        if (usage := usual_usage(message)) is None:
+            calls.check_counts(message, usage := read_usage(message))
         if usage is None:
             return
-        reason = miss_reason_in(value_at(message, "diagnostics"))
+        reason = miss_reason_in(message["diagnostics"]) if "diagnostics" in message else ""
         if held:
             if _size(usage) > _size(held.call.observed):
-                self.calls.put(
-                    key, replace(held.call, observed=usage, miss_reason=reason or held.call.miss_reason), held.context
-                )
+                call = replace(held.call, observed=usage, miss_reason=reason or held.call.miss_reason)
+                calls.put(key, call, held.context)
             return
-        request, start = self._prompts.request(text_at(line, "requestRef"))
-        call = Call(
-            request, usage, start or time_at(line, "timestamp"), model=model, response_id=response, miss_reason=reason
-        )
+        request, start = self._prompts.request(line.request_ref) if line.request_ref else (None, None)
+        time = start or parse_time(line.timestamp)
         context = CallContext(
-            self.calls.file,
-            self.calls.line,
+            calls.file,
+            calls.line,
             conversation,
             rebuilt=request is not None,
-            session=session,
-            subagent=agent and (text_at(line, "attributionAgent") or agent),
+            session=line.session_id,
+            subagent=agent and (line.attribution_agent or agent),
             compacted=compacted,
             log_format=self.label,
         )
-        self.calls.put(key, call, context)
+        calls.put(key, Call(request, usage, time, model=model, response_id=response, miss_reason=reason), context)
 
     def _read_side_call(self, line: JsonObject, session: str) -> None:
         """A compaction is logged in a file of its own, as a line for what was sent and a later one for what came."""

@@ -4,6 +4,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from msgspec import structs
+
 from workbench.cache.estimator import Estimator
 from workbench.cache.providers import is_remote, may_be_open_model
 from workbench.core.call import Call
@@ -92,7 +94,7 @@ class CallCollector:
 
     def here(self, context: CallContext = NO_CONTEXT) -> CallContext:
         """Returns the context with the place of the record that is being read."""
-        return replace(context, file=self.file, line=self.line, log_format=self.log_format)
+        return structs.replace(context, file=self.file, line=self.line, log_format=self.log_format)
 
     def is_provider(self, url: str) -> bool:
         return self._estimator.provider_at(url) is not None
@@ -115,7 +117,7 @@ class CallCollector:
         if not context.file:
             context = self.here(context)
         if call.request and not context.session and (session := _session_in(call.request.body)):
-            context = replace(context, session=session)
+            context = structs.replace(context, session=session)
         self.telling += bool(call.request or call.observed or call.failed or call.incomplete)
         self._entries[key] = LogEntry(self._completed(call), context)
 
@@ -139,6 +141,8 @@ class CallCollector:
         """Settles the model and the provider. A reader may give "" for a name that its log lacks."""
         if call.model == "" or call.response_id == "":
             call = replace(call, model=call.model or None, response_id=call.response_id or None)
+        if not (call.request or call.provider is not None or self._provider or self._model):
+            return call
         provider = self._provider or self._logged_provider(call)
         if (request := call.request) is None:
             model = self._best_model(call.model, self._model) if self._model else call.model

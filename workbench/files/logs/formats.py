@@ -5,11 +5,13 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
+from typing import cast
 
 from workbench.core.tree import JsonObject
 from workbench.files.logs.batch import BatchReader
 from workbench.files.logs.bedrock import BedrockReader
-from workbench.files.logs.claude_code import ClaudeCodeReader, skim_line
+from workbench.files.logs.claude_code import ClaudeCodeReader
+from workbench.files.logs.claude_code_lines import TranscriptLine, skim_line
 from workbench.files.logs.codex import CodexReader
 from workbench.files.logs.collector import UNKNOWN_COUNTS, CallCollector
 from workbench.files.logs.exchanges import HarReader, ProxyTraceReader
@@ -73,7 +75,7 @@ class FileReading:
         self._strangers: list[int] = []
         """These lines hold nothing of use."""
 
-    def read(self, raw: io.BufferedReader, tell: Callable[[], None]) -> None:
+    def read(self, raw: io.BufferedReader, tell: Callable[[], None] | None) -> None:
         calls = self._calls
         stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP) else raw
         before, head = len(calls.problems), stream.peek(_HEAD)[:_HEAD]
@@ -83,18 +85,25 @@ class FileReading:
             # What cannot be parsed is judged by the words that the file begins with.
             if len(calls.problems) == before + 1 and _COUNT_IN_TEXT.search(head):
                 self.may_hold_calls = True
-            tell()
+            if tell:
+                tell()
 
         if packing := next((name for sign, name in _OTHER_PACKINGS.items() if head.startswith(sign)), None):
             self.may_hold_calls = True
             skipped(1, f"it is compressed with {packing}, and only gzip is read: unpack it first")
             return
+        transcripts = cast(ClaudeCodeReader, self._readers[ClaudeCodeReader])
         for calls.line, record in self._records(stream, head, skipped):
             try:
-                self._read_record(record)
+                if isinstance(record, dict):
+                    self._read_record(record)
+                else:
+                    self.used[ClaudeCodeReader] = None
+                    transcripts.read_line(record)
             except RecursionError:
                 calls.report_problem("the JSON is nested too deeply")
-            tell()
+            if tell:
+                tell()
         if not any(reader.has_other_records for reader in self.used):
             for line in self._strangers:
                 calls.report_problem("it holds no request and no usage", line, left_out=False)
@@ -102,7 +111,7 @@ class FileReading:
 
     def _records(
         self, stream: io.BufferedIOBase, head: bytes, skipped: Callable[..., None]
-    ) -> Iterable[tuple[int, JsonObject]]:
+    ) -> Iterable[tuple[int, JsonObject | TranscriptLine]]:
         def is_header(names: JsonObject) -> bool:
             return any(self._readers[kind].claims(names) for kind in _TABLES)
 
@@ -111,7 +120,7 @@ class FileReading:
         if not opening.lstrip().startswith(("{", "[")) and (delimiter := delimiter_of(opening, is_header)):
             return table_rows(stream.read().decode(encoding, "replace"), delimiter, is_header, skipped)
         scanner = RecordScanner(stream, head[:4], self._calls.interner, skipped)
-        return scanner.skimmed(skim_line) if _TRANSCRIPT.match(head) else scanner
+        return scanner.skimmed(skim_line, TranscriptLine) if _TRANSCRIPT.match(head) else scanner
 
     def _read_record(self, record: JsonObject) -> None:
         for kind in _WITH_REQUEST if "request" in record else _READERS:

@@ -1,6 +1,7 @@
 """Opens files and folders of logs, and makes one log of their calls."""
 
 import io
+import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -59,20 +60,19 @@ def read_logs(
     It raises only if a path that was asked for gives nothing. Any other trouble is in `Log.problems`.
     """
     loader = _LogLoader(estimator, model, provider)
-    groups = [(path, list(log_files(path))) for path in map(Path, paths)]
-    total, done = sum(_size(file) for _, files in groups for file in files) or 1, 0
-    seen: set[Path] = set()
+    files = [(file, file == path, _size(file)) for path in map(Path, paths) for file in log_files(path)]
+    total, done = sum(size for _, _, size in files) or 1, 0
+    seen: set[str] = set()
 
     def tell(position: int) -> None:
         if progress:
             progress(min(1, (done + position) / total))
 
-    for path, files in groups:
-        for file in files:
-            if file.resolve() not in seen:
-                seen.add(file.resolve())
-                loader.read_file(file, tell, required=file == path)
-            done += _size(file)
+    for file, required, size in files:
+        if (real := os.path.realpath(file)) not in seen:
+            seen.add(real)
+            loader.read_file(file, tell if progress else None, required)
+        done += size
     return loader.log(", ".join(map(str, paths)))
 
 
@@ -88,7 +88,7 @@ def read_log_text(
     data, loader = text.encode("utf-8", "surrogatepass"), _LogLoader(estimator, model, provider)
     stream: io.BufferedReader = io.BufferedReader(io.BytesIO(data), _BUFFER)
     reading = loader.open(name)
-    reading.read(stream, lambda: progress(stream.tell() / len(data)) if progress else None)
+    reading.read(stream, progress and (lambda: progress(stream.tell() / len(data))))
     loader.keep(reading)
     return loader.log(name)
 
@@ -143,7 +143,7 @@ class _LogLoader:
         entries.sort(key=lambda entry: (self._files[entry.context.file], entry.context.line))
         return Log(entries, calls.problems, tuple(dict.fromkeys(self._formats)), tuple(notes))
 
-    def read_file(self, file: Path, tell: Callable[[int], None], required: bool) -> None:
+    def read_file(self, file: Path, tell: Callable[[int], None] | None, required: bool) -> None:
         """A file that is no log is an error if it was asked for by name.
 
         In a folder it is a problem if it may hold calls, and otherwise only a note.
@@ -158,7 +158,7 @@ class _LogLoader:
             with open(sys.stdin.fileno() if piped else file, "rb", buffering=0, closefd=not piped) as opened:
                 raw: io.BufferedReader = io.BufferedReader(opened, _BUFFER)
                 seekable = raw.seekable()
-                reading.read(raw, lambda: tell(raw.tell() if seekable else 0))
+                reading.read(raw, tell and (lambda: tell(raw.tell() if seekable else 0)))
             problems = calls.problems[before:]
             # The plain format's keys are so common that a settings file can have one.
             by_chance = list(reading.used) == [PlainReader] and calls.telling == telling

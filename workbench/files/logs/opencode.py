@@ -3,6 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from msgspec import structs
+
 from workbench.core.call import Call
 from workbench.core.tree import JsonObject
 from workbench.core.usage import Usage
@@ -73,10 +75,10 @@ class OpencodeReader(Reader):
                 context = own or context
                 if info.get("summary"):
                     compacted.add(context.conversation)
-                    context = replace(context, conversation="", side_call="compaction")
+                    context = structs.replace(context, conversation="", side_call="compaction")
                 elif context.conversation in compacted:
                     compacted.remove(context.conversation)
-                    context = replace(context, compacted=True)
+                    context = structs.replace(context, compacted=True)
                 # With no model to price, opencode's own figure is the only cost.
                 usage = usage if model else replace(usage, bill=number_at(step, "cost") or None)
                 call = Call(observed=usage, time=info.get("time") or step["time"], model=model, provider=provider)

@@ -1,6 +1,6 @@
 """Reads the sessions of pi and of OpenClaw, which is built on it, and the events that `pi --mode json` prints."""
 
-from dataclasses import replace
+from msgspec import structs
 
 from workbench.core.call import Call
 from workbench.core.tree import JsonObject
@@ -55,7 +55,7 @@ class PiReader(Reader):
         if not (usage and usage.input != 0):
             return
         if context.conversation and self.take_compaction(context.conversation):
-            context = replace(context, compacted=True)
+            context = structs.replace(context, compacted=True)
         # A fork copies its parent's entries, with their times.
         key = (self, time or object(), text_at(record, "id"), self._model, usage)
         if not self.calls.find(key):

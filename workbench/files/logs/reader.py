@@ -38,6 +38,6 @@ class Reader(ABC):
 
     def take_compaction(self, conversation: str) -> bool:
         """Says whether this file has noted a compaction of the conversation since the last time that it was asked."""
-        noted = (self.calls.file, conversation) in self._compacted
-        self._compacted.discard((self.calls.file, conversation))
+        if noted := bool(self._compacted) and (self.calls.file, conversation) in self._compacted:
+            self._compacted.remove((self.calls.file, conversation))
         return noted

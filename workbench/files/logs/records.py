@@ -6,6 +6,9 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
 
 import msgspec
 
@@ -30,6 +33,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _LONGEST_TOKEN = 12
 _LONG_LINE = 8192
 _DECODER = json.JSONDecoder()
+_Skimmed = TypeVar("_Skimmed")
 _Skipped = Callable[[int, str, bool], None]
 """This is told the line and the fault of whatever the scanner skips, and whether that could be a call."""
 
@@ -45,27 +49,24 @@ class RecordScanner:
         self._ended = self._undecoded = False
         self._damage = ""
 
-    def skimmed(self, skim: Callable[[bytes], Json]) -> Iterator[tuple[int, JsonObject]]:
+    def skimmed(
+        self, skim: Callable[[bytes], _Skimmed | Json], kind: type[_Skimmed]
+    ) -> Iterator[tuple[int, _Skimmed | JsonObject]]:
         """Reads UTF-8 JSON Lines with a faster parser, and scans the rest from the first line that this refuses."""
-        while line := self._read_line():
-            try:
-                record = skim(line)
-            except (ValueError, RecursionError):
-                record = None
-            if isinstance(record, dict):
-                yield self._line, record
-            elif line.strip():
-                self._text = self._decoded(line)
-                break
-            self._line += 1
+        # The scan meets a fault of the stream again, and reports it.
+        with suppress(OSError, EOFError, zlib.error):
+            for line in iter(partial(self._stream.readline, _MAX_RECORD), b""):
+                try:
+                    record = skim(line)
+                except (ValueError, RecursionError):
+                    record = None
+                if isinstance(record, (kind, dict)):
+                    yield self._line, record
+                elif line.strip():
+                    self._text = self._decoded(line)
+                    break
+                self._line += 1
         yield from self
-
-    def _read_line(self) -> bytes:
-        try:
-            return self._stream.readline(_MAX_RECORD)
-        except (OSError, EOFError, zlib.error):
-            # The next read meets the same fault, and reports it.
-            return b""
 
     def __iter__(self) -> Iterator[tuple[int, JsonObject]]:
         self._fill()

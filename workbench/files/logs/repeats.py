@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+from msgspec import structs
+
 from workbench.core.call import Call
 from workbench.core.usage import Usage
 from workbench.traffic.context import LogEntry
@@ -20,9 +22,10 @@ _TWINS_TRIED = 8
 
 def without_repeats(entries: Sequence[LogEntry]) -> list[LogEntry]:
     """Repeats within one file are left to its reader."""
-    kept = dict(enumerate(entries))
-    files: dict[int, set[Hashable]] = {index: {entry.context.file} for index, entry in kept.items()}
-    _merge(kept, files, _name_and_counts, _same_record)
+    kept, names = dict(enumerate(entries)), [name for call, _ in entries if (name := call.response_id or call.time)]
+    if len(set(names)) < len(names):
+        files: dict[int, set[Hashable]] = {index: {entry.context.file} for index, entry in kept.items()}
+        _merge(kept, files, _name_and_counts, _same_record)
     if len(set(map(_kind, entries))) > 1:
         kinds = {index: {_kind(each), (each.context.log_format, each.context.file)} for index, each in kept.items()}
         _merge(kept, kinds, _counts, _same_reply)
@@ -117,4 +120,4 @@ def _merged(best: LogEntry, other: LogEntry) -> LogEntry:
         call = replace(call, observed=other.call.observed)
     names = ("conversation", "session", "subagent", "side_call", "compacted")
     known = {name: getattr(other.context, name) for name in names if not getattr(best.context, name)}
-    return LogEntry(call, replace(best.context, **known))
+    return LogEntry(call, structs.replace(best.context, **known))

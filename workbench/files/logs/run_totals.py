@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from msgspec import structs
+
 from workbench.core.usage import Usage, added
 from workbench.traffic.context import LogEntry
 
@@ -68,7 +70,9 @@ def _add_rest(entries: list[LogEntry], totals: Sequence[LogEntry], listed: Seque
             rest, prompt_size=rest.input // covers if call.observed and call.observed.prompt_size is None else 0
         )
         purpose = UNLISTED if listed else ""
-        entries.append(LogEntry(replace(call, observed=usage), replace(context, covers=covers, side_call=purpose)))
+        entries.append(
+            LogEntry(replace(call, observed=usage), structs.replace(context, covers=covers, side_call=purpose))
+        )
     elif rest.output and listed and whole.input == known.input and (last := entries[listed[-1]]).call.observed:
         # A stream lists each call with the output of its first event, so the last call takes what is missing.
         usage = replace(last.call.observed, output=(last.call.observed.output or 0) + rest.output)

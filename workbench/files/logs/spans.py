@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from msgspec import structs
+
 from workbench.core.call import Call
 from workbench.files.logs.reader import Reader
 from workbench.traffic.context import CallContext, LogEntry
@@ -59,6 +61,6 @@ def _inherited(inner: LogEntry, outer: LogEntry) -> LogEntry:
         }
         call = replace(call, observed=replace(own, **lacking), model=call.model or outer.call.model)
         if outer.call.request:
-            call, context = replace(call, request=outer.call.request), replace(context, rebuilt=True)
+            call, context = replace(call, request=outer.call.request), structs.replace(context, rebuilt=True)
     named = {name: getattr(outer.context, name) for name in ("conversation", "session") if not getattr(context, name)}
-    return LogEntry(call, replace(context, **named))
+    return LogEntry(call, structs.replace(context, **named))

@@ -80,7 +80,10 @@ def objects_at(root: Json, name: str) -> list[JsonObject]:
 
 
 def time_at(root: Json, *names: str, zone: tzinfo | None = None) -> datetime | None:
-    return next(filter(None, (parse_time(value_at(root, name), zone) for name in names)), None)
+    for name in names:
+        if (value := value_at(root, name)) and (time := parse_time(value, zone)):
+            return time
+    return None
 
 
 def holds_counts(value: Json, depth: int = _DEEPEST_USAGE) -> bool:
@@ -106,6 +109,8 @@ def holds_counts(value: Json, depth: int = _DEEPEST_USAGE) -> bool:
 def damaged_count(counts: Json, depth: int = _DEEPEST_USAGE) -> str:
     """Returns the name of a count that has a value but not a usable one, such as NaN or -1, or else ""."""
     for key, value in counts.items() if isinstance(counts, dict) else ():
+        if type(value) is int and 0 <= value < _LARGEST_COUNT:
+            continue
         if isinstance(value, dict):
             if depth and key not in _CONTENT_KEYS and (name := damaged_count(value, depth - 1)):
                 return name
@@ -136,7 +141,7 @@ def provider_named(name: str) -> str:
 def parse_time(value: Json, zone: tzinfo | None = None) -> datetime | None:
     """Reads ISO 8601, or a count of seconds or finer units since 1970. A time with no zone is in `zone`, or local."""
     try:
-        if isinstance(value, str) and not re.fullmatch(r"\d{9,20}(\.\d+)?", value):
+        if isinstance(value, str) and ("-" in value or not re.fullmatch(r"\d{9,20}(\.\d+)?", value)):
             time = datetime.fromisoformat(value.strip().removesuffix(" UTC") + ("Z" if value.endswith(" UTC") else ""))
         elif type(value) in (int, float, str):
             units = (float(value) / 1000**power for power in range(4))

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from msgspec import structs
+
 from workbench.cache.calibration import Calibration
 from workbench.cache.estimator import Estimator
 from workbench.cache.prices import Cost, token_cost
@@ -181,7 +183,7 @@ class _Sender:
             return report
         own = self._replay_without_token.add(replace(call, request=public_request(self._quote.prompts[index].request)))
         is_placed = report.diagnosis and report.diagnosis.pointer and own.diagnosis
-        return replace(report, diagnosis=own.diagnosis) if is_placed else report
+        return structs.replace(report, diagnosis=own.diagnosis) if is_placed else report
 
     def _record(
         self, index: int, request: Request, time: datetime, attempt: CallAttempt, error: WorkbenchError | None
