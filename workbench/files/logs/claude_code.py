@@ -45,7 +45,7 @@ class ClaudeCodeReader(Reader):
         line = line_of(whole)
         session = line.session_id = text_at(record, "sessionId", "session_id")
         self.read_line(line, is_nested=whole is not record)
-        if line.type == "assistant" or value_at(line.message, "usage"):
+        if value_at(line.message, "usage") or line.is_api_error_message:
             return
         agent = self._agent(line) if line.is_sidechain else ""
         if line.type == "result":
@@ -54,6 +54,8 @@ class ClaudeCodeReader(Reader):
             self.note_compaction(f"{session}/{agent}")
         elif agent == SIDE_CALLS:
             self._read_side_call(whole, session)
+        elif line.type == "assistant":
+            self.calls.check_counts({**whole, "message": None}, None)
         elif line.type not in ("user", "system") and "usage" in whole:
             # A kind of line that is not known here may be a call. The system's lines only add up a subagent's calls.
             self.calls.check_counts(whole, None)
