@@ -13,7 +13,7 @@ def stands_above(shown, first, second):
 
 def test_dragging_the_clock_below_the_breakpoint_turns_a_miss_into_a_read(desktop):
     desktop.start()
-    desktop.click("sidebar Clock in the system prompt")
+    desktop.click("Clock in the system prompt")
     before = desktop.wait_for(lambda shown: shown["settled"] and shown["title"].startswith("Clock"))
     assert stands_above(before, "boundary", "Product manual")
 

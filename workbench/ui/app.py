@@ -90,6 +90,7 @@ def open_window(paths: Sequence[Path] = (), session: Session | None = None, star
     workspace.is_starting = starting
     apply_theme(workspace.settings.theme)
     window = MainWindow(workspace)
+    window.top_bar.set_controls(LayoutControls(workspace))
     Menus(window)
     Watcher(workspace)
     autosave, state = Autosave(window, workspace), WindowState(window)
@@ -98,7 +99,6 @@ def open_window(paths: Sequence[Path] = (), session: Session | None = None, star
     if paths:
         workspace.open_paths(paths)
     state.restore(quietly=bool(paths), done=autosave.offer_recovery)
-    window.top_bar.set_controls(LayoutControls(workspace))
     if workspace.settings.problem:
         workspace.set_status(f"The settings were left untouched and are not in use. {workspace.settings.problem}")
     window.show()

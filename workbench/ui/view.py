@@ -16,11 +16,15 @@ class View(QWidget):
     """A view is built when it is first shown. While hidden, it should leave its work until its next `showEvent`."""
 
     status_changed = Signal()
+    subject_changed = Signal()
+    """`shown_documents` or `shown_log` has another answer, though the current document may be the same."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
         self.status = ""
+        self.top_controls: QWidget | None = None
+        """The top bar shows these while this view is in front."""
 
     def set_status(self, text: str) -> None:
         """Sets the line that the status bar shows while this view is in front."""
@@ -61,14 +65,22 @@ class View(QWidget):
         """Returns the view's own menu, in which None is a separator. The window asks only once."""
         return ()
 
+    def shown_documents(self) -> Sequence[Document]:
+        """Returns the documents on show. The title, the notices, the top bar and the sidebar speak only of these."""
+        return [self.workspace.current] if self.workspace.current else []
+
+    def shown_log(self) -> str:
+        """Returns the title of the log on show, if there is one."""
+        return ""
+
     def edited_document(self) -> Document | None:
-        """Returns the document that Undo, Redo and Save act on."""
-        return self.workspace.current
+        """Returns the document that Undo, Save and Close act on, which is B where there are two."""
+        return next(reversed(self.shown_documents()), None)
 
     def probe_targets(self) -> tuple[Document, Document | None] | None:
         """Returns what the Probe button sends from this view."""
-        current = self.workspace.current
-        return (current, None) if current else None
+        document = self.edited_document()
+        return (document, None) if document else None
 
     def start_probe(self) -> None:
         """Handles the Probe button. Only the Probe view is asked, once it is in front."""

@@ -223,6 +223,9 @@ class Workspace(QObject):
     def show_compare(self, a: Document, b: Document | None = None) -> None:
         """Compares `a` with `b`, or two renders of `a` if there is no `b`."""
         self.compare_requested.emit(a, b)
+        # This comes second, or Design would start on a large document while it is still in front.
+        if opened := [each for each in (a, b) if each in self.documents]:
+            self.set_current(opened[-1])
 
     def show_probe(self, a: Document, b: Document | None = None) -> None:
         """Sets the probe up, and sends nothing."""
@@ -289,7 +292,6 @@ class Workspace(QObject):
         else:
             document = self.add_example(example)
         if earlier := example.load_earlier():
-            self.set_current(document)
             self.show_compare(Document(earlier, f"{example.title}, before"), document)
         else:
             self.show_design(document)
@@ -384,7 +386,6 @@ class Workspace(QObject):
             self.set_current(self.current or documents[0])
             done(documents[0])
         elif len(documents) == 2:
-            self.set_current(documents[1])
             self.show_compare(*documents)
         else:
             self.show_design(documents[0])

@@ -155,11 +155,9 @@ def test_a_file_dropped_on_a_side_replaces_it(view, pair, settle, tmp_path):
     assert [side.name for side in view.compared.sides] == ["dropped.json", "new"]
 
 
-def test_the_top_bar_edits_a_document_that_is_on_show(view, workspace, pair):
+def test_choosing_b_makes_it_the_document_that_design_opens_on(view, workspace, pair):
     other = workspace.add(layout_of(OLD), "other")
-    view.hide()
-    view.show()
-    assert workspace.current is pair[B]
+    workspace.set_current(pair[A])
     view.chooser.receive(B, other)
     assert workspace.current is other
 

@@ -4,7 +4,7 @@ import threading
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from tests.builders import claude, user
 from tests.dialect_names import Dialects
@@ -135,7 +135,7 @@ def test_an_assumed_dialect_is_named_and_can_be_changed_for_good(start, write, q
 
 def test_an_example_is_opened_afresh_only_once_it_has_been_edited(window):
     def choose_example():
-        window.sidebar.activate([entry.target for entry in window.sidebar.entries].index(examples()[0]))
+        window.sidebar.examples.findChild(QPushButton).click()
 
     choose_example()
     assert titles(window) == [CLOCK]

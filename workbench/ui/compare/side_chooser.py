@@ -140,18 +140,11 @@ class SideChooser(QObject):
 
     def _set(self, pair: Sides | None, single: Document | None = None) -> None:
         self._pair, self._single, self._arriving = pair, single, False
-        self._make_current()
-        self.changed.emit()
-
-    def keep_current_in_view(self) -> None:
-        if self._workspace.current not in [side.document for side in self.sides or ()]:
-            self._make_current()
-
-    def _make_current(self) -> None:
-        """Makes B the current document, or A if B is not open, because the top bar edits the current document."""
         shown = [side.document for side in self.sides or () if side.document in self._workspace.documents]
-        if shown:
+        if shown and self._widget.isVisible():
+            # Design then opens on B, or on A if B is not an open document.
             self._workspace.set_current(shown[-1])
+        self.changed.emit()
 
     def _follow_current(self) -> None:
         if self._pair is None and self._single is not self._workspace.current:

@@ -61,6 +61,7 @@ class CompareView(View):
 
     def _connect(self) -> None:
         self.chooser.changed.connect(self.refresh)
+        self.chooser.changed.connect(self.subject_changed)
         self.workspace.estimates_changed.connect(self.refresh)
         self.area.mode.changed.connect(self.refresh)
         self.area.position_changed.connect(self.set_status)
@@ -85,8 +86,8 @@ class CompareView(View):
         self.chooser.open_text(None, text)
         return True
 
-    def edited_document(self) -> Document | None:
-        return sides[B].document if (sides := self.chooser.sides) else None
+    def shown_documents(self) -> Sequence[Document]:
+        return list(dict.fromkeys(side.document for side in self.chooser.sides or ()))
 
     def probe_targets(self) -> tuple[Document, Document | None] | None:
         if not (sides := self.chooser.sides):
@@ -129,7 +130,6 @@ class CompareView(View):
             runner.finish()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.chooser.keep_current_in_view()
         if self._stale:
             self.refresh()
 

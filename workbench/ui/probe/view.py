@@ -60,7 +60,11 @@ class ProbeView(View):
 
     def show_documents(self, a: Document | None, b: Document | None) -> None:
         self.panel.set_documents(a, b, self.workspace.documents)
+        self.subject_changed.emit()
         self._replan()
+
+    def shown_documents(self) -> Sequence[Document]:
+        return list(dict.fromkeys(filter(None, (self.panel.a, self.panel.b))))
 
     def start_probe(self) -> None:
         if self.panel.a and not self._sender.busy:
@@ -112,6 +116,7 @@ class ProbeView(View):
         workspace.estimates_changed.connect(self._requote)
         workspace.layout_changed.connect(self._replan)
         panel.changed.connect(self._replan)
+        panel.changed.connect(self.subject_changed)
         panel.endpoint_changed.connect(self._find_key)
         panel.endpoint_changed.connect(self._replan)
         panel.endpoints_button.clicked.connect(self._manage_endpoints)

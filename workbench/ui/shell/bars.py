@@ -1,6 +1,6 @@
 """These are the bars above and below a view: its tabs, its notices and its status line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
@@ -39,33 +39,44 @@ class TopBar(QFrame):
         self.probe_button = Button(f"Probe  {keys}", primary=True, tip="See what the cache really reads and writes")
         self.probe_button.setAccessibleName("Probe")
         self._slot = row()
+        self._layout_controls: QWidget | None = None
         bar = row(self.tabs, None, self._slot, self.probe_button, spacing=10, margins=(12, 0, 12, 0))
         bar.setAlignment(self.tabs, Qt.AlignmentFlag.AlignBottom)
         self.setLayout(bar)
 
     def set_controls(self, controls: QWidget) -> None:
+        """Adds the controls that edit the current document."""
+        self._layout_controls = controls
         self._slot.addWidget(controls)
+
+    def add_view_controls(self, controls: QWidget) -> None:
+        self._slot.insertWidget(0, controls)
+
+    def follow(self, shows_current_alone: bool, can_probe: bool) -> None:
+        if self._layout_controls:
+            self._layout_controls.setVisible(shows_current_alone)
+        self.probe_button.setVisible(can_probe)
 
 
 class NoticeBar(QFrame):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
+        self._document: Document | None = None
         self.text = Label(wrap=True, selectable=True)
         self.dialect_button = Button("", self._read_otherwise, tip="The same body: nothing is converted")
         self.reload_button = Button("Reload from disk", self._reload, tip="Undo brings your version back")
         buttons = (self.dialect_button, self.reload_button, Button("Dismiss", self._dismiss, flat=True))
         self.setLayout(row(self.text, *buttons, grow=self.text, margins=(18, 6, 12, 6)))
-        for signal in (workspace.current_changed, workspace.state_changed, workspace.layout_changed):
-            signal.connect(self._refresh)
-        self._refresh()
 
-    def _refresh(self) -> None:
-        document = self._workspace.current
-        if document is None or not document.notices:
+    def follow(self, shown: Sequence[Document]) -> None:
+        """Shows the notices of the first document that has any, under its name if several are on show."""
+        self._document = document = next((each for each in shown if each.notices), None)
+        if document is None:
             self.hide()
             return
-        self.text.setText(truncate(" ".join(document.notices), _LONGEST_NOTICE))
+        name = f"{document.title}: " if len(shown) > 1 else ""
+        self.text.setText(truncate(name + " ".join(document.notices), _LONGEST_NOTICE))
         other = _other_reading(document)
         self.dialect_button.setText(f"Read as {other.label}" if other else "")
         self.dialect_button.setVisible(other is not None)
@@ -73,15 +84,15 @@ class NoticeBar(QFrame):
         self.show()
 
     def _dismiss(self) -> None:
-        if self._workspace.current:
-            self._workspace.current.set_notices(())
+        if self._document:
+            self._document.set_notices(())
 
     def _reload(self) -> None:
-        if self._workspace.current:
-            reload(self._workspace, self._workspace.current)
+        if self._document:
+            reload(self._workspace, self._document)
 
     def _read_otherwise(self) -> None:
-        document = self._workspace.current
+        document = self._document
         if document is None or (dialect := _other_reading(document)) is None:
             return
         old, was_saved = document.layout, not document.modified

@@ -40,7 +40,7 @@ class Menus(QObject):
         self._add_view_menu()
         self._tools = self._add_tools_menu()
         self._add_help_menu()
-        self._workspace.current_changed.connect(self._enable)
+        window.subject_changed.connect(self._enable)
         window.sidebar.set_openers(self.openers)
         window.sidebar.menu_requested.connect(self.show_for_document)
         window.view_built.connect(self._add_menu_of_view)
@@ -93,8 +93,7 @@ class Menus(QObject):
         settings.setMenuRole(QAction.MenuRole.PreferencesRole)
         leave = action(window, "&Quit", window.close, "Ctrl+Q")
         leave.setMenuRole(QAction.MenuRole.QuitRole)
-        close = self._on_current("&Close", window.close_document)
-        close.setShortcut("Ctrl+W")
+        self._close = self._on_shown("&Close", window.close_document, "Ctrl+W")
         self._add(
             "&File",
             *(new, open_file, self._recent.menuAction(), samples.menuAction(), paste, None),
@@ -102,10 +101,10 @@ class Menus(QObject):
             action(window, "Run it a&gain", lambda: window.program.run_again(), "F9"),
             action(window, "Choose the program's &folder…", partial(choose_source_folder, window, self._workspace)),
             None,
-            self._on_current("&Save", lambda current: window.saver.save(self._to_save(current)), _Key.Save),
-            self._on_current("Save &as…", lambda current: window.saver.save_as(self._to_save(current)), "Ctrl+Shift+S"),
-            self._on_current("&Duplicate", self._duplicate, "Ctrl+Shift+D"),
-            *(close, None, settings, None, leave),
+            self._on_shown("&Save", window.saver.save, _Key.Save),
+            self._on_shown("Save &as…", window.saver.save_as, "Ctrl+Shift+S"),
+            self._on_shown("&Duplicate", self._duplicate, "Ctrl+Shift+D"),
+            *(self._close, None, settings, None, leave),
         )
 
     def _add_edit_menu(self) -> None:
@@ -131,8 +130,8 @@ class Menus(QObject):
         self._add(
             "&View",
             *(*views, None),
-            self._on_current("&Next document", partial(self._step_from, 1), "Ctrl+PgDown"),
-            self._on_current("Pre&vious document", partial(self._step_from, -1), "Ctrl+PgUp"),
+            action(window, "&Next document", partial(self._step, 1), "Ctrl+PgDown"),
+            action(window, "Pre&vious document", partial(self._step, -1), "Ctrl+PgUp"),
             action(window, "Go to the &sidebar and back", self._toggle_focus, "F6"),
             *(None, themes.menuAction()),
         )
@@ -143,7 +142,7 @@ class Menus(QObject):
         return self._add(
             "&Tools",
             probe,
-            self._on_current("&Count exactly…", self._count_exactly),
+            self._on_shown("&Count exactly…", self._count_exactly),
             None,
             action(self._window, "&Endpoints and keys…", self._manage_endpoints),
             action(self._window, "&Gemini caches…", self._manage_caches),
@@ -159,14 +158,16 @@ class Menus(QObject):
         self._window.menuBar().addMenu(menu)
         return menu
 
-    def _on_current(self, text: str, run: Callable[[Document], object], keys: str | _Key | None = None) -> QAction:
-        made = action(self._window, text, lambda: self._workspace.current and run(self._workspace.current), keys)
+    def _on_shown(self, text: str, run: Callable[[Document], object], keys: str | _Key | None = None) -> QAction:
+        made = action(self._window, text, lambda: (shown := self._window.edited_document()) and run(shown), keys)
         self._needing_document.append(made)
         return made
 
     def _enable(self) -> None:
+        document = self._window.edited_document()
         for each in self._needing_document:
-            each.setEnabled(self._workspace.current is not None)
+            each.setEnabled(document is not None)
+        self._close.setEnabled(document in self._workspace.documents)
 
     def _show_view_menu(self) -> None:
         """Puts only the front view's menu on the bar. Other menus lose their shortcuts, so views may share keys."""
@@ -220,11 +221,6 @@ class Menus(QObject):
         copy = self._workspace.add(document.layout, f"{document.title} copy", unsaved=document.modified)
         self._workspace.show_design(copy)
 
-    def _to_save(self, current: Document) -> Document:
-        """Returns the edited document, or the current one if the view shows something that is not open."""
-        edited = self._window.edited_document()
-        return edited if edited in self._workspace.documents else current
-
     def _undo_stack(self) -> QUndoStack | None:
         document = self._window.edited_document()
         return document.undo_stack if document else None
@@ -239,9 +235,10 @@ class Menus(QObject):
             self._workspace.set_status(f"Redone: {stack.redoText()}")
             stack.redo()
 
-    def _step_from(self, step: int, document: Document) -> None:
-        documents = self._workspace.documents
-        self._window.choose_document(documents[(documents.index(document) + step) % len(documents)])
+    def _step(self, step: int) -> None:
+        documents, current = self._workspace.documents, self._workspace.current
+        if current:
+            self._window.choose_document(documents[(documents.index(current) + step) % len(documents)])
 
     def _toggle_focus(self) -> None:
         sidebar = self._window.sidebar.list

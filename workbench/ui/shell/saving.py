@@ -95,6 +95,8 @@ class Saver:
             document.title = self._workspace.unused_title(title_of(path))
         document.path, document.stamp, document.is_import, document.example = path, stamp_of(path), False, None
         document.template = None
+        # Compare and Probe also show calls of a log, which become open documents by being saved.
+        self._workspace.adopt(document)
         document.set_notices(tuple(notices))
         document.apply("Move to another folder", layout)
         document.mark_saved(layout)

@@ -1,21 +1,31 @@
 """The sidebar lists the open documents, the log with its prompts, the ways to open another, and the examples."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QFontMetrics, QIcon, QKeyEvent, QMouseEvent, QPainter
-from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import (
+    QFrame,
+    QListWidget,
+    QListWidgetItem,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
-from workbench.files.examples import Example, examples
+from workbench.files.examples import examples
 from workbench.ui.document import Document
 from workbench.ui.learning import LogPrompts
 from workbench.ui.theme import icon_path, theme, ui_font
 from workbench.ui.widgets.containers import column
-from workbench.ui.widgets.controls import ENTER_KEYS
+from workbench.ui.widgets.controls import ENTER_KEYS, Button
 from workbench.ui.widgets.drawing import draw_box, draw_text
-from workbench.ui.widgets.text import LEFT, RIGHT, tooltip
+from workbench.ui.widgets.fold import Fold
+from workbench.ui.widgets.text import LEFT, RIGHT, menu_text, tooltip
 from workbench.ui.workspace import Workspace
 
 _WIDTH = 200
@@ -40,7 +50,7 @@ class _FilePrompt(NamedTuple):
 
 class _SidebarItem(NamedTuple):
     text: str
-    target: Document | Example | QAction | LogPrompts | _LearningState | _FilePrompt | Path | None
+    target: Document | QAction | LogPrompts | _LearningState | _FilePrompt | Path | None
     """A heading has no target."""
     tip: str = ""
     note: str = ""
@@ -61,7 +71,14 @@ class Sidebar(QFrame):
         self.setFixedWidth(_WIDTH)
         self.list = _SidebarList(self)
         self.list.customContextMenuRequested.connect(self._ask_for_menu)
-        self.setLayout(column(self.list, margins=(8, 4, 8, 8)))
+        self.shown: Sequence[Document | LogPrompts] = ()
+        """The view in front shows these, so their rows are lit."""
+        self.examples = _ExampleList(workspace)
+        # The examples are open until the user has opened a file of their own, or has folded them.
+        is_new = not workspace.settings.recent_files
+        self.examples_fold = Fold("Examples", self.examples, workspace.settings, "examples", is_open=is_new)
+        self.examples_fold.title_row.setContentsMargins(4, 0, 0, 0)
+        self.setLayout(column(self.list, self.examples_fold, spacing=4, grow=self.list, margins=(8, 4, 8, 8)))
         workspace.documents_changed.connect(self._fill)
         workspace.current_changed.connect(self._fill)
         workspace.state_changed.connect(self._relabel)
@@ -73,6 +90,10 @@ class Sidebar(QFrame):
         """Lists these actions, which each open a document, under the open documents."""
         self._openers = openers
         self._fill()
+
+    def follow(self, documents: Sequence[Document], shows_log: bool) -> None:
+        self.shown = [self.workspace.prompts] if shows_log else documents
+        self.list.viewport().update()
 
     def activate(self, position: int) -> None:
         target = self.entries[position].target
@@ -89,8 +110,6 @@ class Sidebar(QFrame):
                 target.prompts.start()
         elif isinstance(target, _FilePrompt):
             self.workspace.open_prompt(*target)
-        elif isinstance(target, Example):
-            self.workspace.open_example(target)
 
     def document_at(self, position: int) -> Document | None:
         target = self.entries[position].target if position >= 0 else None
@@ -109,8 +128,6 @@ class Sidebar(QFrame):
             *_open_entries([each for each in self.workspace.documents if each not in prompts.documents]),
             *_log_entries(prompts),
             *(_SidebarItem(each.iconText(), each, each.shortcut().toString()) for each in self._openers),
-            _SidebarItem("Examples", None),
-            *(_SidebarItem(each.title, each, each.summary) for each in examples()),
         ]
         scrolled = self.list.verticalScrollBar().value()
         self.list.clear()
@@ -181,12 +198,22 @@ def _labelled(item: QListWidgetItem, entry: _SidebarItem) -> QListWidgetItem:
     return item
 
 
+class _ExampleList(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.setLayout(box := column(spacing=0))
+        for example in examples():
+            opened = partial(workspace.open_example, example)
+            box.addWidget(button := Button(menu_text(example.title), opened, flat=True, tip=example.summary))
+            button.setProperty("listed", True)
+
+
 class _SidebarList(QListWidget):
     def __init__(self, sidebar: Sidebar) -> None:
         super().__init__()
         self._sidebar = sidebar
         self._pressed = -1
-        self.setAccessibleName("Open documents and examples")
+        self.setAccessibleName("Open documents")
         self.setProperty("bare", True)
         self.setItemDelegate(_SidebarDelegate(sidebar))
         self.setMouseTracking(True)
@@ -229,9 +256,8 @@ class _SidebarDelegate(QStyledItemDelegate):
         entry = self._sidebar.entries[index.row()]
         if isinstance(entry.target, _LearningState) and entry.target.prompts.share is not None:
             return QSize(1, _ROW + 6)
-        if isinstance(entry.target, Example | _LearningState):
-            indent = _INDENT if isinstance(entry.target, _LearningState) else 0
-            room = QRect(0, 0, self._sidebar.list.viewport().width() - 16 - indent, 0)
+        if isinstance(entry.target, _LearningState):
+            room = QRect(0, 0, self._sidebar.list.viewport().width() - 16 - _INDENT, 0)
             return QSize(1, max(_ROW, QFontMetrics(ui_font()).boundingRect(room, _WRAPPED, entry.text).height() + 12))
         return QSize(1, _ROW if entry.target else _ROW + 8)
 
@@ -239,7 +265,7 @@ class _SidebarDelegate(QStyledItemDelegate):
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> None:
         entry, colours = self._sidebar.entries[index.row()], theme()
-        current = entry.target is not None and entry.target is self._sidebar.workspace.current
+        current = any(entry.target is each for each in self._sidebar.shown)
         hovered = bool(index.flags()) and bool(option.state & QStyle.StateFlag.State_MouseOver)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -264,14 +290,19 @@ class _SidebarDelegate(QStyledItemDelegate):
         elif isinstance(entry.target, LogPrompts | _FilePrompt | Path):
             area.setLeft(area.left() + _INDENT * isinstance(entry.target, _FilePrompt))
             area = _paint_note(painter, area, entry.note)
-            draw_text(painter, QRectF(area), entry.text, ui_font(), colours.text, elide=Qt.TextElideMode.ElideMiddle)
+            draw_text(
+                painter,
+                QRectF(area),
+                entry.text,
+                ui_font(bold=current),
+                colours.text,
+                elide=Qt.TextElideMode.ElideMiddle,
+            )
         elif isinstance(entry.target, _LearningState):
             _paint_learning(painter, QRectF(area).adjusted(_INDENT, 0, 0, 0), entry.target.prompts, entry.text)
-        elif isinstance(entry.target, QAction):
+        else:
             painter.setPen(colours.accent)
             painter.drawText(area, LEFT, f"+  {entry.text}")
-        else:
-            painter.drawText(area, _WRAPPED, entry.text)
         painter.restore()
 
 

@@ -28,6 +28,8 @@ _LEAST_VIEW_HEIGHT = 300
 class MainWindow(QMainWindow):
     view_built = Signal(str)
     view_changed = Signal()
+    subject_changed = Signal()
+    """What is on show may have changed, or the state of it."""
     closed = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
@@ -49,7 +51,7 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.resize(QSize(1360, 840).boundedTo(self.screen().availableSize()))
         self._connect()
-        self._follow_current()
+        self._follow_front()
 
     def _connect(self) -> None:
         self.top_bar.tabs.currentChanged.connect(lambda index: self.show_view(VIEW_NAMES[index]))
@@ -58,8 +60,9 @@ class MainWindow(QMainWindow):
         self.sidebar.log_chosen.connect(lambda: self.show_view("traffic"))
         self.sidebar.close_requested.connect(self.close_document)
         workspace = self.workspace
-        workspace.current_changed.connect(self._follow_current)
-        workspace.state_changed.connect(self._follow_current)
+        for signal in (workspace.current_changed, workspace.documents_changed, workspace.state_changed):
+            signal.connect(self._follow_front)
+        workspace.layout_changed.connect(lambda: self.notice_bar.follow(self.shown_documents()))
         workspace.design_requested.connect(lambda: self.show_view("design"))
         workspace.compare_requested.connect(lambda a, b: self._show_documents("compare", a, b))
         workspace.probe_requested.connect(lambda a, b: self._show_documents("probe", a, b))
@@ -94,7 +97,11 @@ class MainWindow(QMainWindow):
             view_class = getattr(import_module(f"workbench.ui.{name}.view"), f"{name.capitalize()}View")
             view = self.views[name] = view_class(self.workspace)
             view.status_changed.connect(self._show_status)
+            view.subject_changed.connect(self._follow_front)
+            if view.top_controls:
+                self.top_bar.add_view_controls(view.top_controls)
             self._stack.addWidget(view)
+            self._follow_front()
             self.view_built.emit(name)
         return self.views[name]
 
@@ -105,6 +112,7 @@ class MainWindow(QMainWindow):
             self._stack.setCurrentWidget(view)
             self.top_bar.tabs.setCurrentIndex(VIEW_NAMES.index(name))
             self._show_status()
+            self._follow_front()
             self.view_changed.emit()
         return view
 
@@ -112,6 +120,7 @@ class MainWindow(QMainWindow):
         """Makes a document current, and shows it in Design unless Probe is in front."""
         if self.view_name == "probe":
             self.workspace.set_current(document)
+            self.workspace.show_probe(document)
         else:
             self.workspace.show_design(document)
 
@@ -120,14 +129,20 @@ class MainWindow(QMainWindow):
             self.workspace.remove(document)
             self.workspace.prompts.closed(document)
 
+    def shown_documents(self) -> Sequence[Document]:
+        return self.front.shown_documents() if self.front else ()
+
     def edited_document(self) -> Document | None:
-        """Returns what Undo and Save act on. In Compare this is B, which need not be the current document."""
         return self.front.edited_document() if self.front else None
 
     def probe(self) -> None:
-        if self.view_name != "probe" and self.front and (targets := self.front.probe_targets()):
+        """Probes what is on show. From a view that shows no request, this only goes to Probe."""
+        targets = self.front.probe_targets() if self.front else None
+        if targets and self.view_name != "probe":
             self.workspace.show_probe(*targets)
-        self.show_view("probe").start_probe()
+        view = self.show_view("probe")
+        if targets:
+            view.start_probe()
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         if paths and not (self.front and self.front.take_files(paths)):
@@ -171,9 +186,18 @@ class MainWindow(QMainWindow):
     def _show_status(self) -> None:
         self.status_bar.line.setText(self.front.status if self.front else "")
 
-    def _follow_current(self) -> None:
-        current = self.workspace.current
+    def _follow_front(self) -> None:
+        """Makes all that stands around the view speak of what the view shows."""
+        shown, log = self.shown_documents(), self.front.shown_log() if self.front else ""
         # Qt reads `[*]` in a title as the place for its mark of unsaved work, and a doubled one as itself.
-        title = current.title.replace("[*]", "[*][*]") if current else ""
-        self.setWindowTitle(f"{title}[*] – {APP_TITLE}" if current else APP_TITLE)
-        self.setWindowModified(bool(current and current.modified))
+        title = (log or " and ".join(each.title for each in shown)).replace("[*]", "[*][*]")
+        self.setWindowTitle(f"{title}[*] – {APP_TITLE}" if title else APP_TITLE)
+        self.setWindowModified(any(each.modified for each in shown))
+        for view in self.views.values():
+            if view.top_controls:
+                view.top_controls.setVisible(view is self.front)
+        has_own = bool(self.front and self.front.top_controls)
+        self.top_bar.follow(list(shown) == [self.workspace.current] and not has_own, bool(shown) and not has_own)
+        self.notice_bar.follow(shown)
+        self.sidebar.follow(shown, bool(log))
+        self.subject_changed.emit()

@@ -17,6 +17,7 @@ from workbench.files.logs.example import example_log
 from workbench.files.logs.export import export_calls
 from workbench.files.logs.watching import POLL_SECONDS
 from workbench.report.sentences import worded
+from workbench.ui.document import Document
 from workbench.ui.reporting import ask_and_report
 from workbench.ui.tasks import STEPS, Job, Runner
 from workbench.ui.theme import theme
@@ -25,7 +26,7 @@ from workbench.ui.traffic.loading import CapturedCalls, Feed, LoadedLog, LogFile
 from workbench.ui.traffic.report_page import ReportPage
 from workbench.ui.traffic.what_if import WhatIfPanel
 from workbench.ui.view import View
-from workbench.ui.widgets.containers import EmptyState, column, row, stack
+from workbench.ui.widgets.containers import EmptyState, as_widget, column, row, stack
 from workbench.ui.widgets.controls import Button, Segmented, action, fill_menu
 from workbench.ui.widgets.dialogs import choose_files, choose_save_path, show_error, show_message
 from workbench.ui.widgets.text import ElidedLabel, Pill
@@ -45,13 +46,14 @@ class TrafficView(View):
         self._paths: Sequence[Path] = ()
         self._feed: Feed | None = None
         self._poll = QTimer(self, interval=1000 * POLL_SECONDS)
-        self.follow = QCheckBox("Follow")
+        self.follow = QCheckBox("Follow new calls")
         self.follow.setToolTip("Show new calls as they are written to the log")
         self._loading = False
         self.pages = Segmented("Page", _PAGES)
         self.title, self.simulated = ElidedLabel(kind="strong"), Pill("simulated")
         self.page, self.what_if, self.capture = ReportPage(workspace), WhatIfPanel(workspace), CaptureButton(workspace)
-        self.export, self.report = Button("Export CSV…", self._export), Button("Report…", self._report)
+        self.export = Button("Export CSV…", self._export, tip="Write a row for each call, for a spreadsheet")
+        self.report = Button("Report…", self._report, tip="Write the causes, the fixes and the saving to hand on")
         self.empty = EmptyState(
             "Find the call where the hit rate fell",
             _INVITATION,
@@ -79,6 +81,7 @@ class TrafficView(View):
         self.runner.busy_changed.connect(self._end_loading)
         self.runner.busy_changed.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
         self.pages.changed.connect(self._show_state)
+        self.what_if.controls.source.currentIndexChanged.connect(self._show_state)
         self.capture.started.connect(self._start_recording)
         self.capture.captured.connect(self._record)
         self.capture.stopped.connect(self._show_state)
@@ -97,8 +100,8 @@ class TrafficView(View):
     def _lay_out(self) -> None:
         opener = Button("Open", menu=fill_menu(QMenu(self), self._sources))
         self.stack = stack(self.empty, self.listening, self.loading, self.page, self.what_if)
-        buttons = (self.follow, opener, self.capture, self.export, self.report)
-        top = row(self.pages, self.title, self.simulated, None, *buttons, margins=(18, 7, 16, 8))
+        self.top_controls = as_widget(row(opener, self.capture, self.export, self.report))
+        top = row(self.pages, self.title, self.simulated, None, self.follow, self.top_controls, margins=(18, 7, 16, 8))
         top.insertSpacing(1, 10)
         self.setLayout(column(top, self.stack, spacing=0))
 
@@ -130,6 +133,16 @@ class TrafficView(View):
 
     def shown_paths(self) -> Sequence[Path]:
         return self._paths
+
+    def shown_documents(self) -> Sequence[Document]:
+        return super().shown_documents() if self._simulates_layout else ()
+
+    def shown_log(self) -> str:
+        return self.page.loaded.title if self.page.loaded and not self._simulates_layout else ""
+
+    @property
+    def _simulates_layout(self) -> bool:
+        return self.stack.currentWidget() is self.what_if and not self.what_if.controls.replays_log
 
     def show_log_text(self, text: str) -> None:
         self._load(partial(load_text, self.workspace.estimator, "Pasted log", text), "The pasted log")
@@ -181,12 +194,13 @@ class TrafficView(View):
         page: QWidget = self.listening if waiting else self.page if loaded else self.empty
         self.stack.setCurrentWidget(self.loading if self._loading else self.what_if if chosen == "What if" else page)
         self.page.below.setCurrentWidget(self.page.breakdown if chosen == "Totals" else self.page.calls)
-        self.title.setText(loaded.title if loaded else "")
-        self.simulated.setVisible(bool(loaded and loaded.summary.simulated))
+        self.title.setText(self.shown_log())
+        self.simulated.setVisible(bool(loaded and loaded.summary.simulated and self.shown_log()))
         self.follow.setVisible(isinstance(self._feed, LogFiles))
         self.export.setEnabled(loaded is not None)
         self.report.setEnabled(loaded is not None)
         self.set_status(_status(loaded) if loaded else "")
+        self.subject_changed.emit()
 
     @property
     def _recording(self) -> CapturedCalls | None:
