@@ -1,13 +1,15 @@
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QTextDocument
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from workbench.core.usage import Usage
 from workbench.files.settings import Settings
 from workbench.ui.theme import theme
+from workbench.ui.widgets.containers import StatTile, TileRow, stack
 from workbench.ui.widgets.dialogs import Dialog, ask_text, choose, confirm, show_text
 from workbench.ui.widgets.fold import Fold
+from workbench.ui.widgets.tables import Table
 from workbench.ui.widgets.text import ElidedLabel, Label, menu_text, tooltip
 from workbench.ui.widgets.token_bar import TokenBar
 
@@ -104,3 +106,43 @@ def test_a_fold_remembers_the_users_choice_but_not_a_reveal(qtbot):
     first.reveal(False)
     qtbot.mouseClick(first.button, Qt.MouseButton.LeftButton)
     assert (first.is_open, fold().is_open) == (True, True)
+
+
+def test_a_table_sorts_by_its_figures_with_unknown_ones_last(qtbot):
+    table = Table("Models", ("Model", "A month"), stretch=[0], figures=[1])
+    qtbot.addWidget(table)
+    table.make_sortable()
+    table.show()
+    costs = ["≈$1,240", "unknown", "≈$0.01", "≈$88.50", "under $0.01", "−$3"]
+    for position, cost in enumerate(costs):
+        table.set_row(position, ("model", cost))
+
+    def shown():
+        return [table.item(row, 1).text() for row in sorted(range(table.rowCount()), key=table.visualRow)]
+
+    def click():
+        header = table.horizontalHeader()
+        point = QPoint(header.sectionViewportPosition(1) + 15, 10)
+        qtbot.mouseClick(header.viewport(), Qt.MouseButton.LeftButton, pos=point)
+        return shown()
+
+    assert click() == ["−$3", "under $0.01", "≈$0.01", "≈$88.50", "≈$1,240", "unknown"]
+    assert click() == ["≈$1,240", "≈$88.50", "≈$0.01", "under $0.01", "−$3", "unknown"]
+    table.set_row(6, ("late", "≈$900"))
+    qtbot.waitUntil(lambda: shown()[1] == "≈$900")
+    assert click() == [*costs, "≈$900"]
+
+
+def test_tiles_fit_a_width_that_changed_while_they_were_hidden(qtbot):
+    tiles = [StatTile("Cost", "$6,543.21") for _ in range(4)]
+    pages = stack(QWidget(), TileRow(tiles, spare=tiles[2:]))
+    qtbot.addWidget(pages)
+    pages.show()
+    for width, fitting in ((900, 4), (3 * tiles[0].sizeHint().width() + 30, 3), (900, 4)):
+        pages.setCurrentIndex(0)
+        pages.resize(width, 100)
+        pages.setCurrentIndex(1)
+        qtbot.wait(1)
+        assert [tile.value.width() >= tile.value.sizeHint().width() for tile in tiles if tile.isVisible()] == [
+            True
+        ] * fitting

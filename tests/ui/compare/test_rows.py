@@ -65,14 +65,18 @@ def test_the_first_cursor_is_the_verdicts_byte(build):
 def test_identical_runs_fold_around_the_last_breakpoint_read():
     page = page_of(anthropic(), anthropic(system=(SYSTEM[0], "Other")))
     labels = [row.label.partition(":")[0] for row in page.rows if row.label]
-    assert labels[:3] == ["4 tools, identical, read", "system[0], identical, read", "Last breakpoint that B reads"]
+    assert labels[:3] == [
+        "4 tools, identical, read",
+        "System prompt, part 1, identical, read",
+        "Last breakpoint that B reads",
+    ]
     assert labels[-1] == "5 blocks, identical, not read"
 
 
 def test_moved_tools_are_linked():
     page = page_of(anthropic(), anthropic((*TOOLS[1:], TOOLS[0])))
     ((a_row, b_row),) = page.links
-    assert (page.rows[a_row].item.titles[0], page.rows[b_row].item.titles[1]) == ("tools[0] · find", "tools[3] · find")
+    assert (page.rows[a_row].item.titles[0], page.rows[b_row].item.titles[1]) == ("Tool find", "Tool find")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])

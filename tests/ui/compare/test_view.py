@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+import unicodedata
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -66,9 +67,48 @@ def test_it_starts_empty_and_then_compares_two_renders_of_the_current_document(v
 
 
 def test_it_opens_at_the_first_differing_byte(view, pair):
-    assert view.summary.headline.text() == "at byte 20 of system[1]: line ends changed from LF to CRLF"
+    assert view.summary.headline.text() == "spaces or line ends differ in part 2 of the system prompt"
     assert [pane.shown.name for pane in view.area.hex_panes] == ["U+000A LINE FEED", "U+000D CARRIAGE RETURN"]
     assert view.status.startswith("B /system/1/text · byte 20 · line 1, column 12")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "opens"),
+    [
+        ("Be brief. Go on", "Be brief.  Go on", True),
+        ("Be brief.", "Be brief.\n", True),
+        ("Be brief now", "Be\xa0brief now", True),
+        ("Be brief now", "Be br\u200bief now", True),
+        ("A café here", "A cafe\u0301 here", True),
+        ("말: 한국어", "말: " + unicodedata.normalize("NFD", "한국어"), True),
+        ("The paypal fee", "The p\u0430ypal fee", True),
+        ("It's brief", "It’s brief", True),
+        ("A café here", "A cafe here", False),
+        ("Hello Ada Okafor", "Hello Adam Weiss", False),
+        ("Order 1001", "Order 1002", False),
+        ("말: 한국어", "말: 중국어", False),
+        ("Name: Peter", "Name: Иван", False),
+        ("Be brief.", "Be brief. Always", False),
+    ],
+)
+def test_the_bytes_open_by_themselves_only_for_an_invisible_difference(view, workspace, settle, old, new, opens):
+    view.show_documents(*(workspace.add(layout_of(anthropic(system=(SYSTEM[0], each))), "x") for each in (old, new)))
+    settle()
+    assert view.area.hex_panes[A].isVisible() == ("U+" in view.status or "End of" in view.status) == opens
+
+
+def test_the_bytes_stay_closed_at_a_difference_where_the_user_closed_them(qtbot, view, pair):
+    press(view, "Bytes")
+    qtbot.keyClick(view.area.panes, Qt.Key.Key_Right)
+    assert not view.area.bytes.is_open
+
+
+def test_a_small_window_leaves_the_panes_most_of_the_room(view, workspace, settle):
+    view.resize(900, 598)
+    names = ("Ada Okafor", "Bruno Weiss")
+    view.show_documents(*(workspace.add(layout_of(anthropic(system=(SYSTEM[0], each))), each) for each in names))
+    settle()
+    assert view.area.panes.height() > 0.6 * view.height()
 
 
 def test_the_hex_pane_follows_clicks_and_keys(qtbot, view, pair):
@@ -90,7 +130,7 @@ def test_next_and_previous_difference_go_round(view, pair):
     for direction in (1, 1, -1):
         panes.step(direction)
         seen.append(panes.cursor_at.item.titles[B])
-    assert seen == ["tool_choice · setting", "system[1]", "tool_choice · setting"]
+    assert seen == ["The setting tool_choice", "System prompt, part 2", "The setting tool_choice"]
 
 
 def test_a_fold_opens_from_the_keyboard(qtbot, view, pair, settle):
@@ -98,7 +138,7 @@ def test_a_fold_opens_from_the_keyboard(qtbot, view, pair, settle):
     qtbot.keyClick(panes, Qt.Key.Key_Home, Qt.KeyboardModifier.ControlModifier)
     qtbot.keyClick(panes, Qt.Key.Key_Return)
     settle()
-    assert (panes.page.rows[0].style, panes.page.rows[0].item.titles[A]) == (RowKind.TITLE, "tools[0] · find")
+    assert (panes.page.rows[0].style, panes.page.rows[0].item.titles[A]) == (RowKind.TITLE, "Tool find")
 
 
 def test_find_reaches_into_folds(view, pair, settle):
@@ -138,7 +178,7 @@ def test_swapping_and_the_other_mode(view, pair, settle):
     press(view, "⇄")
     settle()
     assert view.shown_pair() == pair[::-1]
-    assert "CRLF to LF" in view.summary.headline.text()
+    assert any("CRLF to LF" in each.text() for each in view.breaks.findChildren(QLabel))
     view.area.mode.set_index(1)
     settle()
     assert view.area.panes.page.rows[0].item.titles == ("new", "old")

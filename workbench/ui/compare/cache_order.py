@@ -5,15 +5,15 @@ from itertools import islice
 
 from workbench.cache.outcome import Fate
 from workbench.cache.prompt import Origin, Prompt
-from workbench.core.block import Field, FieldKind, Kind, Section
-from workbench.core.figures import estimate
+from workbench.core.block import BlockPlace, Field, FieldKind, Kind, Section
+from workbench.core.figures import capitalised, estimate
 from workbench.core.tree import Json, get, place, pointer
 from workbench.diagnose import Comparison, Diagnosis
 from workbench.diagnose.alignment import same_shape
 from workbench.diagnose.differences import json_mismatch
 from workbench.diagnose.text_diff import TextDiffer, find_hunks
 from workbench.files.json_text import dump_json
-from workbench.report.quoting import place_name, shown
+from workbench.report.quoting import block_name, place_name, shown
 from workbench.ui.compare.diff_model import SIDES, A, B, Check, DiffCursor, DiffItem, DiffModel, TextPair
 
 Blocks = tuple[int | None, int | None]
@@ -57,7 +57,7 @@ class _ItemBuilder:
             if found.setting and self.pair.b.settings[found.setting].section is section:
                 old, new = (_setting_text(prompt, found.setting) for prompt in self.prompts)
                 text_pair = TextPair((old, new), self.marking.marks(old, new), (place_name(found.place),) * 2)
-                title = f"{found.setting} · setting"
+                title = f"The setting {found.setting}"
                 self.by_setting[found.setting] = DiffItem((title, title), [text_pair], changed=True)
                 yield self.by_setting[found.setting]
 
@@ -165,17 +165,22 @@ class _ItemBuilder:
         if block.kind is Kind.TEXT:
             about = block.role.value if block.section is Section.MESSAGES else ""
         else:
-            about = block.name if block.kind in (Kind.TOOL, Kind.TOOL_CALL, Kind.OTHER) else block.kind.value
+            about = block.name if block.kind in (Kind.TOOL_CALL, Kind.OTHER) else block.kind.value.replace("_", " ")
+            about = "" if block.kind is Kind.TOOL else about
         about = self.names[side].get(index) or about
-        return " · ".join(filter(None, [place_name(outline.path(index)), shown(about, 60)]))
+        return " · ".join(filter(None, [_short_name(outline.place(index)), shown(about, 60)]))
 
     def _note(self, side: int, index: int | None) -> str:
         if index is None:
             return ""
         if index in self.moved[side]:
-            other = place_name(self.prompts[1 - side].outline.path(self.moved[side][index]))
+            other = block_name(self.prompts[1 - side].outline.place(self.moved[side][index]), with_quotes=False)
             return f"{'to' if side == A else 'from'} {other}"
-        return "not in the prefix" if index in self.prompts[side].unseen else self.marker_notes[side].get(index, "")
+        return (
+            "the cache does not see it"
+            if index in self.prompts[side].unseen
+            else self.marker_notes[side].get(index, "")
+        )
 
     def _text_pairs(self, blocks: Blocks) -> Iterator[TextPair]:
         """Yields a pair for each value, leaving out equal labels that the title already gives."""
@@ -207,6 +212,13 @@ class _ItemBuilder:
             for prompt, index, field in zip(self.prompts, blocks, fields, strict=True)
         )
         return TextPair((old, new), self.marking.marks(old or "", new or ""), (a_place, b_place), shown(caption, 80))
+
+
+def _short_name(block: BlockPlace) -> str:
+    """A pane is narrow, so its titles do without the article."""
+    if block.section is Section.SYSTEM and block.number:
+        return f"System prompt, part {block.number:,}"
+    return capitalised(block_name(block).removeprefix("the "))
 
 
 def _is_same_label(old: Field | None, new: Field | None) -> bool:

@@ -1,13 +1,17 @@
 """A hex pane shows the bytes around the cursor on one side, and names the character there."""
 
+from bisect import bisect_right
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from workbench.diagnose.differences import as_readers_see
+from workbench.diagnose.text_diff import Hunk
 from workbench.report.quoting import character_name
-from workbench.ui.compare.diff_model import DiffCursor
+from workbench.ui.compare.diff_model import A, B, DiffCursor
+from workbench.ui.compare.glyphs import glyph
 from workbench.ui.theme import mono_font, theme
 from workbench.ui.widgets.drawing import draw_box, draw_text
 
@@ -15,6 +19,12 @@ _LINES = 3
 _LINE_HEIGHT = 17
 _MARGIN = 12
 _AROUND = 64
+# These Cyrillic and Greek letters are drawn like the Latin ones below them.
+_AS_LATIN = str.maketrans(
+    "аеорсухіјѕАВЕКМНОРСТХІЈЅοΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
+    "aeopcyxijsABEKMHOPCTXIJSoABEZHIKMNOPTYX",
+)
+_READ_AHEAD, _MUST_AGREE = 200, 4
 
 
 class ByteWindow(NamedTuple):
@@ -38,6 +48,27 @@ def bytes_around(text: str, position: int, encoding: str) -> ByteWindow:
     name = character_name(text[position]) if own else "End of the text"
     data = before + encoded(position, position + _AROUND)
     return ByteWindow(data, offset - len(before), range(offset, offset + len(own)), name)
+
+
+def invisible_difference(cursor: DiffCursor | None) -> Hunk | None:
+    """Returns the difference under the cursor, if a reader could not see it.
+
+    That is so when the next few characters that can be seen are the same on both sides.
+    """
+    if cursor is None or (pair := cursor.text_pair) is None or None in pair.texts:
+        return None
+    side = cursor.side
+    before = bisect_right(pair.marks, cursor.position, key=lambda mark: mark[side].start)
+    if not before or cursor.position > (mark := pair.marks[before - 1])[side].stop:
+        return None
+    old, new = (_as_seen(pair.text(each)[mark[each].start : mark[each].start + _READ_AHEAD]) for each in (A, B))
+    return mark if old[:_MUST_AGREE] == new[:_MUST_AGREE] else None
+
+
+def _as_seen(text: str) -> str:
+    return "".join(
+        each for each in as_readers_see(text).translate(_AS_LATIN) if each != " " and not glyph(each).stands_in
+    )
 
 
 class HexPane(QWidget):
@@ -101,11 +132,13 @@ class HexPane(QWidget):
             painter.drawText(QPointF(box.left() + 2, box.top() + 12.5), f"{shown.data[offset - shown.start]:02x}")
 
 
-def position_words(cursor: DiffCursor | None, shown: ByteWindow | None) -> str:
+def position_words(cursor: DiffCursor | None, shown: ByteWindow | None, with_name: bool) -> str:
     """Returns the status line, such as `/system/0/text · byte 34 · line 1, column 35`."""
     if cursor is None or cursor.text_pair is None or shown is None:
         return ""
     text, position = cursor.text_pair.text(cursor.side), cursor.position
     line, column = text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
     place = f"{'AB'[cursor.side]} {cursor.text_pair.places[cursor.side]}"
-    return f"{place} · byte {shown.character.start:,} · line {line:,}, column {column:,} · {shown.name}"
+    return (
+        f"{place} · byte {shown.character.start:,} · line {line:,}, column {column:,}" + f" · {shown.name}" * with_name
+    )

@@ -8,25 +8,30 @@ from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDragMoveEvent, QDro
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.figures import plural
-from workbench.ui.compare.diff_model import SIDES, B
+from workbench.diagnose.text_diff import Hunk
+from workbench.files.settings import Settings
+from workbench.ui.compare.diff_model import SIDES, B, DiffModel
 from workbench.ui.compare.finding import PaneFindBar
-from workbench.ui.compare.hex_pane import HexPane, position_words
+from workbench.ui.compare.hex_pane import HexPane, invisible_difference, position_words
 from workbench.ui.compare.panes import MIDDLE, OVERVIEW_WIDTH, DiffPanes
 from workbench.ui.compare.side_chooser import SideChooser, SidePicker
-from workbench.ui.widgets.containers import column, row
+from workbench.ui.widgets.containers import as_widget, column, row
 from workbench.ui.widgets.controls import Button, Segmented
-from workbench.ui.widgets.text import ElidedLabel, Label
+from workbench.ui.widgets.fold import Fold
+from workbench.ui.widgets.text import RIGHT, ElidedLabel, Label, tooltip
 
-CUT_SHORT = "Fine marking ran out of time, so some changes are marked whole. The first difference is exact."
+CUT_SHORT = "There are too many changes to mark letter by letter. The first difference is exact."
+_MODES = "Prompt: what the cache sees, in the order that it reads it.\nWhole file: the two files, byte for byte."
 
 
 class PaneArea(QWidget):
     position_changed = Signal(str)
 
-    def __init__(self, chooser: SideChooser) -> None:
+    def __init__(self, chooser: SideChooser, settings: Settings) -> None:
         super().__init__()
         self._chooser = chooser
-        self.mode = Segmented("What the panes show", ["Cache order", "File bytes"])
+        self.mode = Segmented("What the panes show", ["Prompt", "Whole file"])
+        self.mode.setToolTip(tooltip(_MODES))
         self.panes = DiffPanes()
         self.find_bar = PaneFindBar(self.panes)
         self.counter = ElidedLabel(tone="muted")
@@ -38,16 +43,31 @@ class PaneArea(QWidget):
         later = Button("↓", partial(self.panes.step, 1), tip="Next difference (Alt+Down)")
         find = Button("Find", self.find_bar.open_bar, tip="Find in A and B (Ctrl+F)")
         swap = Button("⇄", chooser.swap, tip="Swap A and B (Ctrl+Shift+X)")
-        controls = row(self.mode, earlier, later, self.counter, find, spacing=6, grow=self.counter)
-        controls.insertSpacing(1, 8)
-        heads, feet = row(self.pickers[0], swap, self.pickers[1], spacing=6), row(*self.hex_panes, spacing=MIDDLE)
+        self.bytes = Fold("Bytes", as_widget(row(*self.hex_panes, spacing=MIDDLE)), settings, "bytes")
+        self.bytes.button.setToolTip(tooltip("Show the bytes under the cursor, and name the character"))
+        self._revealed: Hunk | None = None
+        self.counter.setAlignment(RIGHT)
+        # The controls share the fold's line, which leaves one more line to the panes.
+        for control in (self.mode, self.counter, earlier, later, find):
+            self.bytes.title_row.addWidget(control, int(control is self.counter))
+        self.bytes.title_row.setStretch(1, 0)
+        self.bytes.title_row.setSpacing(6)
+        heads = row(self.pickers[0], swap, self.pickers[1], spacing=6)
         for picker in self.pickers:
             heads.setStretchFactor(picker, 1)
-        for line in (controls, self.find_bar, heads, feet):
+        for line in (self.find_bar, heads, self.bytes):
             line.setContentsMargins(0, 0, OVERVIEW_WIDTH, 0)
-        self.setLayout(column(controls, self.find_bar, self.notice, heads, self.panes, feet, grow=self.panes))
+        self.setLayout(column(self.notice, heads, self.panes, self.find_bar, self.bytes, spacing=6, grow=self.panes))
         self.setAcceptDrops(True)
         self.panes.cursor_moved.connect(self._follow_cursor)
+        self.bytes.toggled.connect(self._tell_position)
+
+    def set_diff(self, diff: DiffModel) -> None:
+        self._revealed = invisible_difference(diff.first)
+        self.bytes.reveal(self._revealed is not None)
+        self.notice.setVisible(diff.cut_short)
+        self.panes.set_diff(diff)
+        self.find_bar.search(jump=False)
 
     def _follow_cursor(self) -> None:
         panes = self.panes
@@ -55,8 +75,16 @@ class PaneArea(QWidget):
             pane.follow(panes.cursor_at)
         total, number = len(panes.page.differences) if panes.page else 0, panes.difference_number
         self.counter.setText(f"Difference {number:,} of {total:,}" if number else plural(total, "difference"))
-        words = position_words(panes.cursor_at, self.hex_panes[panes.cursor_at.side if panes.cursor_at else B].shown)
-        panes.setAccessibleDescription(words)
+        # The bytes open once for each invisible difference, so the user can still close them there.
+        if (mark := invisible_difference(panes.cursor_at)) and mark is not self._revealed:
+            self._revealed = mark
+            self.bytes.reveal(True)
+        self._tell_position()
+
+    def _tell_position(self) -> None:
+        cursor = self.panes.cursor_at
+        words = position_words(cursor, self.hex_panes[cursor.side if cursor else B].shown, self.bytes.is_open)
+        self.panes.setAccessibleDescription(words)
         self.position_changed.emit(words)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

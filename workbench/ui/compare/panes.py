@@ -163,7 +163,10 @@ class DiffPanes(QAbstractScrollArea):
         return QRectF(pane.left() + 1, _PADDING + (row - self.top) * ROW_HEIGHT, pane.width() - 2, ROW_HEIGHT)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        was_in_view = self.top <= self.current_row < self.top + self.overview.pageStep()
         self._fit_scroll_bar()
+        if was_in_view:
+            self.scroll_to(self.current_row, with_context=False)
         if self.page and self.page.columns != self.columns:
             self._lay_out(self.cursor_at)
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.cause import Cause
-from workbench.core.figures import capitalised, plural
+from workbench.core.figures import capitalised, plural, uncapitalised
 from workbench.diagnose import Comparison, Diagnosis, Verdict
 from workbench.report.causes import what_and_where
 from workbench.report.comparison import break_loss, details, harmless_results, headline_parts, message
@@ -31,12 +31,13 @@ class VerdictCard(CardFrame):
     def __init__(self) -> None:
         self.verdict = Label("Comparing…", "title", "muted")
         self.headline = Label(kind="title", wrap=True, selectable=True)
-        self.detail = Label(tone="muted", wrap=True, selectable=True)
+        self.detail = Label(wrap=True, selectable=True)
+        """The view puts this in its panel, where it takes no room from the panes."""
         self.bar = TokenBar()
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.headline.setAlignment(Qt.AlignmentFlag.AlignTop)
         title = row(self.verdict, self.headline, spacing=5, grow=self.headline)
-        super().__init__(title, self.detail, self.bar, spacing=5)
+        super().__init__(title, self.bar, spacing=4, margins=(14, 8, 14, 8))
 
     def show_waiting(self) -> None:
         self.verdict.setText("Comparing…")
@@ -47,6 +48,9 @@ class VerdictCard(CardFrame):
 
     def show_comparison(self, comparison: Comparison) -> None:
         verdict, rest = headline_parts(comparison)
+        if comparison.diagnosis:
+            # The panel has the quoted text, which would take three lines here.
+            verdict, rest = f"{verdict.removesuffix(':')}:", uncapitalised(what_and_where(comparison.diagnosis))
         self.verdict.setText(verdict)
         self.verdict.set_tone(_TONES[comparison.verdict] if comparison.certain else "written")
         self.headline.setText(rest)

@@ -33,10 +33,10 @@ class CompareView(View):
         self.compared: ComparedSides | None = None
         self.chooser = SideChooser(self, workspace)
         self.runner, self.edits = Runner(self), Runner(self)
-        self.summary, self.area, self.breaks = VerdictCard(), PaneArea(self.chooser), BreakList()
-        self.probe_button = Button("Probe A, then B", self.probe)
+        self.summary, self.area, self.breaks = VerdictCard(), PaneArea(self.chooser, workspace.settings), BreakList()
+        self.probe_button = Button("Probe A, then B", self.probe, tip="Send both, and see what B really reads")
         self.layout_button = Button(
-            "Make a layout", self.make_layout, primary=True, tip="What differs becomes variables"
+            "Make a layout", self.make_layout, primary=True, tip="Open B in Design, with what differs as its variables"
         )
         self._open_button = Button("Open two files…", self._open, primary=True)
         self._stale = True
@@ -47,12 +47,14 @@ class CompareView(View):
         self._connect()
 
     def _build(self) -> None:
-        frame = ViewFrame()
-        frame.main.addWidget(self.summary)
+        frame = ViewFrame(panel_width=300)
+        frame.main.setContentsMargins(14, 10, 6, 6)
+        frame.main.setSpacing(8)
+        frame.main.addLayout(row(self.summary, margins=(0, 0, 8, 0)))
         frame.main.addWidget(self.area, 1)
         frame.panel.addSpacing(6)
         frame.panel.addLayout(row(self.layout_button, self.probe_button, None))
-        frame.panel.addLayout(column(self.breaks, None))
+        frame.panel.addLayout(column(self.summary.detail, self.breaks, None))
         text = "Drop two requests here, or paste one and then the other, to see whether the second reads the cache."
         self.empty = EmptyState("Nothing to compare yet", text, self._open_button)
         self._pages.addWidget(frame)
@@ -109,13 +111,14 @@ class CompareView(View):
         return (
             action(self, "&Next difference", partial(area.panes.step, 1), "Alt+Down"),
             action(self, "&Previous difference", partial(area.panes.step, -1), "Alt+Up"),
-            action(self, "First differing &byte", self._show_first, "Alt+Home"),
+            action(self, "Fi&rst difference", self._show_first, "Alt+Home"),
             action(self, "&Find…", area.find_bar.open_bar, keys.Find),
             action(self, "Find ne&xt", partial(area.find_bar.step, 1), keys.FindNext),
-            action(self, "Cache order or file b&ytes", lambda: area.mode.set_index(1 - area.mode.index), "Ctrl+M"),
+            action(self, "Prompt or w&hole file", lambda: area.mode.set_index(1 - area.mode.index), "Ctrl+M"),
+            action(self, "Show or hide the b&ytes", area.bytes.toggle, "Ctrl+B"),
             None,
             action(self, "S&wap A and B", chooser.swap, "Ctrl+Shift+X"),
-            action(self, "Two &renders of B", chooser.against_itself),
+            action(self, "B against its next &call", chooser.against_itself),
             action(self, "B against its &saved state", chooser.against_saved),
             action(self, "B against a &duplicate", chooser.against_duplicate),
             action(self, "B against a &git revision…", chooser.against_revision),
@@ -178,9 +181,7 @@ class CompareView(View):
         self.summary.show_comparison(result.comparison)
         self.breaks.show_compared(result)
         self.layout_button.setVisible(result.are_two_documents)
-        self.area.notice.setVisible(result.diff.cut_short)
-        self.area.panes.set_diff(result.diff)
-        self.area.find_bar.search(jump=False)
+        self.area.set_diff(result.diff)
 
     def show_break(self, position: int) -> None:
         if self.compared and (cursor := self.compared.diff.breaks[position]):
@@ -198,7 +199,7 @@ class CompareView(View):
         pair, document = shown.comparison.pair, shown.sides[B].document
         found = next(iter(shown.comparison.breaks[position:]), None)
         if not (found and shown.may_take(found)):
-            self.workspace.set_status("B takes A’s version only of an accidental edit. Make a layout instead")
+            self.workspace.set_status("Only an accidental edit can be taken from A. Try Make a layout")
             return
 
         def apply(repaired: Layout) -> None:

@@ -36,6 +36,7 @@ class EarlierRuns(QWidget):
         self._summaries: list[RunSummary] = []
         self._listing, self._working = Runner(self), Runner(self)
         self.table = Table("Earlier runs", _HEADINGS, stretch=[1], figures=[3, 4])
+        self.table.make_sortable()
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.setSelectionMode(QTableWidget.SelectionMode.ExtendedSelection)
         self.table.itemSelectionChanged.connect(self._enable)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from workbench.core.figures import dollars, percent
+from workbench.core.figures import dollars, percent, plural
 from workbench.core.layout import Layout
 from workbench.core.run import ProbeStep, Run, StepResult
 from workbench.core.usage import Usage
@@ -14,7 +14,7 @@ from workbench.files.json_text import dump_json
 from workbench.report.probe import NOTHING, first_token_times, raw_details, spending, when
 from workbench.ui.document import Document
 from workbench.ui.probe.calls_table import ProbeCallsTable
-from workbench.ui.widgets.containers import CardFrame, StatTile, as_widget, clear, column, row
+from workbench.ui.widgets.containers import CardFrame, StatTile, TileRow, as_widget, clear, column, row
 from workbench.ui.widgets.controls import Button
 from workbench.ui.widgets.dialogs import show_text
 from workbench.ui.widgets.text import ElidedLabel, Label, Pill
@@ -28,7 +28,7 @@ class RunResults(QWidget):
         self.run: Run | None = None
         self._sending = False
         self.title, self.source = ElidedLabel(kind="strong"), Pill()
-        self.tiles = [StatTile(caption) for caption in ("Warm hit rate", "Spent", "With no cache", "First token")]
+        self.tiles = [StatTile(caption) for caption in ("Hit rate", "Spent", "With no cache", "First token")]
         self.table = ProbeCallsTable()
         self.table.itemSelectionChanged.connect(self._explain)
         self.headline = Label(kind="strong", wrap=True, selectable=True)
@@ -39,7 +39,7 @@ class RunResults(QWidget):
         self._buttons = as_widget(row(self.compare_button, details, sent, None, spacing=6))
         self._replies = row(spacing=10)
         self._replies_card = CardFrame(self._replies)
-        tiles = row(*self.tiles, spacing=10)
+        tiles = self._tile_row = TileRow(self.tiles, spare=self.tiles[:1:-1])
         meaning = CardFrame(column(self.headline, self.explanation, self._facts, spacing=3), self._buttons)
         heading = row(self.title, self.source, None)
         self.setLayout(column(heading, tiles, CardFrame(self.table), meaning, self._replies_card, spacing=10))
@@ -71,12 +71,13 @@ class RunResults(QWidget):
         totals, (rate, spent, plain, first_token) = run.totals, self.tiles
         has_warm = any(step.warm and not result.error for step, result in run.sent_steps)
         spent.caption.setText("Would cost" if run.simulated else "Spent")
-        rate.set_value(percent(totals.hit_rate) if has_warm else NOTHING)
-        spent.set_value(spending(run) if run.results else NOTHING)
-        plain.set_value(dollars(totals.cost_without_cache) if any(not each.error for each in run.results) else NOTHING)
-        for label in (rate.caption, rate.value, spent.value, plain.value):
-            label.setMinimumWidth(label.fontMetrics().horizontalAdvance(label.text()))
+        rate.set_value(percent(totals.hit_rate) if has_warm else NOTHING, note="once cached")
+        calls = f"for {plural(len(run.results), 'call')}" if run.results else ""
+        spent.set_value(spending(run) if run.results else NOTHING, note=calls)
+        was_answered = any(not each.error for each in run.results)
+        plain.set_value(dollars(totals.cost_without_cache) if was_answered else NOTHING)
         first_token.set_value(first_token_times(run))
+        self._tile_row.fit()
 
     def _chosen(self) -> tuple[Run, int, StepResult] | None:
         rows = self.table.selectionModel().selectedRows()

@@ -1,8 +1,10 @@
 """These layouts and frames hold other widgets."""
 
+from collections.abc import Sequence
 from typing import TypeAlias, TypeVar
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFormLayout,
@@ -106,16 +108,44 @@ class Callout(QFrame):
 
 class StatTile(CardFrame):
     def __init__(self, caption: str, value: str = "–") -> None:
-        super().__init__(spacing=2)
+        super().__init__(spacing=1, margins=(12, 9, 12, 9))
         self.caption = ElidedLabel(caption, tone="muted")
         self.value = ElidedLabel(value, "figure")
-        self.body.addWidget(self.caption)
-        self.body.addWidget(self.value)
+        self.note = ElidedLabel("", "small", "muted")
+        for label in (self.caption, self.value, self.note):
+            self.body.addWidget(label)
+        self.body.addStretch(1)
+        self.note.hide()
 
-    def set_value(self, value: str, tone: Tone = "text") -> None:
+    def set_value(self, value: str, tone: Tone = "text", note: str = "") -> None:
+        self.note.setText(note)
+        self.note.setVisible(bool(note))
         self.value.setText(value)
         self.value.set_tone(tone)
-        self.setAccessibleName(f"{self.caption.text()}: {value}")
+        self.setAccessibleName(f"{self.caption.text()}: {value} {note}".strip())
+
+
+class TileRow(QWidget):
+    """Lays tiles side by side. Where their figures would be cut short, the `spare` ones give way, in that order."""
+
+    _GAP = 10
+
+    def __init__(self, tiles: Sequence[StatTile], spare: Sequence[StatTile]) -> None:
+        super().__init__()
+        self._tiles, self._spare = tiles, spare
+        self.setLayout(row(*tiles, spacing=self._GAP))
+
+    def fit(self) -> None:
+        """Call this when the values have changed. A tile with no value is left out."""
+        shown = [tile for tile in self._tiles if tile.value.text()]
+        for spare in self._spare:
+            if sum(tile.sizeHint().width() + self._GAP for tile in shown) - self._GAP > self.width():
+                shown = [tile for tile in shown if tile is not spare]
+        for tile in self._tiles:
+            tile.setVisible(tile in shown)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.fit()
 
 
 class EmptyState(QWidget):

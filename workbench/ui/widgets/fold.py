@@ -11,23 +11,24 @@ from workbench.ui.widgets.controls import Button
 
 
 class Fold(QWidget):
-    """A click on the title shows or hides `content`. The user's choice is kept in the settings, under `key`."""
+    """A click on the title shows or hides `content`. The user's choice is kept in the settings, under `key`.
+
+    What folds away need not be a widget: with no `content`, connect to `toggled`.
+    """
 
     toggled = Signal(bool)
 
-    def __init__(self, title: str, content: QWidget, settings: Settings, key: str, is_open: bool = False) -> None:
+    def __init__(
+        self, title: str, content: QWidget | None, settings: Settings, key: str, is_open: bool = False
+    ) -> None:
         super().__init__()
-        self.content = content
+        self.content, self.is_open = content, False
         self._settings, self._key, self._default = settings, f"show_{key}", is_open
         self.button = Button(title, self.toggle, flat=True)
         self.button.setProperty("fold", True)
         self.title_row = row(self.button, None)
-        self.setLayout(column(self.title_row, content, spacing=4, grow=content))
+        self.setLayout(column(self.title_row, *filter(None, [content]), spacing=4, grow=content))
         self.reveal(False)
-
-    @property
-    def is_open(self) -> bool:
-        return not self.content.isHidden()
 
     def toggle(self) -> None:
         self._settings.set(self._key, not self.is_open)
@@ -35,8 +36,9 @@ class Fold(QWidget):
 
     def reveal(self, needed: bool) -> None:
         """Opens the fold while its content is `needed`, and otherwise leaves it as the user last chose."""
-        is_open = needed or self._settings.get(self._key, self._default)
-        self.content.setVisible(is_open)
+        self.is_open = is_open = needed or self._settings.get(self._key, self._default)
+        if self.content:
+            self.content.setVisible(is_open)
         self.button.setIcon(QIcon(icon_path("down.svg" if is_open else "right.svg")))
         self.button.setAccessibleDescription("Expanded" if is_open else "Collapsed")
         self.toggled.emit(is_open)

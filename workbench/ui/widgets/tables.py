@@ -1,13 +1,16 @@
 """These tables are read-only."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QTableWidget, QTableWidgetItem
 
 from workbench.ui.widgets.text import LEFT, RIGHT, tooltip
 
 ROW_HEIGHT = 30
 _PADDING = 12
+_FIGURE = re.compile(r"([-−]?)\$?(\d[\d,]*(?:\.\d+)?)")
 
 
 def style_table(table: QTableView, accessible_name: str, row_height: int = ROW_HEIGHT) -> None:
@@ -62,10 +65,45 @@ class Table(QTableWidget):
         rows = min(self.rowCount(), most_rows) * self._row_height
         self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 2 * self.frameWidth())
 
+    def make_sortable(self) -> None:
+        """A click on a heading sorts by it, a second reverses that, and a third restores the order.
+
+        Only the display is sorted, so a row keeps the position that it was given.
+        """
+        header = self.horizontalHeader()
+        header.setSortIndicatorShown(True)
+        header.setSortIndicatorClearable(True)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.sortIndicatorChanged.connect(self._sort)
+        filled = QTimer(self, singleShot=True, interval=0)
+        filled.timeout.connect(self._sort)
+        self.itemChanged.connect(lambda: filled.start())
+
+    def _sort(self) -> None:
+        """Cells that have no value, such as an unknown price, come last in either direction."""
+        place, rows = self.horizontalHeader().sortIndicatorSection(), list(range(self.rowCount()))
+        if place >= 0:
+            keys = [_sort_key(self.item(row, place), place in self._figures) for row in rows]
+            descending = self.horizontalHeader().sortIndicatorOrder() is Qt.SortOrder.DescendingOrder
+            known = sorted((row for row in rows if keys[row]), key=keys.__getitem__, reverse=descending)
+            rows = known + [row for row in rows if not keys[row]]
+        for shown_at, row in enumerate(rows):
+            self.verticalHeader().moveSection(self.visualRow(row), shown_at)
+
     def _item(self, place: int, text: str) -> QTableWidgetItem:
         item = QTableWidgetItem(text)
         item.setTextAlignment(RIGHT if place in self._figures else LEFT)
         return item
+
+
+def _sort_key(item: QTableWidgetItem | None, is_figure: bool) -> tuple[float | str, ...]:
+    text = item.text() if item else ""
+    if not is_figure:
+        return (text.removeprefix("✓ ").casefold(),) if text else ()
+    if found := _FIGURE.search(text):
+        # "under $0.01" and "<1%" stand just below the figure that they name.
+        return (-1 if found[1] else 1) * float(found[2].replace(",", "")), not text.startswith(("under", "<"))
+    return (0, True) if text == "same" else ()
 
 
 class WrappingTable(Table):
