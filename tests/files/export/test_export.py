@@ -16,7 +16,7 @@ from tests.builders import ESTIMATOR, claude, layout_of, text, tool, user
 from tests.dialect_names import Dialects
 from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Note, Span, Variable
-from workbench.dialects.render import render
+from workbench.dialects.render import render, render_to_send
 from workbench.files.export import Form, export
 from workbench.files.importing import open_bytes
 from workbench.files.layout_file import dump_layout, load_layout
@@ -119,6 +119,34 @@ def test_a_long_prompt_and_the_caching_headers_arrive(run, form):
     _, headers, body = run(layout, form)
     assert body == layout.request.body
     assert (headers["anthropic-beta"], headers["x-session-id"], headers["b"]) == ("it's $(x)", None, None)
+
+
+def with_optional_blocks(system, provider, model, dialect):
+    """Sample A fills both variables, B neither, and C only the second."""
+    blocks = [text(each, marked=at == len(system) - 1) for at, each in enumerate(system)]
+    layout = layout_of(claude(blocks, [user("Hello")]))
+    for index, each in enumerate(system):
+        layout = layout.with_note(index, Note(spans=(Span(0, 5, each[2]),) * each.startswith("{{")))
+    values = {"a": {"A": AWKWARD, "B": "", "C": " \n"}, "b": {"A": "# b", "B": "", "C": "b"}}
+    layout = replace(
+        layout, variables=tuple(Variable(name, values=each) for name, each in values.items()), samples=tuple("ABC")
+    )
+    return convert(ESTIMATOR, layout, provider, model, dialect).layout
+
+
+@pytest.mark.parametrize(("provider", "model", "dialect", "path", "key_variable"), [*ROUTES[:4], ROUTES[5]])
+@pytest.mark.parametrize("form", [Form.CURL, Form.PYTHON])
+@pytest.mark.parametrize("system", [["{{a}}"], ["{{a}}", "{{b}}"], ["{{b}}", "Be kind.", "{{a}}"]], ids=len)
+def test_a_block_whose_variable_is_blank_is_left_out(run, provider, model, dialect, path, key_variable, form, system):
+    layout = with_optional_blocks(system, provider, model, dialect)
+    for sample in layout.samples:
+        assert run(layout, form, key_variable, sample)[2] == render_to_send(layout, sample).request.body
+
+
+def test_typescript_leaves_a_blank_block_out_and_hands_its_breakpoint_back():
+    code = export(ESTIMATOR, with_optional_blocks(["Be kind.", "{{a}}"], *ROUTES[0][:3]), Form.TYPESCRIPT)
+    assert '...(a.trim() ? {} : {cache_control: {type: "ephemeral"}})' in code
+    assert '...(a.trim() ? [{type: "text", text: a, cache_control: {type: "ephemeral"}}] : [])' in code
 
 
 def test_variables_are_parameters(tmp_path):

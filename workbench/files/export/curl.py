@@ -4,8 +4,9 @@ import re
 import shlex
 
 from workbench.core.errors import WorkbenchError
+from workbench.files.export.blanks import Conditional
 from workbench.files.export.destination import Destination, EnvironmentVariable
-from workbench.files.export.program import Parameter, Program, identifiers, json_with_parameters
+from workbench.files.export.program import Parameter, Program, has_conditionals, identifiers, json_with_parameters
 from workbench.files.json_text import INVISIBLE, dump_json
 
 _UNPRINTABLE = re.compile(f"([\x01-\x08\x0b-\x1f]|{INVISIBLE.pattern})")
@@ -15,6 +16,14 @@ json() {
     BEGIN { for (i = 1; i < 32; i++) e[sprintf("%c", i)] = sprintf("\\u%04x", i); e["\\"] = "\\\\"; e["\""] = "\\\"" }
     NR > 1 { printf "\\n" }
     { for (i = 1; i <= length($0); i++) { c = substr($0, i, 1); printf "%s", (c in e) ? e[c] : c } }'
+}
+"""
+_BLANK_FUNCTIONS = r"""
+# Providers refuse a blank block, so its lines are marked with # and left out, with any comma that is then spare.
+if_text() { case $1 in *[![:space:]]*) ;; *) printf '#' ;; esac; }
+if_blank() { case $1 in *[![:space:]]*) printf '#' ;; esac; }
+unmarked() {
+  LC_ALL=C awk '/^ *#/ { next } /^ *[]}]/ { sub(/,$/, "", last) } n++ { print last } { last = $0 } END { print last }'
 }
 """
 
@@ -27,13 +36,18 @@ def curl_script(program: Program) -> str:
     assignments = "".join(f"{names[name]}={_word(name, value)}\n" for name, value in program.values.items())
     # An unset variable inside the here-document would end only its own subshell, and the request would still be sent.
     assignments += "".join(f': "${{{name}:?}}"\n' for name in program.secrets)
-    body = json_with_parameters(
-        program.body,
-        lambda parameter: (
-            f'$(json "${names[parameter.variable] if isinstance(parameter, Parameter) else parameter.name}")'
-        ),
-    )
-    return f"{assignments}\n{_JSON_FUNCTION}\n{_command(program.destination)} <<JSON\n{body}\nJSON\n"
+
+    def parameter(each: Parameter | EnvironmentVariable) -> str:
+        return f'$(json "${names[each.variable] if isinstance(each, Parameter) else each.name}")'
+
+    def struck(condition: Conditional) -> str:
+        values = "".join(f"${names[each]}" for each in condition.variables)
+        return f'$({"if_blank" if condition.if_blank else "if_text"} "{values}")'
+
+    body, command = json_with_parameters(program.body, parameter, struck), _command(program.destination)
+    if has_conditionals(program.body):
+        return f"{assignments}\n{_JSON_FUNCTION}{_BLANK_FUNCTIONS}\n{{ unmarked | {command}; }} <<JSON\n{body}\nJSON\n"
+    return f"{assignments}\n{_JSON_FUNCTION}\n{command} <<JSON\n{body}\nJSON\n"
 
 
 def _command(destination: Destination) -> str:

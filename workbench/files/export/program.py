@@ -16,6 +16,7 @@ from workbench.dialects.fields import snake_case
 from workbench.dialects.registry import api_of
 from workbench.dialects.render import sample_values
 from workbench.dialects.secrets import PLACEHOLDER, placeholders_in, without_credentials
+from workbench.files.export.blanks import Conditional, with_conditions
 from workbench.files.export.destination import Destination, EnvironmentVariable, destination_of
 from workbench.files.json_text import LINE, dump_json
 
@@ -73,6 +74,8 @@ class Syntax:
     key: Callable[[str], str] = dump_json
     last_comma: str = ","
     spread: str = "..."
+    conditional: Callable[[Conditional, str, str], str] = lambda _condition, item, _brackets: item
+    """This takes a condition, the element or member as it is written, and the brackets of what holds it."""
 
 
 def program_of(estimator: Estimator, layout: Layout, sample: str | None) -> Program:
@@ -91,7 +94,8 @@ def program_of(estimator: Estimator, layout: Layout, sample: str | None) -> Prog
             body = put(body, layout.outline.text_path(index), InterpolatedString((*pieces, text[position:])))
     values = {name: value for name, value in sample_values(layout, sample).items() if name in used}
     body = api.code_body(body, layout.request, destination.auth)
-    return Program(layout.request.dialect, body, values, destination, secrets, notes, *_turns(layout, body))
+    turns = _turns(layout, body)
+    return Program(layout.request.dialect, with_conditions(body, layout), values, destination, secrets, notes, *turns)
 
 
 def _without_refused(estimator: Estimator, layout: Layout) -> tuple[Request, tuple[str, ...]]:
@@ -127,6 +131,11 @@ def _turns(layout: Layout, body: JsonObject) -> tuple[JsonPath | None, tuple[Jso
 def _has_parameters(value: object) -> bool:
     children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return isinstance(value, InterpolatedString) or any(map(_has_parameters, children))
+
+
+def has_conditionals(value: Json) -> bool:
+    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return isinstance(value, Conditional) or any(map(has_conditionals, children))
 
 
 def with_turns(program: Program, names: dict[str, str]) -> tuple[JsonObject, dict[str, Json]]:
@@ -180,14 +189,21 @@ def literal(value: Json, syntax: Syntax, margin: str = "") -> str:
         return syntax.spread + value.name
     if not isinstance(value, dict | list):
         return syntax.scalar(value)
-    inner = margin + syntax.indent
-    if isinstance(value, dict):
-        opening, closing = "{}"
-        items = [f"{syntax.key(key)}: {literal(child, syntax, inner)}" for key, child in value.items()]
-    else:
-        opening, closing = "[]"
-        items = [literal(child, syntax, inner) for child in value]
-    if sum(len(item) + 2 for item in items) <= _SHORT_LINE and not any("\n" in item for item in items):
+    inner, items = margin + syntax.indent, []
+    brackets = "{}" if isinstance(value, dict) else "[]"
+    opening, closing = brackets[0], brackets[1]
+    children = (
+        [(f"{syntax.key(key)}: ", each) for key, each in value.items()]
+        if isinstance(value, dict)
+        else [("", each) for each in value]
+    )
+    for key, child in children:
+        if isinstance(child, Conditional):
+            items.append(syntax.conditional(child, key + literal(child.value, syntax, inner), brackets))
+        else:
+            items.append(key + literal(child, syntax, inner))
+    is_short = sum(len(item) + 2 for item in items) <= _SHORT_LINE and not any("\n" in item for item in items)
+    if is_short and not any(isinstance(child, Conditional) for _, child in children):
         return opening + ", ".join(items) + closing
     return f"{opening}\n{inner}" + f",\n{inner}".join(items) + f"{syntax.last_comma}\n{margin}{closing}"
 
@@ -203,8 +219,16 @@ def is_one_line(pieces: list[StringPiece]) -> bool:
     return not any(isinstance(piece, str) and piece.endswith("\n") for piece in pieces[:-1])
 
 
-def json_with_parameters(body: JsonObject, parameter: Callable[[Parameter | EnvironmentVariable], str]) -> str:
-    """Returns JSON text for a here-document or a template literal, in both of which a backslash guards ` and $."""
+def json_with_parameters(
+    body: JsonObject, parameter: Callable[[Parameter | EnvironmentVariable], str], struck: Callable[[Conditional], str]
+) -> str:
+    """Returns JSON text for a here-document or a template literal, in both of which a backslash guards ` and $.
+
+    Each line of a conditional starts with the code from `struck`, which gives `#` where the line is to be left out.
+    """
+
+    def conditional(condition: Conditional, item: str, _brackets: str) -> str:
+        return "\n".join(struck(condition) + line for line in item.split("\n"))
 
     def guarded(value: Json) -> str:
         return re.sub(r"[\\`$]", r"\\\g<0>", dump_json(value))
@@ -213,7 +237,7 @@ def json_with_parameters(body: JsonObject, parameter: Callable[[Parameter | Envi
         inside = "".join(guarded(each)[1:-1] if isinstance(each, str) else parameter(each) for each in pieces)
         return f'"{inside}"'
 
-    return literal(body, Syntax("  ", text, key=guarded, last_comma=""))
+    return literal(body, Syntax("  ", text, key=guarded, last_comma="", conditional=conditional))
 
 
 def identifiers(variables: Iterable[str], reserved: Callable[[str], bool]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from workbench.core.tree import Json, JsonObject
 from workbench.dialects.api import PythonSdk
 from workbench.dialects.registry import api_of
+from workbench.files.export.blanks import Conditional
 from workbench.files.export.destination import Destination
 from workbench.files.export.program import (
     InterpolatedString,
@@ -30,7 +31,7 @@ _ENV_OR = 'os.environ.get("{}") or {}'
 
 def python_module(program: Program) -> str:
     names = identifiers(program.values, lambda name: keyword.iskeyword(name) or name == "os")
-    syntax = Syntax(_INDENT, partial(_text, names), scalar=repr, spread="*")
+    syntax = Syntax(_INDENT, partial(_text, names), scalar=repr, spread="*", conditional=partial(_conditional, names))
     destination, (body, defaults) = program.destination, with_turns(program, names)
     api = api_of(program.dialect)
     # The SDKs encode their JSON as UTF-8, which cannot hold a lone surrogate. `json.dumps` escapes it.
@@ -71,6 +72,8 @@ if __name__ == "__main__":
 def _has_surrogate(value: Json) -> bool:
     if isinstance(value, str):
         return bool(re.search("[\ud800-\udfff]", value))
+    if isinstance(value, Conditional):
+        return _has_surrogate(value.value)
     if isinstance(value, InterpolatedString):
         return _has_surrogate(list(value.pieces))
     if isinstance(value, dict):
@@ -115,6 +118,16 @@ def send(request: dict) -> str:
 def _key(destination: Destination) -> str:
     name = destination.key_variable
     return _ENV.format(name) if destination.needs_key else _ENV_OR.format(name, '"none"')
+
+
+def _conditional(names: Mapping[str, str], condition: Conditional, item: str, brackets: str) -> str:
+    test = " or ".join(f"{names[each]}.strip()" for each in condition.variables)
+    held, stars = f"{brackets[0]}{item}{brackets[1]}", "**" if brackets == "{}" else "*"
+    return (
+        f"{stars}({brackets} if {test} else {held})"
+        if condition.if_blank
+        else f"{stars}({held} if {test} else {brackets})"
+    )
 
 
 def _text(names: Mapping[str, str], pieces: list[StringPiece], margin: str) -> str:

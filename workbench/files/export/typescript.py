@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from functools import partial
 
 from workbench.core.tree import Json
+from workbench.files.export.blanks import Conditional
 from workbench.files.export.destination import Destination
 from workbench.files.export.program import (
     Program,
     StringPiece,
     Syntax,
     expression,
+    has_conditionals,
     identifiers,
     is_one_line,
     json_with_parameters,
@@ -28,15 +30,19 @@ _RESERVED = re.compile(
 )
 _LARGEST_EXACT_INTEGER = 2**53
 _AS_TEXT = "// JSON text, as an object would reorder this body's keys or rewrite its numbers.\n"
+_WITHOUT_STRUCK = r"""
+    // A line that starts with # holds a blank block, which providers refuse.
+    .split("\n").filter((line) => !/^ *#/.test(line)).join("\n").replace(/,(\n *[\]}])/g, "$1")"""
 
 
 def typescript_module(program: Program) -> str:
     names = identifiers(program.values, lambda name: bool(_RESERVED.fullmatch(name)))
-    syntax = Syntax(_INDENT, partial(_text, names), key=_key)
+    syntax = Syntax(_INDENT, partial(_text, names), key=_key, conditional=partial(_conditional, names))
     destination, as_text = program.destination, _changed_by_javascript(program.body)
     defaults: dict[str, Json] = {}
     if as_text:
-        body = f"`{json_with_parameters(program.body, partial(_in_json_text, names))}`"
+        body = f"`{json_with_parameters(program.body, partial(_in_json_text, names), partial(_struck, names))}`"
+        body += _WITHOUT_STRUCK if has_conditionals(program.body) else ""
     else:
         with_parameters, defaults = with_turns(program, names)
         body = literal(with_parameters, syntax, _INDENT)
@@ -85,7 +91,24 @@ def _in_json_text(names: Mapping[str, str], piece: StringPiece) -> str:
     return f"${{JSON.stringify({expression(piece, names, _ENV)}).slice(1, -1)}}"
 
 
+def _has_text(names: Mapping[str, str], condition: Conditional) -> str:
+    return " || ".join(f"{names[each]}.trim()" for each in condition.variables)
+
+
+def _conditional(names: Mapping[str, str], condition: Conditional, item: str, brackets: str) -> str:
+    held = f"{brackets[0]}{item}{brackets[1]}"
+    with_text, blank = (brackets, held) if condition.if_blank else (held, brackets)
+    return f"...({_has_text(names, condition)} ? {with_text} : {blank})"
+
+
+def _struck(names: Mapping[str, str], condition: Conditional) -> str:
+    choices = '"#" : ""' if condition.if_blank else '"" : "#"'
+    return f"${{{_has_text(names, condition)} ? {choices}}}"
+
+
 def _changed_by_javascript(value: Json) -> bool:
+    if isinstance(value, Conditional):
+        return _changed_by_javascript(value.value)
     if isinstance(value, dict):
         odd_key = any(key.isdecimal() or key == "__proto__" for key in value)
         return odd_key or any(map(_changed_by_javascript, value.values()))
