@@ -106,6 +106,16 @@ class LoggedCall(NamedTuple):
     """The messages of its request that are its own conversation, and no part of the template."""
 
 
+class LoggedMiss(NamedTuple):
+    """A typical pair of calls stands for all those in a log that missed for one cause."""
+
+    earlier: LoggedCall
+    later: LoggedCall
+    lost_tokens: int
+    calls: int
+    lost_in_all: int
+
+
 @dataclass(frozen=True)
 class Schedule:
     """Calls, or bursts of them, that come by the clock."""
@@ -137,6 +147,7 @@ class Workload:
     """They stand in the order of time. A layout file keeps only the figures."""
     conversation: frozenset[int] = frozenset()
     """The blocks with these ids are one call's own turns, and stand for those of every other call."""
+    misses: tuple[LoggedMiss, ...] = ()
     learned: "Layout | None" = None
     """The layout as it was learned, which shows what has been edited since."""
 

@@ -36,6 +36,7 @@ class FindingKind(Enum):
     IGNORED_MARKERS = auto()
     LONG_QUESTION = auto()
     COULD_COST_LESS = auto()
+    MISSED_IN_LOG = auto()
 
 
 class Explanation(Enum):
@@ -50,6 +51,7 @@ class Explanation(Enum):
     WRITTEN_FOR_NOTHING = auto()
     MAY_GROW = auto()
     MAY_BE_FIXED = auto()
+    SEEN_IN_LOG = auto()
 
 
 class FixKind(Enum):

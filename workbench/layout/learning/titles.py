@@ -74,7 +74,7 @@ def _role(found: re.Match[str]) -> str:
     whole = _PRAISE.sub("", next(filter(None, found.groups())))
     # "A planning and booking agent" is one role, where "a planner and a guide" is two.
     whole = re.sub(r"^([\w ]*(?:ing|ion|sis)) and (?=\w+ \w)", r"\1 & ", whole)
-    role = re.sub(rf"{_BLANK}(?:['’]s|의|の|的)? ?", "", _CLAUSE.split(whole)[0]).strip()
+    role = re.sub(rf"{_BLANK}(?:['’]s|의|の|的)? ?", "", _CLAUSE.split(whole)[0]).strip(" .")
     if not role and (behind := re.search(r", (?:an?|the) (.+)", whole)):
         role = _CLAUSE.split(behind[1])[0].replace(_BLANK, "").strip()
     if not _ANY_MODEL.fullmatch(role):

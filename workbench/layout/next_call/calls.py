@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workbench.cache.estimator import Estimator
 from workbench.core.block import Outline, Section
@@ -67,6 +67,13 @@ def _changing_with(rate: Rate) -> dict[Rate, int]:
     return dict.fromkeys(rates[: rates.index(rate) + 1], 1)
 
 
+def _wrapper_variables(layout: Layout) -> set[str]:
+    """Returns the variables that calls showed in the message that holds the question."""
+    if not (learned := layout.workload and layout.workload.learned):
+        return set()
+    return {span.variable for index in learned.outline.final_turn for span in learned.note(index).spans}
+
+
 class CallSeries:
     def __init__(self, estimator: Estimator, layout: Layout, sample: str | None) -> None:
         self.first = render(layout, sample)
@@ -79,7 +86,15 @@ class CallSeries:
         self._variation = Variation(layout, sample, [*found, *self._new_conversation()])
         self._grown: dict[int, Outline] = {}
         kept = self.first.final_turn if self.grows else range(0)
-        self.sources = tuple(each for each in found if each.index not in kept or each.basis is ChangeBasis.CACHE_KEY)
+        wrapped = _wrapper_variables(layout)
+        # The next turn is only added, but the next conversation has other values in the wrapper around its question.
+        self.sources = tuple(
+            replace(each, rate=Rate.CONVERSATION)
+            if each.index in kept and each.rate is Rate.CALL and each.name in wrapped
+            else each
+            for each in found
+            if each.index not in kept or each.basis is ChangeBasis.CACHE_KEY or each.name in wrapped
+        )
 
     def call(self, versions: Versions, turns: int) -> tuple[Outline, tuple[int, ...]]:
         everything = range(len(self.first.blocks))

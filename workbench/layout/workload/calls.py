@@ -10,7 +10,7 @@ from workbench.cache.estimator import Estimator
 from workbench.cache.policies import policy_for
 from workbench.core.block import Outline
 from workbench.core.durations import DAY, MINUTE, daily_calls
-from workbench.core.layout import Layout, LoggedCall, Rate, Schedule, Workload
+from workbench.core.layout import Layout, LoggedCall, LoggedMiss, Rate, Schedule, Workload
 from workbench.core.tree import get
 from workbench.dialects.registry import FORMATS
 from workbench.dialects.render import sample_values
@@ -42,7 +42,13 @@ class WorkloadCall(NamedTuple):
     logged: LoggedCall | None = None
 
 
-def with_calls(layout: Layout, calls: Sequence[LoggedCall], conversation: frozenset[int], log: str = "") -> Layout:
+def with_calls(
+    layout: Layout,
+    calls: Sequence[LoggedCall],
+    conversation: frozenset[int],
+    log: str = "",
+    misses: tuple[LoggedMiss, ...] = (),
+) -> Layout:
     """Gives a layout that has just been learned its calls, and the figures that they show."""
     seconds = calls[-1].seconds - calls[0].seconds
     personal = [each.name for each in layout.variables if each.rate is Rate.USER]
@@ -57,6 +63,7 @@ def with_calls(layout: Layout, calls: Sequence[LoggedCall], conversation: frozen
         log_seconds=seconds if seconds >= MINUTE else None,
         calls=tuple(calls),
         conversation=conversation,
+        misses=misses,
         learned=replace(layout, workload=None),
     )
     return replace(layout, workload=workload)
@@ -89,7 +96,7 @@ def described(
     old = workload_of(estimator, layout)
     log_seconds = old.log_seconds if calls_per_day is None else None
     if schedule or given.keys() != {"calls_per_day"}:
-        given |= {"calls": (), "learned": None}
+        given |= {"calls": (), "misses": (), "learned": None}
     workload = replace(old, schedule=schedule, log_seconds=log_seconds, **given)
     return replace(layout, workload=workload, grows=layout.grows if turns is None else turns > 1)
 

@@ -7,6 +7,7 @@ from workbench.core.figures import capitalised, estimate, plural
 from workbench.layout.findings.finding import Explanation, FindingKind, FixKind
 from workbench.layout.inspection import BreakpointReport
 from workbench.layout.next_call import ChangeBasis, ChangeSource
+from workbench.report.causes import remedy, what_and_where
 from workbench.report.inspection import breakpoint_name, per_thousand_calls, source_name
 from workbench.report.sentences import Sentences
 
@@ -77,6 +78,10 @@ SENTENCES: Sentences = {
     ),
     FindingKind.LONG_QUESTION: "{tokens:estimate} tokens ahead of the question are taken to be new on every call",
     FindingKind.COULD_COST_LESS: "Another layout would serve these calls for less",
+    FindingKind.MISSED_IN_LOG: lambda found: what_and_where(found, with_quotes=False),
+    Explanation.SEEN_IN_LOG: lambda found, calls, of: (
+        f"That is an average: {calls:,} of the {plural(of, 'call')} missed for this reason. {remedy(found)}"
+    ),
     Explanation.WOULD_BE_REFUSED: "The provider would refuse the request.",
     Explanation.FREE_BELOW_MINIMUM: "That costs nothing until the prompt reaches {minimum:count} tokens.",
     Explanation.NOT_WORTH_MOVING: "Moving it would save no more than it costs.",

@@ -1,0 +1,62 @@
+"""Gives a learned layout the causes that Traffic found in its calls, where its next call does not show them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from workbench.core.block import Section
+from workbench.core.layout import Layout, LoggedMiss, Rate
+from workbench.core.remark import Remark
+from workbench.diagnose import Diagnosis
+from workbench.layout.findings.finding import Explanation, Finding, FindingKind, Fix, FixKind
+from workbench.layout.findings.pricing import priced
+from workbench.layout.inspection import Inspection
+from workbench.layout.next_call.turns import last_turn
+from workbench.layout.optimise import Optimisation
+from workbench.layout.workload.misses import missed_again
+
+
+def logged_causes(inspection: Inspection, found: Sequence[Finding], best: Callable[[], Optimisation]) -> list[Finding]:
+    """Returns a finding for each cause that none of `found` names or mends. `best` gives the whole repair."""
+    layout, estimator, added = inspection.layout, inspection.estimator, list[Finding]()
+    for miss in layout.workload.misses if layout.workload and not inspection.rejected else ():
+        diagnosis, known = missed_again(estimator, layout, miss), [*found, *added]
+        if not diagnosis or any(each.diagnosis.cause is diagnosis.cause for each in known):
+            continue
+        blaming = [each for each in found if each.problem.kind is FindingKind.CHANGES_AHEAD]
+        fixes = [fix.layout for each in blaming for fix in (each.fix, each.other_fix) if fix]
+        if any(not missed_again(estimator, each, miss) for each in fixes):
+            continue
+        finding, repair = _finding(layout, miss, diagnosis), best()
+        if repair.changes and not missed_again(estimator, repair.layout, miss):
+            finding = replace(finding, fix=Fix(Remark(FixKind.OPTIMISE), repair.layout, repair.changes))
+        added.append(priced(inspection, finding))
+    return added
+
+
+def _finding(layout: Layout, miss: LoggedMiss, diagnosis: Diagnosis) -> Finding:
+    """The loss is spread over all the conversations, or all the calls, as a finding's loss comes at a rate."""
+    assert layout.workload
+    calls = len(layout.workload.calls)
+    conversations = calls / layout.workload.turns
+    rate, among = (Rate.CONVERSATION, conversations) if miss.calls <= conversations < calls else (Rate.CALL, calls)
+    scale = miss.lost_in_all / miss.lost_tokens / among
+    average = replace(
+        diagnosis,
+        lost_tokens=round(scale * (diagnosis.lost_tokens or 0)),
+        lost_cost=diagnosis.lost_cost and scale * diagnosis.lost_cost,
+    )
+    key, seen = (
+        f"missed:{diagnosis.cause}",
+        Remark(Explanation.SEEN_IN_LOG, found=diagnosis, calls=miss.calls, of=calls),
+    )
+    problem, index = Remark(FindingKind.MISSED_IN_LOG, found=diagnosis), _block_like(layout, diagnosis)
+    return Finding(
+        key, average, problem, index=index, rate=rate, explanations=(seen,), dismissed=key in layout.dismissed
+    )
+
+
+def _block_like(layout: Layout, diagnosis: Diagnosis) -> int | None:
+    """A logged call has other turns than the layout's example, so a place among them is shown in the last turn."""
+    if diagnosis.index is None or diagnosis.index < layout.outline.section(Section.MESSAGES).start:
+        return diagnosis.index
+    return next(iter(last_turn(layout.outline)), None)
