@@ -1,3 +1,4 @@
+import re
 import tomllib
 from datetime import date
 from importlib import resources
@@ -5,9 +6,11 @@ from importlib import resources
 import pytest
 
 from tests.builders import ESTIMATOR
+from workbench.cache import rulebook
 from workbench.cache.estimator import Estimator
 from workbench.cache.prices import cost_of, price_for
 from workbench.cache.providers import built_in_providers
+from workbench.cache.rule_file import built_in_table, read_rules
 from workbench.core.block import Section
 from workbench.core.errors import WorkbenchError
 from workbench.core.usage import Usage
@@ -160,3 +163,10 @@ def test_a_new_line_of_claude_needs_only_a_rule(home):
     write_rules(home, '[[rule]]\nmodels = "claude-ballad-6$"\nminimum = 64')
     names = ("claude-ballad-6", "eu.anthropic.claude-ballad-6-20270101-v1:0", "anthropic/claude-ballad-6.0")
     assert {Estimator().rules_of(None, name, None).minimum for name in names} == {64}
+
+
+def test_the_built_in_patterns_are_sound():
+    """The rulebook compiles them only when they are first needed."""
+    entries = [entry for name in rulebook._RULE_FILES for entry in read_rules(built_in_table(name), name)]
+    assert all(type(each.models) is type(each.url) is re.Pattern for each in entries)
+    assert any(each.models.pattern for each in entries)

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import resources
 from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
@@ -26,6 +26,7 @@ _Count = Annotated[int, Meta(ge=0)]
 _Positive = Annotated[int, Meta(ge=1)]
 _Amount = _Count | Annotated[float, Meta(ge=0)] | bool
 _Names = str | tuple[str, ...]
+_Compiler = Callable[[str, int], re.Pattern[str]]
 _CONDITIONS = {"providers": _Names, "dialects": _Names, "models": str, "url": str, "marked": bool | int}
 _SECTIONS = {section.name.lower(): section for section in Section}
 _UNITS = {"m": (60, "min"), "h": (3600, "h")}
@@ -78,15 +79,16 @@ def built_in_table(name: str) -> Mapping[str, Any]:
     return tomllib.loads((resources.files("workbench.resources") / "rules" / name).read_text(encoding="utf-8"))
 
 
-def read_rules(tables: Mapping[str, Any], name: str) -> list[RuleEntry]:
+def read_rules(tables: Mapping[str, Any], name: str, as_pattern: _Compiler = re.compile) -> list[RuleEntry]:
+    """`as_pattern` may put off compiling, for a file whose patterns are known to be sound."""
     rules = tables.get("rule", [])
     if tables.keys() - {"rule"} or not isinstance(rules, list):
         raise WorkbenchError(f"{name}: every rule starts with [[rule]], and every provider with [provider.ID]")
-    return [_entry(table, name, f"{name}: rule {number}") for number, table in enumerate(rules, 1)]
+    return [_entry(table, name, f"{name}: rule {number}", as_pattern) for number, table in enumerate(rules, 1)]
 
 
-def _entry(table: object, file_name: str, where: str) -> RuleEntry:
-    values = {key: _value(key, value, where) for key, value in checked(table, dict, where).items()}
+def _entry(table: object, file_name: str, where: str, as_pattern: _Compiler) -> RuleEntry:
+    values = {key: _value(key, value, where, as_pattern) for key, value in checked(table, dict, where).items()}
     conditions = {key: values.pop(key) for key in _CONDITIONS if key in values}
     source = Source(str(values.pop("source", file_name)), str(values.pop("date", "")))
     return RuleEntry(values, source, **conditions)
@@ -115,22 +117,22 @@ def _key_types() -> Mapping[str, Any]:
     }
 
 
-def _value(key: str, written: object, where: str) -> Any:
+def _value(key: str, written: object, where: str, as_pattern: _Compiler) -> Any:
     if (expected := _key_types().get(key)) is None:
         raise WorkbenchError(f"{where}: there is no such key as {key}")
     value = checked(written, expected, where, (key,))
     try:
-        return _interpreted(key, (value,) if expected is _Names and isinstance(value, str) else value)
+        return _interpreted(key, (value,) if expected is _Names and isinstance(value, str) else value, as_pattern)
     except (ValueError, re.error) as error:
         raise WorkbenchError(f"{where}: {key} cannot be {written!r}: {error}") from None
 
 
-def _interpreted(key: str, value: Any) -> Any:
+def _interpreted(key: str, value: Any, as_pattern: _Compiler) -> Any:
     match key:
         case "models":
-            return re.compile(value, re.IGNORECASE)
+            return as_pattern(value, re.IGNORECASE)
         case "url":
-            return re.compile(value)
+            return as_pattern(value, re.NOFLAG)
         case "dialects":
             return tuple(map(dialect_named, value))
         case "lifetimes":

@@ -12,6 +12,7 @@ from workbench.cache.providers import built_in_providers, guess_provider, provid
 from workbench.cache.rule_file import RuleEntry, RuleSubject, built_in_table, read_rules
 from workbench.core.errors import WorkbenchError
 from workbench.core.home import config_folder
+from workbench.core.patterns import compiled
 from workbench.core.request import Dialect
 from workbench.core.rules import UNKNOWN_HOST, Provider, Rules, Source
 from workbench.dialects.registry import FORMATS
@@ -154,7 +155,7 @@ def _merged(base: Mapping[str, Any], entries: list[RuleEntry], subject: RuleSubj
 
 @cache
 def _built_in() -> list[RuleEntry]:
-    return [entry for name in _RULE_FILES for entry in read_rules(built_in_table(name), name)]
+    return [entry for name in _RULE_FILES for entry in read_rules(built_in_table(name), name, compiled)]
 
 
 def _own_rules(path: Path) -> _OwnRules:

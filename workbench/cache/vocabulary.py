@@ -1,7 +1,6 @@
 """Finds, fetches and loads the o200k vocabulary. Counting never downloads it and never waits for a download."""
 
 import binascii
-import hashlib
 import os
 from functools import lru_cache
 from pathlib import Path
@@ -15,6 +14,8 @@ if TYPE_CHECKING:
 
 URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
 SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
+_FILE_NAME = "fb374d419588a4632f3f557e76b4b70aebbca790"
+"""This is the SHA-1 of the URL."""
 _FOLDER_VARIABLE = "TIKTOKEN_CACHE_DIR"
 _TIMEOUT_SECONDS = 30
 
@@ -30,14 +31,20 @@ PIECE_PATTERN = f"{_WORDS}|{_DIGITS}|{_SIGNS}|{_SPACES}"
 def path() -> Path:
     """Returns where the vocabulary is kept. The name is the one that tiktoken uses, so the two can share a folder."""
     folder = os.environ.get(_FOLDER_VARIABLE) or cache_folder()
-    return Path(folder, hashlib.sha1(URL.encode(), usedforsecurity=False).hexdigest())
+    return Path(folder, _FILE_NAME)
 
 
 def available(file: Path) -> bool:
     try:
-        return hashlib.sha256(file.read_bytes()).hexdigest() == SHA256
+        return _is_sound(file.read_bytes())
     except OSError:
         return False
+
+
+def _is_sound(data: bytes) -> bool:
+    import hashlib
+
+    return hashlib.sha256(data).hexdigest() == SHA256
 
 
 def fetch() -> Path:
@@ -55,7 +62,7 @@ def fetch() -> Path:
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         with urlopen(URL, timeout=_TIMEOUT_SECONDS, context=context) as response:
             data = response.read()
-        if hashlib.sha256(data).hexdigest() != SHA256:
+        if not _is_sound(data):
             raise WorkbenchError("the vocabulary that was downloaded is damaged; try again")
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(data)

@@ -4,7 +4,19 @@
 and a provider's own counts show. Both give a `Diagnosis`, and `workbench.diagnose.loss` prices it.
 """
 
-from workbench.diagnose.comparison import Comparison, Verdict, compare
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from workbench.diagnose.diagnosis import Blame, Diagnosis
 
+if TYPE_CHECKING:
+    from workbench.diagnose.comparison import Comparison, Verdict, compare
+
 __all__ = ["Blame", "Comparison", "Diagnosis", "Verdict", "compare"]
+
+
+def __getattr__(name: str) -> Any:
+    """Loads the comparison on first use, so that `volatile` can be imported without it."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.comparison"), name)

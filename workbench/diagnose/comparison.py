@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from enum import Enum, StrEnum, auto
+from enum import StrEnum
 from functools import cached_property
 from itertools import islice
 
@@ -16,7 +16,7 @@ from workbench.core.usage import Usage
 from workbench.diagnose.alignment import Change, Edit
 from workbench.diagnose.blame import blame
 from workbench.diagnose.breaks import changed_settings, find_beyond_cache, find_breaks
-from workbench.diagnose.diagnosis import Diagnosis, Reason
+from workbench.diagnose.diagnosis import Caveat, Diagnosis, Reason
 from workbench.diagnose.harmless import Harmless, find_harmless
 from workbench.diagnose.pair import Pair
 
@@ -26,18 +26,6 @@ class Verdict(StrEnum):
     UNCACHED = "uncached"
     REUSES = "reuses"
     BREAKS = "breaks"
-
-
-class Caveat(Enum):
-    """Why the provider may do otherwise than a prediction says."""
-
-    DISPUTED_SETTING = auto()
-    SHARED_BY_DIALECTS = auto()
-    TWO_DIALECTS = auto()
-    BEST_EFFORT = auto()
-    UNKNOWN_MODEL = auto()
-    BOUND_THINKING = auto()
-    SLOW_START = auto()
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.core.block import BlockPlace, Section
 from workbench.core.cause import Cause
 from workbench.core.remark import Remark
 from workbench.core.text import common_prefix_length, utf8
 from workbench.core.tree import JsonPath, pointer
-from workbench.diagnose.alignment import Change
+
+if TYPE_CHECKING:
+    from workbench.diagnose.alignment import Change
 
 
 class Blame(StrEnum):
@@ -99,7 +101,7 @@ class Diagnosis:
     index: int | None = None
     """The block that is to blame, if there is one."""
     difference: FirstDifference | None = None
-    changes: tuple[Change, ...] = ()
+    changes: "tuple[Change, ...]" = ()
     """The blocks that differ: a single change, or both ends of a move."""
     setting: str | None = None
     read: int = 0
@@ -136,3 +138,15 @@ class Diagnosis:
     @property
     def blame(self) -> Blame:
         return self.blamed or _BLAME.get(self.cause, Blame.REQUEST)
+
+
+class Caveat(Enum):
+    """Why the provider may do otherwise than a prediction says."""
+
+    DISPUTED_SETTING = auto()
+    SHARED_BY_DIALECTS = auto()
+    TWO_DIALECTS = auto()
+    BEST_EFFORT = auto()
+    UNKNOWN_MODEL = auto()
+    BOUND_THINKING = auto()
+    SLOW_START = auto()

@@ -4,7 +4,6 @@ A secret is replaced with a placeholder where it stands. The body keeps its shap
 read from the environment. Whatever the model reads as text, such as a schema or a tool's arguments, is never changed.
 """
 
-import hashlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -277,6 +276,8 @@ def _server_path(path: str, hide: _Hide) -> str:
 
 
 def _placeholder(secret: str, distinct: bool) -> str:
+    import hashlib
+
     if PLACEHOLDER.fullmatch(secret):
         return secret
     return f"{REMOVED}-{hashlib.sha256(utf8(secret)).hexdigest()[:8]}" if distinct else REMOVED

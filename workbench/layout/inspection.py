@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.cache.estimator import Estimator
 from workbench.cache.outcome import Fate, Outcome
-from workbench.cache.prices import Cost, token_cost
 from workbench.cache.prompt import Breakpoint, Prompt
 from workbench.cache.simulator import Simulator
 from workbench.core.block import Kind, Role, Section
@@ -18,13 +17,17 @@ from workbench.core.layout import Evidence, Layout, Rate
 from workbench.core.remark import Remark
 from workbench.core.rules import UNKNOWN_HOST, Rules
 from workbench.core.usage import Usage
-from workbench.diagnose.comparison import Caveat, Comparison
+from workbench.diagnose.diagnosis import Caveat
 from workbench.dialects.render import sample_values
 from workbench.layout.next_call import Assumption, ChangeBasis, ChangeSource, NextCall, call_series, next_call
 from workbench.layout.next_call.sources import source_text
 from workbench.layout.questions import KEY_PREFIX, Question, find_questions
-from workbench.layout.workload import PREVIEW_CALLS, REPORT_CALLS, WorkloadCost, replay
 
+# The window's first paint needs no price, diagnosis or replay, so each is imported where it is worked out.
+if TYPE_CHECKING:
+    from workbench.cache.prices import Cost
+    from workbench.diagnose.comparison import Comparison
+    from workbench.layout.workload import WorkloadCost
 # A new day, user or conversation is worth a mention if it reads less than this share of what the next call does.
 _MOSTLY = 0.8
 _LONGEST_TITLE = 48
@@ -138,17 +141,19 @@ class Inspection:
         return tuple(found.values())
 
     @cached_property
-    def replayed(self) -> WorkloadCost:
+    def replayed(self) -> "WorkloadCost":
         """Returns what the workload costs. This is slow, so keep it off the UI thread."""
         return self._replay(self.layout)
 
-    def replayed_as(self, edited: Layout) -> WorkloadCost:
+    def replayed_as(self, edited: Layout) -> "WorkloadCost":
         """Returns what the same calls would cost if an edited layout sent them."""
         if edited is self.layout:
             return self.replayed
         return self._replay(replace(edited, workload=edited.workload or self.replayed.workload))
 
-    def _replay(self, layout: Layout) -> WorkloadCost:
+    def _replay(self, layout: Layout) -> "WorkloadCost":
+        from workbench.layout.workload import PREVIEW_CALLS, REPORT_CALLS, replay
+
         # Made-up calls are so much alike that a few give the figures of them all.
         size = REPORT_CALLS if layout.workload and layout.workload.calls else PREVIEW_CALLS
         return replay(self.estimator, layout, size, self.sample)
@@ -180,8 +185,10 @@ class Inspection:
         return self.warm.fate(self.call.second_index(index))
 
     @cached_property
-    def comparison(self) -> Comparison:
+    def comparison(self) -> "Comparison":
         """Returns what Compare says of the render and its next call."""
+        from workbench.diagnose.comparison import Comparison
+
         return Comparison.of(self.cold, self.warm)
 
     @cached_property
@@ -192,8 +199,10 @@ class Inspection:
         return by_block
 
     @cached_property
-    def cost(self) -> Cost | None:
+    def cost(self) -> "Cost | None":
         """Returns the next call's cost, or None when the price is unknown."""
+        from workbench.cache.prices import token_cost
+
         return token_cost(self.usage, self.rules, self.call.second.request)
 
     @property

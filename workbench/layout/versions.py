@@ -10,7 +10,6 @@ from workbench.core.block import Outline
 from workbench.core.layout import Layout
 from workbench.core.remark import Remark
 from workbench.dialects.render import render, sample_values
-from workbench.layout.next_call import next_call
 
 
 class Renders(NamedTuple):
@@ -45,12 +44,16 @@ def two_renders(estimator: Estimator, layout: Layout) -> Renders:
     if samples_differ(layout):
         first, second = layout.samples[:2]
         return Renders(render(layout, first), render(layout, second), (first, second))
+    from workbench.layout.next_call import next_call
+
     calls = next_call(estimator, layout)
     return Renders(calls.first, calls.second, assumed=calls.assumed)
 
 
 def changeover(estimator: Estimator, a: Layout, b: Layout) -> Changeover | None:
     """Returns None where a price is unknown."""
+    from workbench.layout.next_call import next_call
+
     old, new = next_call(estimator, a), next_call(estimator, b)
     a_first, b_second = estimator.prepare(old.first), estimator.prepare(new.second)
     before = _cost_after(a_first, estimator.prepare(old.second))

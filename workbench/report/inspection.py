@@ -1,5 +1,7 @@
 """The words for an inspection: its headline, and the lines that are drawn through its blocks."""
 
+from typing import TYPE_CHECKING
+
 from workbench.cache.prompt import Origin
 from workbench.core import figures
 from workbench.core.layout import Evidence, Layout, Rate
@@ -7,14 +9,15 @@ from workbench.core.rules import UNKNOWN_HOST
 from workbench.core.usage import Usage
 from workbench.layout.inspection import Boundary, BreakpointReport, BreakpointStatus, Inspection, VariableReport
 from workbench.layout.next_call import ChangeBasis, ChangeSource
-from workbench.layout.workload import WorkloadCost
 from workbench.report.sentences import words
 
+if TYPE_CHECKING:
+    from workbench.layout.workload import WorkloadCost
 SECOND_REQUEST = "One request cannot show what changes. Add a second, from another user, or a log of calls."
 _MOSTLY_MISSES = 0.5
 
 
-def headline(inspection: Inspection, replayed: WorkloadCost | None = None, asking: bool = True) -> str:
+def headline(inspection: Inspection, replayed: "WorkloadCost | None" = None, asking: bool = True) -> str:
     """Says in one sentence what the next call reads, with any doubt in it.
 
     Given the replay of a learned layout, it speaks of that layout's calls instead. For `asking`, see `is_certain`.
@@ -49,7 +52,7 @@ def _share(usage: Usage) -> str:
     return figures.percent(usage.hit_rate) if usage.read else "nothing"
 
 
-def _calls_read(layout: Layout, replayed: WorkloadCost) -> str:
+def _calls_read(layout: Layout, replayed: "WorkloadCost") -> str:
     if not replayed.from_log:
         return "Calls like those that it was learned from read"
     learned = replayed.workload.learned or layout

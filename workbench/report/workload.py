@@ -1,15 +1,19 @@
 """Says which calls a month's dollars stand for."""
 
+from typing import TYPE_CHECKING
+
 from workbench.core.durations import duration
 from workbench.core.figures import plural
-from workbench.layout.workload import WorkloadCost
+
+if TYPE_CHECKING:
+    from workbench.layout.workload import WorkloadCost
 
 
 def in_conversations(turns: float) -> str:
     return "" if turns == 1 else f", in conversations of {turns:.3g} calls"
 
 
-def workload_sentence(cost: WorkloadCost) -> str:
+def workload_sentence(cost: "WorkloadCost") -> str:
     workload = cost.workload
     daily = f"{workload.calls_per_day:,.0f}" if workload.calls_per_day >= 10 else f"{workload.calls_per_day:.2g}"
     replies = "" if cost.usage.output else " The cost leaves out the model's replies."

@@ -30,7 +30,6 @@ from workbench.ui.workspace import Workspace
 
 
 def run(paths: Sequence[Path]) -> int:
-    tune_interpreter()
     if "GNOME" in os.environ.get("XDG_CURRENT_DESKTOP", ""):
         # Qt's usual choice there starts light on a dark desktop, unless the desktop's portal is a recent one.
         os.environ.setdefault("QT_QPA_PLATFORMTHEME", "xdgdesktopportal")
@@ -42,6 +41,7 @@ def run(paths: Sequence[Path]) -> int:
     sys.excepthook = CrashGuard(window).handle
     end_views_on_signals(window)
     _AfterFirstPaint(window, lambda: _finish_starting(window))
+    tune_interpreter()
     return app.exec()
 
 
@@ -76,6 +76,8 @@ def tune_interpreter() -> None:
     sys.setswitchinterval(0.001)
     # Parsing makes many objects and no cycles, and a full collection stops every thread.
     gc.set_threshold(10_000)
+    # What has been made so far is mostly modules, and no collection needs to search it.
+    gc.freeze()
 
 
 def _finish_starting(window: MainWindow) -> None:

@@ -12,6 +12,9 @@ _AROUND = 160
 _GROUPED = r"(?:\d{3}|\d{1,3},\d{3})(?:,\d{3})+(?!\d)"
 # `date` pads a short day or hour with a space.
 _SHAPED = rf" {{0,2}}{START}(?:{UUID}|{MOMENT}(?![0-9a-z])|{WEEKDAY}|{_GROUPED})"
+# The same for prose, at a tenth of the cost. Every moment has a digit or, if it is written in Chinese numerals, a year.
+_SHAPED_WITHOUT_NUMERALS = rf" {{0,2}}{START}(?:{UUID}|{WEEKDAY})"
+_NUMERAL = compiled(r"[\d年]")
 _WORD = compiled(r"[0-9a-z]+")
 _HEX = compiled(r"[0-9a-f]{5,}")
 _LONG_NUMBER = 6
@@ -41,7 +44,8 @@ def differs_only_in_volatile(first: str, second: str) -> bool:
 def _value_ends(first: str, second: str, position: int) -> tuple[int, int] | None:
     """Returns where the two values that hold the difference at `position` end, or None if they are not volatile."""
     first, second = lowered(first), lowered(second)
-    shaped = [_covering(compiled(_SHAPED), text, position) for text in (first, second)]
+    pattern = compiled(_SHAPED if _NUMERAL.search(first + second) else _SHAPED_WITHOUT_NUMERALS)
+    shaped = [_covering(pattern, text, position) for text in (first, second)]
     if shaped[0] and shaped[1] and shaped[0][0].split() != shaped[1][0].split():
         return shaped[0].end(), shaped[1].end()
     mine, theirs = (_covering(_WORD, text, position) for text in (first, second))

@@ -9,8 +9,7 @@ from workbench.core.remark import Remark
 from workbench.core.text import common_prefix_length, common_suffix_length
 from workbench.core.tree import Json, JsonPath
 from workbench.diagnose.blame import BlockRun
-from workbench.diagnose.comparison import Caveat
-from workbench.diagnose.diagnosis import Reason
+from workbench.diagnose.diagnosis import Caveat, Reason
 from workbench.diagnose.differences import ABSENT, Mismatch, as_readers_see
 from workbench.diagnose.harmless import HarmlessKind
 from workbench.report.quoting import character_name, place_name, quoted, shown, shown_value

@@ -10,13 +10,13 @@ from workbench.core import figures
 from workbench.core.layout import Layout
 from workbench.layout.inspection import Inspection
 from workbench.layout.questions import Question
-from workbench.layout.workload import PREVIEW_CALLS, WorkloadCost, replay
 from workbench.ui.design.state import DesignState
 from workbench.ui.document import Document
 from workbench.ui.tasks import Job, Runner, single_shot
 
 if TYPE_CHECKING:
     from workbench.layout.findings import Finding
+    from workbench.layout.workload import WorkloadCost
 
 # A review competes with typing for the interpreter, so the pause before it grows with the size of the prompt.
 _PAUSE_MILLISECONDS = 100
@@ -93,7 +93,9 @@ class BackgroundReview(QObject):
         self.changed.emit()
 
 
-def quick_replay(estimator: Estimator, layout: Layout, job: Job) -> WorkloadCost:
+def quick_replay(estimator: Estimator, layout: Layout, job: Job) -> "WorkloadCost":
+    from workbench.layout.workload import PREVIEW_CALLS, replay
+
     return replay(estimator, layout, PREVIEW_CALLS, progress=job.check)
 
 

@@ -1,6 +1,7 @@
 """The summary says what the calls read and cost in a month, and which assumptions that rests on."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFontMetrics, QResizeEvent
@@ -12,7 +13,6 @@ from workbench.core.layout import Layout, Workload
 from workbench.core.usage import Usage
 from workbench.layout.inspection import Inspection
 from workbench.layout.next_call import Assumption, dismiss, restore
-from workbench.layout.workload import WorkloadCost
 from workbench.report.inspection import headline, learned_from
 from workbench.report.sentences import words
 from workbench.report.workload import workload_sentence
@@ -25,6 +25,8 @@ from workbench.ui.widgets.dialogs import Dialog
 from workbench.ui.widgets.text import RIGHT, ElidedLabel, Label, restyle, tooltip
 from workbench.ui.widgets.token_bar import TokenBar
 
+if TYPE_CHECKING:
+    from workbench.layout.workload import WorkloadCost
 _HEADLINE_HEIGHT = 42
 _COSTS_WIDTH = 132
 _TITLE_PIXELS = 16
@@ -131,7 +133,7 @@ class CostSummary(CardFrame):
             self._state.edit("Change assumptions", dialog.edited)
 
 
-def _average(replayed: WorkloadCost) -> Usage:
+def _average(replayed: "WorkloadCost") -> Usage:
     usage = replayed.usage
     whole, read, written = (round((tokens or 0) / replayed.calls) for tokens in (usage.input, usage.read, usage.write))
     return Usage(whole, read, written)
