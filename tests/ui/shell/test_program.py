@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from PySide6.QtWidgets import QPushButton
 
 from tests.cli.test_run import POST
 from tests.files.templates.samples import RULES
@@ -61,6 +62,17 @@ def test_a_run_ends_in_traffic_and_its_line_opens_the_template_as_measured(qtbot
     assert (window.view_name, state.document.title) == ("design", "desk.md")
     assert state.passage.text_in(state.layout) == "You are talking to {{guest}} at the desk."
     assert state.layout.variable("guest").evidence is Evidence.CALLS
+
+
+@pytest.mark.parametrize(("name", "is_the_file"), [("desk.md", True), ("desk.rb", False)])
+def test_fix_in_design_opens_the_file_if_it_is_a_template_and_else_the_logs_prompt(
+    qtbot, window, run, write, name, is_the_file
+):
+    path = write(f"program/{name}", DESK)
+    run(BOT, name)
+    next(each for each in window.front.findChildren(QPushButton) if each.text() == "Fix in Design").click()
+    qtbot.waitUntil(lambda: window.view_name == "design", timeout=30_000)
+    assert window.workspace.current.path == (path if is_the_file else None)
 
 
 def test_the_open_log_replaces_a_templates_guesses(qtbot, window, run, write):

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from tests.builders import claude, user
 from tests.traffic_logs import body, claude_usage, incident, line, log_of, write_lines
+from workbench.core.cause import Cause
 from workbench.report import traffic as tables
+from workbench.report.causes import remedy, what_and_where
 from workbench.ui.traffic import loading
 from workbench.ui.traffic.view import TrafficView
 
@@ -84,6 +86,37 @@ def test_a_calls_prompt_opens_in_design_once(qtbot, load, workspace):
     assert document.found.startswith("Call 13 of")
 
 
+def test_the_panel_leads_with_the_cause_to_fix_and_its_next_step(qtbot, load, workspace):
+    page = load(LINES)
+    qtbot.wait(1)
+    said = [each.text() for each in page.findings.first.findChildren(QLabel) if each.isVisible()]
+    found = page.loaded.summary.causes[0].diagnosis
+    assert (said[0], said[1], said[3]) == ("What to fix", what_and_where(found), remedy(found))
+    assert said[2].endswith((" a month", " per 1,000 calls"))
+    page.choose(0)
+    with qtbot.waitSignal(workspace.design_requested, timeout=60_000):
+        press(qtbot, page.findings.first, "Fix in Design")
+    assert workspace.current.found.startswith("Call 13 of")
+
+
+def test_an_expiry_leads_to_what_if(qtbot, view, load):
+    page = load(LINES)
+    qtbot.wait(1)
+    press(qtbot, page, "See what would help")
+    assert view.what_if.isVisible()
+
+
+def test_no_identifier_is_on_screen(qtbot, view, load):
+    page = load(LINES)
+    model, kinds = page.calls.model, page.calls.kind
+    texts = [model.text(row, column) for row in range(model.rowCount()) for column in range(model.columnCount())]
+    texts += map(kinds.itemText, range(kinds.count()))
+    for index in range(len(LINES)):
+        page.choose(index)
+        texts += [each.text() for each in view.findChildren(QLabel)]
+    assert [cause for cause in Cause if "-" in cause and cause in " ".join(texts)] == []
+
+
 def test_chart_table_and_causes_choose_the_same_call(qtbot, load):
     page = load(LINES)
     qtbot.mouseClick(page.chart, LEFT, pos=over(page.chart, 7))
@@ -93,7 +126,7 @@ def test_chart_table_and_causes_choose_the_same_call(qtbot, load):
     assert page.report.index == 9
     page.step_to_miss(1)
     assert page.report.cause == "expired"
-    press(qtbot, page.findings, "From call 1")
+    press(qtbot, page.findings, "Show call 1")
     assert (page.report.index, page.details.compare.isVisible()) == (0, False)
 
 

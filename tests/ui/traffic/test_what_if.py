@@ -48,10 +48,28 @@ def test_the_advice_follows_the_pattern_as_it_is_typed(qtbot, workspace, panel):
     wait_for_advice(qtbot, panel, ScenarioKind.NONE)
 
 
+def test_ways_that_save_nothing_fold_away_unless_they_were_asked_for(qtbot, workspace, panel):
+    def on_show():
+        return {each.kind for line, each in enumerate(panel.comparison.results) if not panel.table.isRowHidden(line)}
+
+    workspace.add(LAYOUT, "manual")
+    panel.show()
+    wait_for_advice(qtbot, panel, ScenarioKind.LONG)
+    assert {ScenarioKind.AS_IS, ScenarioKind.LONG} <= on_show()
+    assert ScenarioKind.SHORT not in on_show()
+    before = panel.comparison
+    qtbot.keyClicks(panel.controls.heartbeat, "1 min")
+    qtbot.waitUntil(lambda: panel.comparison not in (before, None) and panel.comparison.finished, timeout=PATIENCE)
+    assert ScenarioKind.HEARTBEAT in on_show()
+    panel.losing.button.click()
+    assert on_show() == {each.kind for each in panel.comparison.results}
+
+
 def test_titles_wrap_in_a_narrow_table(qtbot, workspace, panel):
     workspace.add(LAYOUT, "manual")
     panel.show()
     wait_for_advice(qtbot, panel, ScenarioKind.LONG)
+    panel.losing.toggle()
     table, wide = panel.table, panel.table.height()
     table.setFixedWidth(430)
     qtbot.waitUntil(lambda: table.height() > wide)

@@ -1,6 +1,8 @@
 """Opens a line of the user's program in this window. No file goes to the system's opener, which might run it."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize
@@ -23,8 +25,11 @@ _LINES_AROUND = 2000
 _LONGEST_LINE = 2000
 
 
-def open_line(workspace: Workspace, path: Path, line: int) -> None:
-    """Shows the line's prompt in Design, measured by the open log. A line that is in no prompt is shown as text."""
+def open_line(workspace: Workspace, path: Path, line: int, otherwise: Callable[[], object] | None = None) -> None:
+    """Shows the line's prompt in Design, measured by the open log.
+
+    A line that is in no prompt is left to `otherwise`, or else shown as text.
+    """
     estimator, reports = workspace.estimator, workspace.prompts.reports
 
     def work() -> OpenResult | None:
@@ -40,7 +45,7 @@ def open_line(workspace: Workspace, path: Path, line: int) -> None:
 
     def show(reading: OpenResult | None) -> None:
         if reading is None or isinstance(opened := reading.result, WorkbenchError):
-            show_file(workspace, path, line)
+            (otherwise or partial(show_file, workspace, path, line))()
             return
         document = workspace.admit(opened, path, reading.stamp)
         if document.layout is not opened.layout and not (document.modified or document.undo_stack.count()):

@@ -57,7 +57,7 @@ _SORT_KEYS: Mapping[str, Callable[[CallReport], Any]] = {
     "Model": lambda report: report.model or None,
     "First token": lambda report: report.call.first_token,
 }
-_ALL, _MISSES, _CONVERSATION = "All calls", "Misses that lost tokens", "The chosen call's conversation"
+_ALL, _MISSES, _CONVERSATION = "All calls", "Calls that missed", "The chosen call's conversation"
 _SESSION = "The chosen call's session"
 _PURPOSES = {name: purpose for purpose, name in tables.PURPOSE_NAMES.items()}
 _OPTIONAL = ("Time", "Cause", "Lost", "Written", "Purpose", "Conversation", "Model", "First token")
@@ -166,7 +166,8 @@ class CallTable(CardFrame):
     def __init__(self) -> None:
         self.model, self.table = CallModel(), QTableView()
         self.kind, self.tally = ComboBox("Which calls"), Label(tone="muted")
-        self.search = LineEdit("Filter the calls", placeholder="Filter by cause, place, model, session or time")
+        self.search = LineEdit("Filter the calls", placeholder="Filter")
+        self.search.setToolTip(tooltip("Type a cause, a place, a model, a session or a time"))
         self.all_columns = AllColumns(self.table, tables.CALL_HEADINGS)
         filters = row(self.kind, self.search, self.all_columns, self.tally)
         super().__init__(filters, self.table, spacing=4, margins=(10, 10, 10, 6))
@@ -298,7 +299,8 @@ class Breakdown(CardFrame):
         figures = [place for place, heading in enumerate(_HEADINGS) if heading not in tables.WORD_HEADINGS]
         self.table = Table("Totals", _HEADINGS, stretch=(), figures=figures, row_height=_ROW_HEIGHT)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        hint = Label("Click a call in the chart to set the calls before it against the rest.", "small", "muted", True)
+        self.table.make_sortable()
+        hint = Label("Click a call in the chart to compare the calls before it with the rest.", "small", "muted", True)
         self.all_columns = AllColumns(self.table, _HEADINGS)
         super().__init__(self.table, row(hint, self.all_columns, grow=hint), spacing=4, margins=(10, 6, 10, 8))
         self.runner = Runner(self)

@@ -15,7 +15,7 @@ from workbench.ui.source.links import SourceLinks, choose_source_folder
 from workbench.ui.tasks import STEPS, Job, Runner, step_reporter
 from workbench.ui.widgets.containers import as_widget, column, row
 from workbench.ui.widgets.controls import Button
-from workbench.ui.widgets.text import Label
+from workbench.ui.widgets.text import Label, tooltip
 from workbench.ui.workspace import Workspace
 
 
@@ -32,11 +32,12 @@ class CauseLines(QWidget):
         self._gave_up = False
         self.choose = Button("", partial(choose_source_folder, self, workspace), flat=True)
         self.choose.setProperty("flush", True)
+        self.choose.setToolTip(tooltip("Choose your program's folder. The fix can then be written to its file."))
         self.progress = QProgressBar(maximum=STEPS, textVisible=False)
         self.progress.setAccessibleName("Finding the lines")
         cancel = Button("Cancel", self._give_up, flat=True)
         self._searching = as_widget(row(Label("Finding the lines…", "small", "muted"), self.progress, cancel))
-        self.setLayout(column(self._searching, self.choose, spacing=0))
+        self.setLayout(column(self._searching, self.choose, spacing=0, margins=(13, 0, 0, 0)))
         self.layout().setAlignment(self.choose, Qt.AlignmentFlag.AlignLeft)  # type: ignore[union-attr]
         workspace.source_folder_changed.connect(self._start_afresh)
         self.hide()
@@ -50,6 +51,11 @@ class CauseLines(QWidget):
         self._links[_key(cause)] = links = SourceLinks(self._workspace)
         return links
 
+    def only_line(self, cause: CauseTotal) -> tuple[Path, int] | None:
+        """Returns the file and the line of a cause that was found in exactly one place."""
+        folder, lines = self._workspace.source_folder, self._found.get(_key(cause))
+        return (folder / lines[0].file, lines[0].line) if folder and lines and not lines[1:] else None
+
     def show_links(self) -> None:
         """Fills the links. Call it once they have a parent, or each would show as a window of its own."""
         folder = self._workspace.source_folder
@@ -58,7 +64,7 @@ class CauseLines(QWidget):
         self.setVisible(bool(self._causes))
         self._searching.setVisible(self.runner.busy)
         self.choose.setVisible(not self.runner.busy)
-        self.choose.setText("Look in another folder…" if folder else "Find the lines in your program's folder…")
+        self.choose.setText("Look in another folder…" if folder else "Find the line in your code…")
 
     def _start_afresh(self) -> None:
         self.runner.cancel()

@@ -20,10 +20,10 @@ _LEFT_MARGIN, _RIGHT_MARGIN, _LINE, _BANDS = 68, 8, 20, 24
 _SWATCH = 24
 _KEY_STEP = 1.15
 _SHORT_NAMES = {
-    ScenarioKind.NONE: "None",
+    ScenarioKind.NONE: "No cache",
     ScenarioKind.SHORT: "Short",
     ScenarioKind.LONG: "Long",
-    ScenarioKind.HEARTBEAT: "Beat",
+    ScenarioKind.HEARTBEAT: "Heartbeat",
 }
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 

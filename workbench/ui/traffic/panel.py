@@ -1,4 +1,4 @@
-"""The right-hand panel shows the chosen call, the causes by what they lost, and what the log leaves out."""
+"""The right-hand panel shows what to fix, the chosen call, the other causes, and what the log leaves out."""
 
 from functools import partial
 from pathlib import Path
@@ -9,20 +9,21 @@ from PySide6.QtWidgets import QWidget
 from workbench.core.figures import count, estimate, plural
 from workbench.diagnose import Blame
 from workbench.report import traffic as tables
-from workbench.report.causes import cause_name
-from workbench.report.quoting import call_name, cause_place
+from workbench.report.causes import remedy, what_and_where
+from workbench.report.quoting import call_name
 from workbench.report.sentences import words
 from workbench.report.traffic import clock, marked, wait
-from workbench.traffic import CallReport, CauseTotal, Purpose
+from workbench.traffic import CallReport, CauseTotal, LogSummary, Purpose
 from workbench.ui.traffic.cause_lines import CauseLines
 from workbench.ui.traffic.loading import LoadedLog
-from workbench.ui.widgets.containers import Callout, clear, column, row
+from workbench.ui.widgets.containers import Callout, Item, as_widget, clear, column, row
 from workbench.ui.widgets.controls import Button
 from workbench.ui.widgets.dialogs import show_text
 from workbench.ui.widgets.text import ElidedLabel, Heading, Label, Pill, Tone
 from workbench.ui.widgets.token_bar import TokenBar
 
-_CAUSES_SHOWN = 8
+_CAUSES_SHOWN = 7
+_FIXABLE = (Blame.REQUEST, Blame.TIMING, Blame.ROUTING)
 
 
 def comparable_pair(loaded: LoadedLog | None, report: CallReport | None) -> tuple[CallReport, CallReport] | None:
@@ -47,7 +48,9 @@ class CallDetails(QWidget):
         self.origin, self.bar = ElidedLabel(kind="small", tone="muted"), TokenBar(legend=False)
         self.figures = Label(kind="small", tone="muted", wrap=True)
         self.sentence = Label(wrap=True, selectable=True)
-        self.compare = Button("Show in Compare", self.compare_asked.emit, primary=True)
+        self.compare = Button(
+            "Show in Compare", self.compare_asked.emit, tip="See where it differs from the call before"
+        )
         self.design = Button("Open in Design", self.design_asked.emit)
         top, buttons = row(self.title, self.cause, None), row(self.compare, self.design, None)
         self.setLayout(column(top, self.origin, self.bar, self.figures, self.sentence, buttons, spacing=7))
@@ -69,23 +72,34 @@ class CallDetails(QWidget):
 
 
 class CauseList(QWidget):
+    """The cause to act on stands apart, in `first`, so that the page can put it at the top of the panel."""
+
     chosen = Signal(int)
+    fix_asked = Signal(object)
+    """This carries a `CauseTotal`."""
+    what_if_asked = Signal()
 
     def __init__(self, lines: CauseLines) -> None:
         super().__init__()
-        self.lines, self._box = lines, column(spacing=10)
-        self.setLayout(column(self._box, lines))
+        self.lines, self._first, self._box = lines, column(), column(spacing=10)
+        self.first = as_widget(column(self._first, lines, spacing=6))
+        self.setLayout(self._box)
 
     def set_log(self, loaded: LoadedLog) -> None:
-        summary, problems = loaded.summary, loaded.log.problems
+        summary, problems, first = loaded.summary, loaded.log.problems, cause_to_act_on(loaded.summary)
+        clear(self._first)
         clear(self._box)
-        if summary.causes:
-            self._box.addWidget(Heading("Causes, by what they lost"))
-        for loss in summary.causes[:_CAUSES_SHOWN]:
-            self._box.addWidget(self._callout(loss))
+        if first:
+            self._first.addWidget(Heading("What to fix" if first.diagnosis.blame in _FIXABLE else "The main cause"))
+            self._first.addWidget(self._callout(summary, first, is_first=True))
+        others = [loss for loss in summary.causes if loss is not first]
+        if others:
+            self._box.addWidget(Heading("Other causes" if first else "Calls that read less"))
+        for loss in others[:_CAUSES_SHOWN]:
+            self._box.addWidget(self._callout(summary, loss, is_first=False))
         notes = [*loaded.log.notes, *map(words, summary.notes)]
-        if len(summary.causes) > _CAUSES_SHOWN:
-            notes.insert(0, f"The table also has {plural(len(summary.causes) - _CAUSES_SHOWN, 'smaller cause')}.")
+        if len(others) > _CAUSES_SHOWN:
+            notes.insert(0, f"The table also has {plural(len(others) - _CAUSES_SHOWN, 'smaller cause')}.")
         if notes or problems:
             self._box.addWidget(Heading("About this log"))
         if problems:
@@ -96,15 +110,35 @@ class CauseList(QWidget):
             self._box.addWidget(Label(note, "small", "muted", wrap=True))
         self.lines.show_links()
 
-    def _callout(self, loss: CauseTotal) -> Callout:
+    def _callout(self, summary: LogSummary, loss: CauseTotal, is_first: bool) -> Callout:
         began, found = loss.reports[0], loss.diagnosis
-        tone = _tone(found.blame, loss.tokens)
-        lost = Label(tables.lost_text(loss.dollars) if loss.tokens else "", "strong", tone)
-        extent = Label(f"{plural(len(loss.reports), 'call')} · {tables.BLAME_NAMES[found.blame]}", "small", "muted")
-        start = Button(f"From {call_name(began.index)}", partial(self.chosen.emit, began.index), flat=True)
-        title = row(ElidedLabel(cause_name(found), "strong"), None, lost, margins=(0, 0, 9, 0))
-        place = [ElidedLabel(f"in {where}", "small")] if (where := cause_place(found)) else []
-        return Callout(title, *place, self.lines.links(loss), row(extent, None, start), tone=tone)
+        tone, extent = _tone(found.blame, loss.tokens), plural(len(loss.reports), "call")
+        items: list[Item] = [Label(what_and_where(found), "strong", wrap=True)]
+        if loss.tokens:
+            cost = tables.ongoing(summary, loss.dollars)
+            lost = f"{estimate(loss.tokens)} tokens" if loss.dollars is None else cost
+            items.append(Label(f"{extent} · loses {lost}", tone=tone, wrap=True))
+            items.append(Label(remedy(found), tone="text" if is_first else "muted", wrap=True))
+        else:
+            items.append(Label(f"{extent} · {tables.BLAME_NAMES[found.blame]}", tone="muted", wrap=True))
+        start = Button(f"Show {call_name(began.index)}", partial(self.chosen.emit, began.index), flat=True)
+        start.setProperty("flush", True)
+        step = self._next_step(loss, is_first) if loss.tokens else None
+        buttons = row(*filter(None, [step]), start, None, spacing=12)
+        return Callout(*items, self.lines.links(loss), buttons, tone=tone)
+
+    def _next_step(self, loss: CauseTotal, primary: bool) -> Button | None:
+        if loss.diagnosis.blame is Blame.TIMING:
+            return Button("See what would help", self.what_if_asked.emit, primary)
+        if loss.diagnosis.blame is Blame.REQUEST and can_open(loss.reports[0]):
+            return Button("Fix in Design", partial(self.fix_asked.emit, loss), primary)
+        return None
+
+
+def cause_to_act_on(summary: LogSummary) -> CauseTotal | None:
+    """Returns the dearest cause that the user can do something about, or else the dearest of all."""
+    losses = [loss for loss in summary.causes if loss.tokens]
+    return min(losses, key=lambda loss: loss.diagnosis.blame not in _FIXABLE, default=None)
 
 
 def _tone(blame: Blame, tokens: int) -> Tone:
@@ -121,16 +155,18 @@ def _figures(report: CallReport) -> list[str]:
     if report.observed and report.predicted:
         lines.append(f"Predicted: {estimate(report.predicted.read)} read, {estimate(report.predicted.write)} written")
     if report.lost_tokens:
-        lines.append(f"Lost: {estimate(report.lost_tokens)} tokens, {tables.lost_text(report.lost_cost)}")
+        lines.append(f"Lost: {estimate(report.lost_tokens)} tokens")
     if context.covers > 1:
         lines.append(f"The total of {plural(context.covers, 'call')}")
     if report.call.first_token is not None:
         lines.append(f"First token: {wait(report.call.first_token)}")
     if report.purpose is not Purpose.MAIN:
         named = context.subagent or context.side_call
-        lines.append(f"Purpose: {report.purpose}" + (f" ({named})" if named and named != report.purpose else ""))
+        lines.append(
+            tables.PURPOSE_NAMES[report.purpose] + (f" ({named})" if named and named != report.purpose else "")
+        )
     if report.session:
-        lines.append(f"Session: {report.session}")
+        lines.append(f"Session {report.session}")
     conversation = f"Conversation {report.conversation:,}" if report.conversation else ""
     source = f"Line {context.line:,} of {Path(context.file).name}" if context.line else ""
     return [*lines, " · ".join(filter(None, (conversation, source)))] if conversation or source else lines

@@ -2,37 +2,35 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtGui import QResizeEvent
-
-from workbench.core.figures import dollars, percent
+from workbench.core.figures import money, percent, plural
 from workbench.core.layout import Layout
 from workbench.dialects.split import split
 from workbench.report import traffic as tables
 from workbench.report.quoting import call_name
 from workbench.report.traffic import marked, wait
-from workbench.traffic import CallReport, Totals
+from workbench.traffic import CallReport, CauseTotal, LogSummary
 from workbench.ui.document import Document
 from workbench.ui.traffic.call_tables import Breakdown, CallTable
 from workbench.ui.traffic.cause_lines import CauseLines
 from workbench.ui.traffic.chart import TrafficChart
 from workbench.ui.traffic.loading import LoadedLog
-from workbench.ui.traffic.panel import CallDetails, CauseList, can_open, comparable_pair
-from workbench.ui.widgets.containers import CardFrame, StatTile, ViewFrame, row, stack
+from workbench.ui.traffic.panel import CallDetails, CauseList, can_open, cause_to_act_on, comparable_pair
+from workbench.ui.widgets.containers import CardFrame, StatTile, TileRow, ViewFrame, row, stack
 from workbench.ui.widgets.controls import Button
-from workbench.ui.widgets.text import Heading, Label
+from workbench.ui.widgets.text import Heading, Label, Tone
 from workbench.ui.workspace import Workspace
 
 _TILES = ("Hit rate", "Cost", "With no cache", "Lost to misses", "First token")
-_TILE_GAP = 10
 
 
 class ReportPage(ViewFrame):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
+        super().__init__(panel_width=320)
         self._workspace = workspace
         self.loaded: LoadedLog | None = None
         self.report: CallReport | None = None
         self.tiles = {caption: StatTile(caption) for caption in _TILES}
+        self._tile_row = TileRow(list(self.tiles.values()), [self.tiles["First token"], self.tiles["With no cache"]])
         self.headline, self.chart = Label(kind="strong", wrap=True), TrafficChart()
         self.calls, self.breakdown = CallTable(), Breakdown()
         self.below = stack(self.calls, self.breakdown)
@@ -44,6 +42,7 @@ class ReportPage(ViewFrame):
             activated.connect(self._open_chosen)
         self.details.compare_asked.connect(self.compare)
         self.details.design_asked.connect(self.design)
+        self.findings.fix_asked.connect(self.fix)
 
     def _lay_out(self) -> None:
         hint = Label("Drag to zoom", "small", "muted")
@@ -54,10 +53,10 @@ class ReportPage(ViewFrame):
         top = row(self.headline, hint, whole, grow=self.headline)
         chart = CardFrame(top, self.chart, spacing=2, grow=self.chart, margins=(14, 6, 14, 8))
         chart.setMaximumHeight(340)
-        self.main.addLayout(row(*self.tiles.values(), spacing=_TILE_GAP))
+        self.main.addWidget(self._tile_row)
         self.main.addWidget(chart, 4)
         self.main.addWidget(self.below, 5)
-        for widget in (Heading("Chosen call"), self.details, self.findings):
+        for widget in (self.findings.first, Heading("Chosen call"), self.details, self.findings):
             self.panel.addWidget(widget)
         self.panel.addStretch(1)
 
@@ -69,7 +68,7 @@ class ReportPage(ViewFrame):
         summary, before = loaded.summary, self.report
         following = bool(self.loaded and before and before is self.loaded.summary.timeline[-1])
         self.loaded = loaded
-        self._show_totals(summary.totals)
+        self._show_totals(summary)
         self.headline.setText(loaded.headline)
         self.chart.set_series(loaded.series, keep_zoom=same_log)
         kept = _found_again(before, summary.reports) if same_log and before else None
@@ -79,8 +78,8 @@ class ReportPage(ViewFrame):
         if kept:
             self.choose((summary.timeline[-1] if following and not self.calls.filtered else kept).index)
         else:
-            worst = next((loss.reports[0] for loss in summary.causes if loss.tokens), None)
-            self.choose((summary.fall or worst or summary.timeline[0]).index)
+            worst = cause_to_act_on(summary)
+            self.choose((summary.fall or (worst.reports if worst else summary.timeline)[0]).index)
 
     def choose(self, index: int) -> None:
         assert self.loaded
@@ -104,6 +103,16 @@ class ReportPage(ViewFrame):
             self._workspace.show_compare(*(Document(_layout(each), self._name(each)) for each in pair))
         else:
             self._workspace.set_status("Compare needs the requests of this call and of the one before it")
+
+    def fix(self, cause: CauseTotal) -> None:
+        """Opens the file that the cause comes from, so that the fix can go back into it, or else the log's prompt."""
+        from workbench.ui.source.opening import open_line
+
+        self.choose(cause.reports[0].index)
+        if line := self.findings.lines.only_line(cause):
+            open_line(self._workspace, *line, otherwise=self.design)
+        else:
+            self.design()
 
     def design(self) -> None:
         """Opens the prompt that the chosen call was made from, or else the call alone."""
@@ -136,28 +145,24 @@ class ReportPage(ViewFrame):
         rebuilt = ", rebuilt" if report.context.rebuilt else ""
         return f"{call_name(report.index).capitalize()} of {self.loaded.title}{rebuilt}"
 
-    def _show_totals(self, totals: Totals) -> None:
-        tiles = self.tiles
-        tiles["Hit rate"].set_value(marked(percent(totals.hit_rate), totals.estimated))
-        tiles["Cost"].set_value(tables.cost_text(totals))
-        tiles["With no cache"].set_value(marked(dollars(totals.cost_without_cache), totals.estimated))
-        tiles["Lost to misses"].set_value(tables.lost_text(totals.lost), "danger" if totals.lost else "text")
+    def _show_totals(self, summary: LogSummary) -> None:
+        """Each tile has this log's sum, and under it what that comes to if the calls go on."""
+        tiles, totals = self.tiles, summary.totals
+
+        def show(caption: str, amount: float | None, estimated: bool, tone: Tone = "text") -> None:
+            text = money(amount) if estimated else money(amount).removeprefix("≈")
+            tiles[caption].set_value(text, tone, tables.ongoing(summary, amount) if amount else "")
+
+        tiles["Hit rate"].set_value(
+            marked(percent(totals.hit_rate), totals.estimated), note=plural(totals.calls, "call")
+        )
+        show("Cost", totals.cost, totals.estimated)
+        if totals.cost is None:
+            tiles["Cost"].set_value(tables.cost_text(totals))
+        show("With no cache", totals.cost_without_cache, totals.estimated)
+        show("Lost to misses", totals.lost, True, "danger" if totals.lost else "text")
         tiles["First token"].set_value(wait(totals.first_token))
-        self._fit_tiles()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit_tiles()
-
-    def _fit_tiles(self) -> None:
-        """Hides up to two tiles when there is no room for all. The Totals page has their figures too."""
-        timed = self.loaded is not None and self.loaded.summary.totals.first_token is not None
-        shown = [caption for caption in _TILES if timed or caption != "First token"]
-        for spare in ("First token", "With no cache"):
-            if sum(self.tiles[caption].sizeHint().width() + _TILE_GAP for caption in shown) > self.below.width():
-                shown = [caption for caption in shown if caption != spare]
-        for caption, tile in self.tiles.items():
-            tile.setVisible(caption in shown)
+        self._tile_row.fit()
 
 
 def _found_again(report: CallReport, reports: Sequence[CallReport]) -> CallReport | None:

@@ -34,8 +34,8 @@ from workbench.ui.workspace import Workspace
 
 _PAGES = ("Calls", "Totals", "What if")
 _INVITATION = (
-    "Open a log, or drop one here: JSON Lines, HAR, Claude Code, Codex, Gemini CLI, OpenClaw, LiteLLM, Bedrock or "
-    "OpenTelemetry. With no log, run your program here, or point it at Capture."
+    "Run your program here, free and with no key, or open a log of its calls. Logs can be JSON Lines, HAR, "
+    "Claude Code, Codex, Gemini CLI, OpenClaw, LiteLLM, Bedrock or OpenTelemetry."
 )
 
 
@@ -53,9 +53,9 @@ class TrafficView(View):
         self.title, self.simulated = ElidedLabel(kind="strong"), Pill("simulated")
         self.page, self.what_if, self.capture = ReportPage(workspace), WhatIfPanel(workspace), CaptureButton(workspace)
         self.export = Button("Export CSV…", self._export, tip="Write a row for each call, for a spreadsheet")
-        self.report = Button("Report…", self._report, tip="Write the causes, the fixes and the saving to hand on")
+        self.report = Button("Report…", self._report, True, tip="Write the causes, the fixes and the saving to hand on")
         self.empty = EmptyState(
-            "Find the call where the hit rate fell",
+            "See which calls miss the cache, and why",
             _INVITATION,
             Button("Run a program…", workspace.run_requested.emit, primary=True),
             Button("Open a log…", self._open_files),
@@ -82,6 +82,7 @@ class TrafficView(View):
         self.runner.busy_changed.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
         self.pages.changed.connect(self._show_state)
         self.what_if.controls.source.currentIndexChanged.connect(self._show_state)
+        self.page.findings.what_if_asked.connect(lambda: self.pages.set_index(_PAGES.index("What if")))
         self.capture.started.connect(self._start_recording)
         self.capture.captured.connect(self._record)
         self.capture.stopped.connect(self._show_state)
@@ -98,7 +99,8 @@ class TrafficView(View):
             self.empty.add_choices("Or open the logs of an agent on this machine:", *buttons)
 
     def _lay_out(self) -> None:
-        opener = Button("Open", menu=fill_menu(QMenu(self), self._sources))
+        run = action(self, "Run a program…", self.workspace.run_requested.emit)
+        opener = Button("Open", menu=fill_menu(QMenu(self), [*self._sources, None, run]))
         self.stack = stack(self.empty, self.listening, self.loading, self.page, self.what_if)
         self.top_controls = as_widget(row(opener, self.capture, self.export, self.report))
         top = row(self.pages, self.title, self.simulated, None, self.follow, self.top_controls, margins=(18, 7, 16, 8))
@@ -289,4 +291,6 @@ def _status(loaded: LoadedLog) -> str:
     unread = f"{plural(len(problems), 'part')} not read" if problems else ""
     if not loaded.log.complete:
         unread += ", so the totals are incomplete"
-    return " · ".join(filter(None, (plural(totals.calls, "call"), *loaded.log.formats, f"usage is {kind}", unread)))
+    return " · ".join(
+        filter(None, (plural(totals.calls, "call"), *loaded.log.formats, f"the figures are {kind}", unread))
+    )

@@ -1,7 +1,7 @@
 """The What if page simulates the same calls cached in other ways, and sets their costs side by side."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QRectF, Qt, Signal
@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 
 from workbench.core.durations import duration, parse_duration
 from workbench.core.errors import WorkbenchError
-from workbench.core.figures import sentence
+from workbench.core.figures import plural, sentence
 from workbench.core.layout import Schedule
 from workbench.core.rules import Provider
 from workbench.layout.workload import described
@@ -34,19 +34,21 @@ from workbench.ui.traffic.gap_plot import GapPlot
 from workbench.ui.widgets.containers import Callout, CardFrame, EmptyState, ViewFrame, as_widget, column, row, stack
 from workbench.ui.widgets.controls import Button, ComboBox, LineEdit
 from workbench.ui.widgets.drawing import draw_box
+from workbench.ui.widgets.fold import Fold
 from workbench.ui.widgets.tables import Table
-from workbench.ui.widgets.text import ElidedLabel, Heading, Label, Pill
+from workbench.ui.widgets.text import ElidedLabel, Heading, Label, Pill, tooltip
 from workbench.ui.workspace import Workspace
 from workbench.whatif.calls import ScenarioCalls, from_layout, from_log
-from workbench.whatif.comparison import ScenarioComparison, compare_scenarios
+from workbench.whatif.comparison import LEAST_SAVING, ScenarioComparison, compare_scenarios
 from workbench.whatif.replay import ScenarioResult
+from workbench.whatif.scenarios import ScenarioKind
 
 _LOG = "log"
 _SOURCES = {
     "steady": "A call every so often",
     "bursts": "Bursts of calls",
     "nightly": "A nightly job",
-    "own": "The layout's workload",
+    "own": "As described in Design",
 }
 _ROW_HEIGHT, _SIDE_PADDING = 26, 20
 _BEFORE_UNIT = re.compile(r"(?<=\d) ")
@@ -63,8 +65,9 @@ class WhatIfControls(QWidget):
     def __init__(self, providers: Iterable[Provider]) -> None:
         super().__init__()
         self.source = ComboBox("Calls", [(label, name) for name, label in _SOURCES.items()])
-        self.every, self.spacing = LineEdit("Every"), LineEdit("Apart by")
+        self.every, self.spacing = LineEdit("Every"), LineEdit("Between calls")
         self.heartbeat = LineEdit("Heartbeat every", placeholder="Automatic")
+        self.heartbeat.setToolTip(tooltip("A heartbeat sends the last request again, to keep the cache from expiring"))
         self.burst, self.repeats = _call_count("Calls in a burst"), _call_count("Repeats")
         self.model = ComboBox("Another model", [("None", None)])
         for provider in providers:
@@ -109,6 +112,10 @@ class WhatIfControls(QWidget):
         provider, _, model = (self.model.currentData() or "").partition(":")
         return [(provider, model)] if model else []
 
+    def asked_for(self) -> list[ScenarioKind]:
+        beats = [ScenarioKind.HEARTBEAT, ScenarioKind.OPTIMISED_HEARTBEAT] if self.heartbeat.text().strip() else []
+        return [ScenarioKind.MODEL, *beats]
+
     def _show_source(self) -> None:
         pattern = SCHEDULES.get(self.source.currentData())
         for field in (self.every, self.repeats):
@@ -144,6 +151,9 @@ class ScenarioTable(Table):
         headings = (report.HEADINGS[0], "", *report.HEADINGS[1:])
         super().__init__("Scenarios", headings, [_BAR_COLUMN], figures=range(1, len(headings)), row_height=_ROW_HEIGHT)
         self._results: tuple[ScenarioResult, ...] = ()
+        self.losing: list[int] = []
+        """These rows save nothing, so they fold away."""
+        self.make_sortable()
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setItemDelegateForColumn(_BAR_COLUMN, _BarDelegate(self))
         self.setWordWrap(True)
@@ -173,9 +183,21 @@ class ScenarioTable(Table):
     def chosen(self) -> ScenarioResult | None:
         return self._results[self.currentRow()] if self.selectedItems() else None
 
-    def show_comparison(self, found: ScenarioComparison) -> None:
+    def show_losing(self, shown: bool) -> None:
+        for line in range(self.rowCount()):
+            self.setRowHidden(line, not shown and line in self.losing)
+        self._fit_rows()
+
+    def show_comparison(self, found: ScenarioComparison, asked_for: Collection[ScenarioKind]) -> None:
+        """A scenario that the user has `asked_for` stays on show even if it loses."""
         self.clearSelection()
         self._results, best = found.results, found.recommended
+        now = found.results[0].cost
+        self.losing = [
+            line
+            for line, each in enumerate(found.results)
+            if line and each is not best and each.kind not in asked_for and _saves_nothing(each, now)
+        ]
         dearest = max(each.cost or 0 for each in found.results) or 1
         bold = self.font()
         bold.setBold(True)
@@ -190,6 +212,13 @@ class ScenarioTable(Table):
                     item.setFont(bold)
         self._fit_rows()
         self.selectRow(found.results.index(best) if best else 0)
+
+
+def _saves_nothing(result: ScenarioResult, now: float | None) -> bool:
+    """With no price, nothing is known to lose but what the provider does not offer."""
+    if result.cost is None or now is None:
+        return bool(result.unavailable)
+    return result.cost >= now * (1 - LEAST_SAVING)
 
 
 class _BarDelegate(QStyledItemDelegate):
@@ -262,7 +291,10 @@ class WhatIfPanel(ViewFrame):
         self.headline, self.advice = Label(kind="strong", wrap=True), Label(wrap=True, selectable=True)
         self.table, self.plot, self.plot_title = ScenarioTable(), GapPlot(), ElidedLabel(kind="strong")
         self._plot_card = CardFrame(self.plot_title, self.plot, grow=self.plot)
-        results = column(CardFrame(Callout(self.headline, self.advice, tone="read"), self.table), spacing=10)
+        self.losing = Fold("", None, self._workspace.settings, "losing_scenarios")
+        self.losing.toggled.connect(self.table.show_losing)
+        advice = Callout(self.headline, self.advice, tone="read")
+        results = column(CardFrame(advice, self.table, self.losing), spacing=10)
         results.addWidget(self._plot_card, 100)
         results.addStretch(1)
         self._results = QScrollArea(widgetResizable=True)
@@ -279,7 +311,7 @@ class WhatIfPanel(ViewFrame):
         self.controls = WhatIfControls(self._workspace.providers)
         self.chosen_title, self.explanation = Label(kind="strong", wrap=True), Label(wrap=True)
         self.notes = Label(tone="muted", wrap=True)
-        self._details = as_widget(column(Heading("Scenario"), self.chosen_title, self.explanation, self.notes))
+        self._details = as_widget(column(Heading("The chosen row"), self.chosen_title, self.explanation, self.notes))
         self.panel.addLayout(column(self.controls, self._details, None))
 
     def _layout_changed(self) -> None:
@@ -317,7 +349,9 @@ class WhatIfPanel(ViewFrame):
             return compare_scenarios(workload(lambda _: job.check()), interval, models, step_reporter(job), job.report)
 
         if self.comparison is None:
-            self._show_message("Simulating…", "Every call is sent through the simulator once for each scenario.")
+            self._show_message(
+                "Simulating…", "The same calls are priced with each way of caching them. Nothing is sent."
+            )
         self.progress.setValue(0)
         self._runner.start(work, partial(self._show, prefix, gap), self._fail, partial(self._advance, prefix))
 
@@ -334,10 +368,14 @@ class WhatIfPanel(ViewFrame):
         self.advice.setText(report.advice(found))
         self.advice.setVisible(bool(self.advice.text()))
         self.notes.setText("\n\n".join(map(words, found.notes)))
-        self.table.show_comparison(found)
+        self.table.show_comparison(found, self.controls.asked_for())
+        self.table.show_losing(self.losing.is_open)
+        losing = len(self.table.losing)
+        self.losing.button.setText(f"{plural(losing, 'other way')} that {'saves' if losing == 1 else 'save'} nothing")
+        self.losing.setVisible(losing > 0)
         self.plot.set_chart(found.chart, gap)
         if found.chart:
-            self.plot_title.setText(f"Cost of {report.chart_subject(found.chart)}, by the gap since the last")
+            self.plot_title.setText(f"Cost of {report.chart_subject(found.chart)}, by the time since the one before")
         self._plot_card.setVisible(found.chart is not None)
         self._details.show()
         self._pages.setCurrentWidget(self._results)
