@@ -372,4 +372,5 @@ def _describe(series: Series, bucket: Bucket) -> str:
         lines.append("No usage")
     if report.diagnosis:
         lines.append(f"Call {report.index + 1:,}: " * several + cause_name(report.diagnosis))
+    lines.append("Drag to zoom")
     return "\n".join(lines)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.core.figures import count, estimate, plural
 from workbench.diagnose import Blame
+from workbench.files.settings import Settings
 from workbench.report import traffic as tables
 from workbench.report.causes import remedy, what_and_where
 from workbench.report.quoting import call_name
@@ -19,6 +20,7 @@ from workbench.ui.traffic.loading import LoadedLog
 from workbench.ui.widgets.containers import Callout, Item, as_widget, clear, column, row
 from workbench.ui.widgets.controls import Button
 from workbench.ui.widgets.dialogs import show_text
+from workbench.ui.widgets.fold import Fold
 from workbench.ui.widgets.text import ElidedLabel, Heading, Label, Pill, Tone
 from workbench.ui.widgets.token_bar import TokenBar
 
@@ -42,7 +44,7 @@ class CallDetails(QWidget):
     compare_asked = Signal()
     design_asked = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__()
         self.title, self.cause = Label(kind="title"), Pill()
         self.origin, self.bar = ElidedLabel(kind="small", tone="muted"), TokenBar(legend=False)
@@ -52,8 +54,9 @@ class CallDetails(QWidget):
             "Show in Compare", self.compare_asked.emit, tip="See where it differs from the call before"
         )
         self.design = Button("Open in Design", self.design_asked.emit)
+        figures = Fold("Tokens and origin", self.figures, settings, "call_figures")
         top, buttons = row(self.title, self.cause, None), row(self.compare, self.design, None)
-        self.setLayout(column(top, self.origin, self.bar, self.figures, self.sentence, buttons, spacing=7))
+        self.setLayout(column(top, self.origin, self.bar, self.sentence, buttons, figures, spacing=7))
 
     def show_call(self, loaded: LoadedLog, report: CallReport) -> None:
         outcome, found = tables.outcome_text(report), report.diagnosis

@@ -34,7 +34,7 @@ class ReportPage(ViewFrame):
         self.headline, self.chart = Label(kind="strong", wrap=True), TrafficChart()
         self.calls, self.breakdown = CallTable(), Breakdown()
         self.below = stack(self.calls, self.breakdown)
-        self.details, self.findings = CallDetails(), CauseList(CauseLines(workspace))
+        self.details, self.findings = CallDetails(workspace.settings), CauseList(CauseLines(workspace))
         self._lay_out()
         for source in (self.chart, self.calls, self.findings):
             source.chosen.connect(self.choose)
@@ -45,13 +45,13 @@ class ReportPage(ViewFrame):
         self.findings.fix_asked.connect(self.fix)
 
     def _lay_out(self) -> None:
-        hint = Label("Drag to zoom", "small", "muted")
         whole = Button("Show all", lambda: self.chart.zoom(None), flat=True)
+        whole.setProperty("flush", True)
         self.chart.zoom_changed.connect(whole.setVisible)
-        self.chart.zoom_changed.connect(hint.setHidden)
-        hint.setMinimumHeight(whole.sizeHint().height())
-        top = row(self.headline, hint, whole, grow=self.headline)
-        chart = CardFrame(top, self.chart, spacing=2, grow=self.chart, margins=(14, 6, 14, 8))
+        top = row(self.headline, whole, grow=self.headline)
+        chart = CardFrame(top, self.chart, spacing=2, grow=self.chart, margins=(14, 8, 14, 8))
+        self.main.setContentsMargins(14, 10, 14, 10)
+        self.main.setSpacing(8)
         chart.setMaximumHeight(340)
         self.main.addWidget(self._tile_row)
         self.main.addWidget(chart, 4)

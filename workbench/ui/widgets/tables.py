@@ -41,7 +41,7 @@ class Table(QTableWidget):
         """The `stretch` columns share the spare width, and `figures` are aligned right."""
         super().__init__(0, len(headings))
         style_table(self, name, row_height)
-        self._figures, self._row_height = figures, row_height
+        self._headings, self._figures, self._row_height = headings, figures, row_height
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         for place in stretch:
@@ -71,13 +71,18 @@ class Table(QTableWidget):
         Only the display is sorted, so a row keeps the position that it was given.
         """
         header = self.horizontalHeader()
-        header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(self._sort)
+        header.sortIndicatorChanged.connect(self._mark_heading)
         filled = QTimer(self, singleShot=True, interval=0)
         filled.timeout.connect(self._sort)
         self.itemChanged.connect(lambda: filled.start())
+
+    def _mark_heading(self, sorted_by: int, order: Qt.SortOrder) -> None:
+        """Qt's own arrow would widen every column, sorted or not."""
+        arrow = " ↓" if order is Qt.SortOrder.DescendingOrder else " ↑"
+        self.setHorizontalHeaderLabels([each + arrow * (at == sorted_by) for at, each in enumerate(self._headings)])
 
     def _sort(self) -> None:
         """Cells that have no value, such as an unknown price, come last in either direction."""
