@@ -12,11 +12,15 @@ from workbench.ui.app import open_window
 app = QApplication([])
 window = open_window(starting=True)
 window.grab()
+assert "QPushButton" in app.styleSheet()
 print(*sys.modules)
 window.close()
 """
 LATER = (
     "markdown_it",
+    "genai_prices",
+    "workbench.diagnose.comparison",
+    "workbench.layout.workload",
     "workbench.layout.passages",
     "workbench.files.source_lines",
     "workbench.files.templates.origin",

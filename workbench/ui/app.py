@@ -25,7 +25,7 @@ from workbench.ui.shell.watcher import Watcher
 from workbench.ui.shell.window import MainWindow
 from workbench.ui.shell.window_state import WindowState
 from workbench.ui.tasks import Job, Runner
-from workbench.ui.theme import apply_theme, icon_path
+from workbench.ui.theme import first_theme, icon_path
 from workbench.ui.workspace import Workspace
 
 
@@ -90,17 +90,17 @@ def open_window(paths: Sequence[Path] = (), session: Session | None = None, star
     """Opens `paths` in front of the documents from the last start, or in front of the first example."""
     workspace = Workspace(session)
     workspace.is_starting = starting
-    apply_theme(workspace.settings.theme)
-    window = MainWindow(workspace)
-    window.top_bar.set_controls(LayoutControls(workspace))
-    Menus(window)
-    Watcher(workspace)
-    autosave, state = Autosave(window, workspace), WindowState(window)
-    window.closed.connect(state.store)
-    window.closed.connect(autosave.close)
-    if paths:
-        workspace.open_paths(paths)
-    state.restore(quietly=bool(paths), done=autosave.offer_recovery)
+    with first_theme(workspace.settings.theme):
+        window = MainWindow(workspace)
+        window.top_bar.set_controls(LayoutControls(workspace))
+        Menus(window)
+        Watcher(workspace)
+        autosave, state = Autosave(window, workspace), WindowState(window)
+        window.closed.connect(state.store)
+        window.closed.connect(autosave.close)
+        if paths:
+            workspace.open_paths(paths)
+        state.restore(quietly=bool(paths), done=autosave.offer_recovery)
     if workspace.settings.problem:
         workspace.set_status(f"The settings were left untouched and are not in use. {workspace.settings.problem}")
     window.show()

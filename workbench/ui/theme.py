@@ -1,5 +1,7 @@
 """This module holds the colours, the fonts and the style sheet of the light and dark themes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -97,6 +99,7 @@ class ThemeEvents(QObject):
         super().__init__()
         self.choice = "system"
         self.theme: Theme | None = None
+        self.holds_style_sheet = False
         QApplication.styleHints().colorSchemeChanged.connect(self.refresh)
 
     def refresh(self) -> None:
@@ -109,9 +112,7 @@ class ThemeEvents(QObject):
             app.setStyle("Fusion")
         self.theme = wanted
         app.setPalette(_palette(wanted))
-        app.setStyleSheet(_style_sheet(wanted))
-        # The font is set last, because a new style sheet gives widgets the desktop's own font again.
-        app.setFont(ui_font())
+        _set_style_sheet("" if self.holds_style_sheet else _style_sheet(wanted))
         self.changed.emit()
 
 
@@ -131,6 +132,30 @@ def apply_theme(choice: str = "system") -> None:
     # This also asks the platform for title bars and file dialogs to match.
     QApplication.styleHints().setColorScheme(_SCHEMES[choice])
     events.refresh()
+
+
+@contextmanager
+def first_theme(choice: str) -> Iterator[None]:
+    """Applies a theme around the building of the first window, and its style sheet only at the end.
+
+    Under a style sheet, Qt styles a widget and all that is in it again each time that it gets another parent.
+    """
+    events = theme_events()
+    events.holds_style_sheet = events.theme is None
+    apply_theme(choice)
+    try:
+        yield
+    finally:
+        if events.holds_style_sheet:
+            events.holds_style_sheet = False
+            _set_style_sheet(_style_sheet(theme()))
+
+
+def _set_style_sheet(sheet: str) -> None:
+    app = cast(QApplication, QApplication.instance())
+    app.setStyleSheet(sheet)
+    # The font is set last, because a new style sheet gives widgets the desktop's own font again.
+    app.setFont(ui_font())
 
 
 def ui_font(pixels: int = _BODY_PIXELS, bold: bool = False) -> QFont:
