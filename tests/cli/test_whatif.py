@@ -73,6 +73,6 @@ def test_a_described_workload_sets_the_month_of_every_command(files, capsys):
     assert uncached["cost_per_month"] == pytest.approx(uncached["cost"] * 600 / found["calls"])
     assert priced["cost_per_month"] == pytest.approx(priced["cost"] * 1_500_000, rel=0.05)
     main(["inspect", "log.jsonl", "--calls-per-day", "700"])
-    assert "30 days of 700 calls like the 3 calls" in capsys.readouterr().out
+    assert "assumes 700 calls a day like the 3 calls" in capsys.readouterr().out
     assert main(["fix", "log.jsonl", "--users", "5"]) == 2
     assert "give only --calls-per-day" in capsys.readouterr().err

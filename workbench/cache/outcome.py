@@ -8,6 +8,7 @@ from workbench.cache.prompt import Breakpoint, CacheDoubt, Prompt
 from workbench.core.remark import Remark
 from workbench.core.usage import Usage
 
+ABOUT_THE_MINIMUM = (CacheDoubt.NEAR_MINIMUM, CacheDoubt.DISPUTED_MINIMUM)
 _SUSPECTS = (
     CacheDoubt.UNDOCUMENTED_SETTING,
     CacheDoubt.SYSTEM_MESSAGE_MOVED,
@@ -64,7 +65,7 @@ class Outcome:
 
     @property
     def is_near_minimum(self) -> bool:
-        return any(each.kind in (CacheDoubt.NEAR_MINIMUM, CacheDoubt.DISPUTED_MINIMUM) for each in self.doubts)
+        return any(each.kind in ABOUT_THE_MINIMUM for each in self.doubts)
 
     @property
     def suspect(self) -> Remark | None:

@@ -51,7 +51,7 @@ def command(
         str | None, Option("--output", "-o", metavar="OUT", help="Where to write; - for standard output.")
     ] = None,
     tidy: Annotated[
-        list[str] | None, Option("--tidy", metavar="NAME", help=f"Also change bytes: {', '.join(TIDY_UPS)}.")
+        list[str] | None, Option("--tidy", metavar="NAME", help=f"Also tidy the text: {', '.join(TIDY_UPS)}.")
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace OUT whatever it is, even the input.")] = False,
     as_patch: Annotated[bool, Option("--diff", help="Print a template's patch, for `git apply`.")] = False,
@@ -64,7 +64,7 @@ def command(
     workload: WorkloadOptions,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Move what changes behind what does not, and place the breakpoints. Without -o, only show the changes."""
+    """Move what changes below the fixed text, and place the breakpoints. Without -o, only show the changes."""
     printed = [name for name, given in (("--json", as_json), ("--diff", as_patch), ("-o -", out == "-")) if given]
     if printed[1:]:
         raise WorkbenchError(f"{printed[0]} and {printed[1]} both want standard output: write to a file")
@@ -228,7 +228,7 @@ def _print_report(result: Optimisation, shows_diff: bool = True, after: str = "A
     old, new = (result.before, result.cost_before), (result.after, result.cost_after)
     for name, (each, replayed) in ({"Before": old, after: new} if result.changes else {"Now": new}).items():
         cost = None if each.rejected else typical_call(each, replayed)[1]
-        price = f" · ≈{figures.dollars(cost.input)} a call" if cost else ""
+        price = f" · {figures.per_thousand(cost.input)}" if cost else ""
         say(f"{name:<7}{one_line(headline(each, replayed))}{price}")
     if result.changes and not result.before.rejected:
         say(saving_sentence(saving_of(result)), "green")

@@ -13,7 +13,7 @@ from workbench.cli.report_options import ReportOptions
 from workbench.cli.safe_output import one_line, print_json, say, warn
 from workbench.cli.workload_options import WorkloadOptions
 from workbench.core import figures
-from workbench.core.layout import Rate
+from workbench.core.block import BlockPlace, Section
 from workbench.core.tree import place
 from workbench.layout.findings import Finding, Severity
 from workbench.layout.fingerprints import fingerprints
@@ -30,6 +30,7 @@ from workbench.report.inspection import (
     status_line,
     variable_facts,
 )
+from workbench.report.quoting import block_name
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_sentence
 from workbench.report.workload import workload_sentence
@@ -42,7 +43,7 @@ _COLOURS = {Severity.REJECTED: "red", Severity.COSTS: "red", Severity.ADVICE: "y
 
 DismissOption = Annotated[
     list[str] | None,
-    Option("--dismiss", metavar="KEY", help="Waive an assumption, a question or a finding, by its key."),
+    Option("--dismiss", metavar="KEY", help="Set aside an assumption, a question or a finding, by its key."),
 ]
 ChangesOption = Annotated[
     list[str] | None, Option("--changes", metavar="KEY", help="Answer a question with yes, by its key.")
@@ -62,13 +63,16 @@ def command(
     changes: ChangesOption = None,
     grows: GrowsOption = None,
     every_block: Annotated[bool, Option("--all", help="List every block of a long request.")] = False,
+    with_details: Annotated[
+        bool, Option("--details", help="Also show the fingerprints, and each block's place in the JSON.")
+    ] = False,
     *,
     inputs: common.InputOptions,
     workload: WorkloadOptions,
     handout: ReportOptions,
     as_json: common.JsonOption = False,
 ) -> int:
-    """What the next call reads from the cache, what it costs, and what stands in the way."""
+    """What the next call reads from the cache, what it costs, and what to change."""
     found, answers = inputs.open_prompts(files, prompt), Answers(dismiss or (), changes or (), grows)
     found = workload.for_prompts(inputs.session.estimator, found)
     with progress_bar("Replaying") as progress, collector_paused():
@@ -82,13 +86,14 @@ def command(
     for key in sorted(set(dismiss or ()) - keys):
         if not key.startswith(KEY_PREFIX):
             warn(f"--dismiss {key} matches no assumption or finding")
-    handout.write_on_prompts(" and ".join(PurePath(each).name for each in files[:2] if each != "-"), reviews)
+    name = " and ".join(PurePath(each).name for each in files[:2] if each != "-") + " and others" * bool(files[2:])
+    handout.write_on_prompts(name, found.prompts, reviews)
     if as_json:
         print_json(found.summarised(list(map(inspect_result, reviews))))
     else:
         for number, review in enumerate(reviews):
             print_prompt_name(found, number)
-            _print_review(review, every_block)
+            _print_review(review, every_block, with_details)
         handout.announce()
     fails = any(each.fails for review in reviews for each in review.findings)
     return common.CACHE_PROBLEM if fails else common.OK
@@ -100,16 +105,16 @@ def print_prompt_name(found: OpenedPrompts, number: int) -> None:
         say(f"\n\n{title}" if number else title, "blue", bold=True)
 
 
-def _print_review(review: Review, every_block: bool) -> None:
+def _print_review(review: Review, every_block: bool, with_details: bool) -> None:
     inspection = review.inspection
     _print_summary(inspection)
-    _print_blocks(inspection, every_block)
+    _print_blocks(inspection, every_block, with_details)
     _print_variables(inspection)
     print_findings([each for each in review.findings if not each.dismissed], inspection.certain)
     if any(each.fix and each.fails for each in review.findings):
-        say("\n`workbench fix` shows the optimised version as a diff, and writes it.")
+        say("\n`workbench fix` shows the fixed prompt as a diff, and can write it.")
     print_questions(inspection)
-    _print_small_print(inspection, review.notes)
+    _print_small_print(inspection, review.notes, with_details)
 
 
 def _print_variables(inspection: Inspection) -> None:
@@ -138,14 +143,14 @@ def print_findings(findings: Sequence[Finding], certain: bool = True) -> None:
         advice = "Advice: " if each.severity is Severity.ADVICE else ""
         say(f"{number:>3}. {advice}{one_line(words(each.problem))}", _COLOURS[each.severity])
         say(f"     {one_line(detail(each))}")
-        if each.source_lines is not None:
-            say(f"     {one_line(source_sentence(each.source_lines))}", bold=True)
-        where = f"at {place(each.diagnosis.path)} · " if each.diagnosis.path else ""
-        say(one_line(f"     {each.diagnosis.cause} {where}key: {each.key}"))
         if each.fix:
             say(f"     Fix: {one_line(words(each.fix.label))}")
         if each.other_fix:
             say(f"     Or, with `fix --tidy references`: {one_line(words(each.other_fix.label))}")
+        if each.source_lines is not None:
+            say(f"     {one_line(source_sentence(each.source_lines))}", bold=True)
+        where = f"at {place(each.diagnosis.path)} · " if each.diagnosis.path else ""
+        say(one_line(f"     ({where}key for --dismiss: {each.key})"))
 
 
 def _print_summary(inspection: Inspection) -> None:
@@ -157,20 +162,20 @@ def _print_summary(inspection: Inspection) -> None:
         typical = " in a typical call" if replayed.from_log else ""
         say(" · ".join(f"{name} {figures.estimate(tokens)}" for name, tokens in counts) + typical)
         if cost:
-            with_cache, without = figures.dollars(cost.input), figures.dollars(cost.without_cache)
-            subject = "The body alone" if inspection.prompt.unknown_state else "Input"
-            say(f"{subject} costs ≈{with_cache} a call, against ≈{without} with no cache")
+            with_cache, without = figures.per_thousand(cost.input), figures.money(1000 * cost.without_cache)
+            subject = "The part in this request" if inspection.prompt.unknown_state else "Input"
+            say(f"{subject} costs {with_cache}, against {without} with no cache")
         else:
             say("The price is unknown")
         if inspection.layout.workload and replayed.per_month is not None:
-            say(f"The calls cost ≈{figures.dollars(replayed.per_month)} a month")
+            say(f"The calls cost {figures.per_month(replayed.per_month)}")
             say(one_line(workload_sentence(replayed)))
     if origin := learned_from(inspection.layout):
         say(one_line(origin))
     say(one_line(f"{rules.model or 'No model named'} on {rules.provider} · {status_line(inspection)}") + "\n")
 
 
-def _print_blocks(inspection: Inspection, every_block: bool) -> None:
+def _print_blocks(inspection: Inspection, every_block: bool, with_details: bool) -> None:
     size, lines = len(inspection.layout.ids), _lines(inspection)
     near = {index for gap in (0, size, *lines) for index in range(gap - _AROUND_A_LINE, gap + _AROUND_A_LINE)}
     skipped = 0
@@ -185,9 +190,14 @@ def _print_blocks(inspection: Inspection, every_block: bool) -> None:
             say(f"  {one_line(text)}", colour)
         if index < size:
             tokens, fate = figures.estimate(inspection.tokens[index]), inspection.fate(index)
-            where, title = place(inspection.layout.outline.path(index)), block_title(inspection.layout, index)
+            outline, title = inspection.layout.outline, block_title(inspection.layout, index)
+            where = place(outline.path(index)) if with_details else _short_place(outline.place(index))
             preview = one_line(card(inspection.layout, index).preview, 40)
-            say(f"{tokens:>9}  {fate:<8} {one_line(where)}  {one_line(title)}: {preview}")
+            say(f"{tokens:>9}  {fate:<8} {one_line(where):<10}  {one_line(title)}: {preview}")
+
+
+def _short_place(block: BlockPlace) -> str:
+    return "system" if block.section is Section.SYSTEM else block_name(block, with_quotes=False)
 
 
 def _lines(inspection: Inspection) -> dict[int, list[tuple[str, str]]]:
@@ -198,19 +208,17 @@ def _lines(inspection: Inspection) -> dict[int, list[tuple[str, str]]]:
         facts = f"{each.point.lifetime.label} · {breakpoint_facts(inspection, each)}"
         lines[each.point.index + 1].append((f"◆ Breakpoint {each.number}{origin} · {facts}", "blue"))
     for boundary in inspection.boundaries:
-        lines[boundary.block].append(
-            (f"┄┄ {boundary_label(inspection, boundary)}", "red" if boundary.rate is Rate.CALL else "magenta")
-        )
+        lines[boundary.block].append((f"┄┄ {boundary_label(inspection, boundary)}", "magenta"))
     return lines
 
 
-def _print_small_print(inspection: Inspection, notes: Sequence[str]) -> None:
+def _print_small_print(inspection: Inspection, notes: Sequence[str], with_details: bool) -> None:
     assumed = [f"{words(each.remark)} (key: {each.key})" for each in inspection.assumptions if not each.dismissed]
-    marks = [f"{each.value}  {each.label}" for each in fingerprints(inspection.prompt)]
+    marks = [f"{each.value}  {each.label}" for each in fingerprints(inspection.prompt)] if with_details else []
     for heading, lines in (
-        ("Assumed (--dismiss KEY overrules)", assumed),
+        ("Assumed (if it is wrong, add --dismiss KEY)", assumed),
         ("Notes", notes),
-        ("Doubts", list(map(words, inspection.doubts))),
+        ("Why this could be wrong", list(map(words, inspection.doubts))),
         ("Fingerprints", marks),
     ):
         if lines:

@@ -51,7 +51,7 @@ def command(
 def _row(priced: ModelPrice) -> list[str]:
     inspection = priced.inspection
     amounts = (priced.per_month, priced.per_month_without_cache)
-    costs = [figures.UNKNOWN if amount is None else "≈" + figures.dollars(amount) for amount in amounts]
+    costs = list(map(figures.money, amounts))
     read = figures.percent(priced.replayed.hit_rate) + (" at best" if inspection.rules.best_effort else "")
     figures_of_call = ["", "rejected", ""] if inspection.rejected else [read, *costs]
     return [priced.provider, priced.model, figures.estimate(inspection.prompt.tokens), *figures_of_call]

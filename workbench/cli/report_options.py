@@ -11,6 +11,7 @@ from workbench.cli.safe_output import one_line, say
 
 if TYPE_CHECKING:
     from workbench.cache.estimator import Estimator
+    from workbench.files.importing import Opened
     from workbench.files.logs import Log
     from workbench.report.findings import Review
     from workbench.traffic import LogSummary
@@ -38,18 +39,17 @@ class ReportOptions:
             with collector_paused(), progress_bar("Repairing") as progress:
                 write_report(estimator, log, summary, self.report, self.with_quotes, progress, name=name)
 
-    def write_on_prompts(self, name: str, reviews: "Sequence[Review]") -> None:
+    def write_on_prompts(self, name: str, prompts: "Sequence[Opened]", reviews: "Sequence[Review]") -> None:
         if self.report:
-            from workbench.files.report_file import write_prompts_report
+            from workbench.files.report_file import reviewed, write_prompts_report
             from workbench.layout.optimise import optimise
-            from workbench.report.team_report import ReviewedPrompt
 
             with collector_paused():
-                prompts = [
-                    ReviewedPrompt(findings, optimise(inspection.estimator, inspection.layout, inspection.sample))
-                    for _, inspection, findings, _ in reviews
+                fixed = [
+                    reviewed(findings, optimise(each.estimator, each.layout, each.sample), opened.template)
+                    for opened, (_, each, findings, _) in zip(prompts, reviews, strict=True)
                 ]
-                write_prompts_report(name, prompts, self.report, self.with_quotes)
+                write_prompts_report(name, fixed, self.report, self.with_quotes)
 
     def announce(self) -> None:
         if self.report:

@@ -17,7 +17,7 @@ from workbench.files.csv_export import check_replaceable
 from workbench.files.logs import Log
 from workbench.files.logs.export import CALL_HEADINGS, export_calls
 from workbench.report import traffic as tables
-from workbench.report.causes import what_and_where
+from workbench.report.causes import remedy, what_and_where
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_sentence
 from workbench.session import Session
@@ -33,10 +33,10 @@ def command(
         float | None, Option(min=0, max=1, metavar="SHARE", help="Exit 1 below this hit rate, from 0 to 1.")
     ] = None,
     max_cost_ratio: Annotated[
-        float | None, Option(min=0, metavar="RATIO", help="Exit 1 above this cost against no caching.")
+        float | None, Option(min=0, metavar="RATIO", help="Exit 1 above this share of the cost with no caching.")
     ] = None,
     split_at: Annotated[
-        int | None, Option(min=1, metavar="CALL", help="Set the calls before this one against the rest.")
+        int | None, Option(min=1, metavar="CALL", help="Compare the calls before this one with the rest.")
     ] = None,
     every_call: Annotated[bool, Option("--calls", help="List every call.")] = False,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write every call to a CSV file.")] = None,
@@ -148,7 +148,7 @@ def print_summary(log: Log, summary: LogSummary, split: CallReport | None, every
     rows = [[name, *tables.totals_cells(totals)] for name, totals in tables.breakdown(summary, split)]
     _print_filled(("", *tables.TOTALS_HEADINGS), rows)
     if summary.causes:
-        say("\nCauses, by what they lost", bold=True)
+        say("\nWhy calls missed, the costliest first", bold=True)
         _print_losses(summary)
     if every_call:
         say()
@@ -169,10 +169,13 @@ def _print_filled(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Non
 
 def _print_losses(summary: LogSummary) -> None:
     for rank, loss in enumerate(summary.causes[:_CAUSES_SHOWN], 1):
-        lost = f": {tables.lost_text(loss.dollars)} lost, {estimate(loss.tokens)} tokens" if loss.tokens else ""
+        lost = f": {tables.ongoing(summary, loss.dollars)}" if loss.dollars else ""
         say(f"{rank:>2}. {one_line(what_and_where(loss.diagnosis))}{lost}", "red" if loss.tokens else None)
-        say(f"    {tables.loss_summary(loss)} · {tables.BLAME_NAMES[loss.diagnosis.blame]}")
+        tokens = f"{estimate(loss.tokens)} tokens paid for again" if loss.tokens else "nothing lost"
+        say(f"    {tables.loss_summary(loss)} · {tokens} · {tables.BLAME_NAMES[loss.diagnosis.blame]}")
         say(f"    {one_line(tables.explanation(loss.reports[0]))}")
+        if loss.tokens:
+            say(f"    What to do: {remedy(loss.diagnosis)}")
         if loss.source_lines is not None:
             say(f"    {one_line(source_sentence(loss.source_lines))}", bold=True)
     if len(summary.causes) > _CAUSES_SHOWN:

@@ -12,6 +12,7 @@ from workbench.cli.safe_output import print_json, print_table, say, warn
 from workbench.cli.workload_options import WorkloadOptions
 from workbench.core.durations import parse_duration
 from workbench.core.errors import WorkbenchError
+from workbench.core.figures import plural
 from workbench.core.layout import Schedule
 from workbench.core.tree import JsonObject
 from workbench.files.importing import IsALog
@@ -43,6 +44,7 @@ def command(
     sample: common.SampleOption = None,
     model: common.ModelOption = None,
     provider: common.ProviderOption = None,
+    every_row: Annotated[bool, Option("--details", help="Also list the scenarios that save nothing.")] = False,
     *,
     figures: WorkloadOptions,
     as_json: common.JsonOption = False,
@@ -59,7 +61,7 @@ def command(
     if as_json:
         print_json(report.as_json(found))
     else:
-        _print(found)
+        _print(found, every_row or heartbeat is not None)
     return common.FAILED if log and is_incomplete(log) else common.OK
 
 
@@ -99,18 +101,20 @@ def _calls(
         return from_log(session.estimator, session.replay(log, progress).reports, progress), log
 
 
-def _print(found: ScenarioComparison) -> None:
+def _print(found: ScenarioComparison, every_row: bool) -> None:
     say(f"Simulated: {words(found.description)}\n")
-    best = found.recommended
-    rows = [(*report.cells(found, each), "recommended" if each is best else "") for each in found.results]
+    best, shown = found.recommended, found.results if every_row else report.worth_showing(found)
+    rows = [(*report.cells(found, each), "recommended" if each is best else "") for each in shown]
     print_table((*report.HEADINGS, ""), rows, right=range(1, len(report.HEADINGS)))
+    if hidden := len(found.results) - len(shown):
+        say(f"{plural(hidden, 'other scenario')} would save nothing. --details lists every one.")
     say(f"\n{report.headline(found)}", "green", bold=True)
     say(report.advice(found))
     if found.chart:
         say(f"\nThe cheapest by the gap between calls, for {report.chart_subject(found.chart)}:")
         print_table(("Gap", "Cheapest"), [report.range_cells(each) for each in found.chart.cheapest])
     say()
-    for each in found.results:
+    for each in shown:
         if each.beats or each.kind is ScenarioKind.PRUNED or each.unavailable or each is best:
             say(f"{report.title(each.scenario)}: {report.explanation(each)}")
     for note in found.notes:

@@ -120,7 +120,7 @@ def _structure(a: Outline, b: Outline, changes: Sequence[Change]) -> Remark:
     if gone and sorted(a.digests[x] for x in gone) == sorted(b.digests[y] for y in come):
         if len(gone) > 1:
             return Remark(Reason.BLOCKS_REORDERED, blocks=len(gone))
-        return Remark(Reason.BLOCK_MOVED, block=BlockRun.of(a, gone), origin=a.path(gone[0]), target=b.path(come[0]))
+        return Remark(Reason.BLOCK_MOVED, block=BlockRun.of(a, gone), origin=a.place(gone[0]), target=b.place(come[0]))
     change = changes[0]
     return Remark(
         Reason.BLOCKS_REPLACED,

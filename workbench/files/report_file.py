@@ -11,8 +11,9 @@ from workbench.files.atomic import write_atomically
 from workbench.files.logs import Log
 from workbench.files.prompts import Progress, log_name, repairs_of
 from workbench.files.source_lines import findings_located
-from workbench.layout.findings import find
-from workbench.layout.optimise import optimise
+from workbench.files.templates.repair import repair_file
+from workbench.layout.findings import Finding, find
+from workbench.layout.optimise import Optimisation, optimise
 from workbench.report.team_report import (
     SIGNATURE,
     ReviewedPrompt,
@@ -73,7 +74,15 @@ def write_layout_report(
     """`name` is that of a file. A name that was learned from the prompt is prompt text, and must not be given."""
     repair = optimise(estimator, layout, progress=progress)
     findings = findings_located(repair.before, find(repair.before, repair), template, None)
-    write_prompts_report(name, [ReviewedPrompt(findings, repair)], path, with_quotes)
+    write_prompts_report(name, [reviewed(findings, repair, template)], path, with_quotes)
+
+
+def reviewed(findings: Sequence[Finding], repair: Optimisation, template: "TemplateOrigin | None") -> ReviewedPrompt:
+    """A template cannot spell every layout, so its saving is that of the patched file, as `workbench fix` gives it."""
+    if not (template and repair.changes):
+        return ReviewedPrompt(findings, repair)
+    patched = repair_file(repair.before.estimator, [template], lambda _: repair).prompts[0]
+    return ReviewedPrompt(findings, patched.result if patched.result.changes else repair, bool(patched.steps))
 
 
 def write_prompts_report(name: str, prompts: Sequence[ReviewedPrompt], path: Path, with_quotes: bool) -> None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.cache.estimator import Estimator
-from workbench.cache.outcome import Fate, Outcome
+from workbench.cache.outcome import ABOUT_THE_MINIMUM, Fate, Outcome
 from workbench.cache.prompt import Breakpoint, Prompt
 from workbench.cache.simulator import Simulator
 from workbench.core.block import Kind, Role, Section
@@ -253,10 +253,29 @@ class Inspection:
                 return boundary.source
         return None
 
+    @cached_property
+    def read_doubts(self) -> tuple[Remark, ...]:
+        """Returns the simulator's doubts, except about a size near the minimum that reaches past the cache boundary.
+
+        Such a size decides whether the next call stores what changes. No call reads that, whichever way it goes.
+        """
+        prompt, block = self.warm.prompt, self.boundary.block
+        unread = prompt.ends[self.call.second_index(block)] if block < len(self.tokens) else self.prompt.tokens + 1
+        return tuple(
+            each
+            for each in self.warm.doubts
+            if each.kind not in ABOUT_THE_MINIMUM or each.facts["size"] + prompt.held < unread
+        )
+
+    @property
+    def is_near_minimum(self) -> bool:
+        """Says whether the text that the next call could read is too close to the minimum to be sure of."""
+        return any(each.kind in ABOUT_THE_MINIMUM for each in self.read_doubts)
+
     @property
     def doubts(self) -> tuple[Remark, ...]:
         """Says why the prediction could be wrong."""
-        rules, doubts = self.rules, list(self.warm.doubts)
+        rules, doubts = self.rules, list(self.read_doubts)
         if self.prompt.policy.warm_up_calls > 1 and not self.call.grows:
             doubts.append(Remark(Caveat.SLOW_START))
         if not rules.known_model and rules.provider != UNKNOWN_HOST:

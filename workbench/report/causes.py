@@ -110,6 +110,11 @@ def cause_name(found: Diagnosis) -> str:
     return _words(found).name
 
 
+def name_of(cause: Cause) -> str:
+    """Names a cause whose diagnosis is not at hand."""
+    return _WORDS[cause].name
+
+
 def remedy(found: Diagnosis) -> str:
     """Returns a sentence that says what to change. It holds nothing of the prompt."""
     return _words(found).remedy

@@ -2,19 +2,28 @@
 
 from collections.abc import Sequence
 from itertools import chain, repeat
+from unicodedata import combining
 
-from workbench.core.figures import dollars, estimate
+from workbench.core.cause import Cause
+from workbench.core.figures import capitalised, estimate, money, per_thousand, uncapitalised
 from workbench.core.source_line import SourceLines
 from workbench.diagnose import Comparison, Diagnosis, Verdict
 from workbench.diagnose.harmless import Harmless
 from workbench.layout.versions import Changeover, Renders
 from workbench.report import results
-from workbench.report.quoting import at, exact_place, place_name
+from workbench.report.causes import what_and_where
+from workbench.report.quoting import block_name, place_detail, place_name
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_results
 
-# Less than this many dollars would be shown as $0.000000.
-_NEGLIGIBLE = 5e-7
+_VERDICTS = {
+    Verdict.REJECTED: "Rejected:",
+    Verdict.UNCACHED: "Not cached:",
+    Verdict.REUSES: "Cache hit:",
+    Verdict.BREAKS: "Cache miss:",
+}
+# A call that differs by less than this many dollars differs by nothing in 1,000 calls, to the cent.
+_NEGLIGIBLE = 5e-6
 
 
 def headline(comparison: Comparison) -> str:
@@ -22,29 +31,30 @@ def headline(comparison: Comparison) -> str:
 
 
 def headline_parts(comparison: Comparison) -> tuple[str, str]:
-    """Returns the verdict as one word, and the rest of the headline."""
-    pair, found, verdict = comparison.pair, comparison.diagnosis, comparison.verdict.capitalize()
+    """Returns the verdict, and then what happened."""
+    pair, found, verdict = comparison.pair, comparison.diagnosis, _VERDICTS[comparison.verdict]
+    if found and comparison.verdict is Verdict.BREAKS:
+        return verdict, uncapitalised(what_and_where(found))
     if found:
-        where, why = exact_place(found), words(found.reason)
-        return (verdict, f"at {where}: {why}") if where else (f"{verdict}:", why)
+        return verdict, words(found.reason) + place_detail(found)
     if pair.reads_all:
-        return verdict, "all that A cached"
-    return verdict, "the cache: " + ("nothing ahead of the messages differs" if pair.continues else "a new question")
+        return verdict, "B reads all that A cached"
+    return verdict, "nothing before the messages differs" if pair.continues else "only the question is new"
 
 
 def details(comparison: Comparison) -> list[str]:
     """Returns sentences on the tokens and the dollars, and then on why the provider may do otherwise."""
     sentences = [_reading(comparison)]
     if comparison.diagnosis and comparison.diagnosis.lost_cost:
-        sentences.append(f"The miss costs ≈{dollars(comparison.diagnosis.lost_cost)} a call.")
+        sentences.append(f"The miss costs {per_thousand(comparison.diagnosis.lost_cost)}.")
     elif comparison.verdict is Verdict.REUSES and (more := next(comparison.beyond_cache(), None)) and more.lost_tokens:
-        price = f", at ≈{dollars(more.lost_cost)} a call" if more.lost_cost else ""
-        sentences.append(f"It pays again for {estimate(more.lost_tokens)} tokens that A had, but did not cache{price}.")
+        price = f", at {per_thousand(more.lost_cost)}" if more.lost_cost else ""
+        sentences.append(f"It pays again for {estimate(more.lost_tokens)} tokens that A sent but did not cache{price}.")
     return [*sentences, *map(words, comparison.caveats)]
 
 
 def message(comparison: Comparison) -> str:
-    return " ".join([f"{headline(comparison)}.", *details(comparison)])
+    return " ".join([f"{headline(comparison)}.", *map(break_sentence, comparison.breaks[:1]), *details(comparison)])
 
 
 def _reading(comparison: Comparison) -> str:
@@ -59,23 +69,35 @@ def _reading(comparison: Comparison) -> str:
         return f"B reads {estimate(read)} of its {estimate(pair.b.tokens)} tokens from the cache."
     reading = f"B reads {estimate(read) if read else 'none'} of the {estimate(pair.first.stored)} tokens that A cached"
     if pair.entries and (blocks := pair.second.read_blocks):
-        reading += f", up to the breakpoint at {place_name(pair.b.outline.path(blocks - 1))}"
+        reading += f", up to the breakpoint on {block_name(pair.b.outline.place(blocks - 1))}"
     return f"{reading}."
 
 
-def break_line(found: Diagnosis) -> str:
-    return f"{found.cause}{at(exact_place(found))}: {words(found.reason)}"
+def break_sentence(found: Diagnosis) -> str:
+    """Says exactly what differs, and at which byte."""
+    return f"{capitalised(words(found.reason))}{place_detail(found)}."
+
+
+def is_invisible(found: Diagnosis) -> bool:
+    """Says whether a reader could miss the first difference, which is then worth showing by its characters' names."""
+    if (at := found.difference) is None:
+        return False
+    old, new = (text[at.position : at.position + 1] for text in (at.a, at.b))
+    # A Cyrillic or Greek letter can look just like the Latin one in whose place it stands.
+    may_look_alike = old.isalpha() and new.isalpha() and old.isascii() != new.isascii()
+    is_hidden = any(not each.isprintable() or combining(each) for each in old + new if each != "\n")
+    return found.cause in (Cause.WHITESPACE, Cause.UNICODE) or may_look_alike or is_hidden
 
 
 def break_loss(found: Diagnosis, number: int) -> str:
     """Says what the break with this number, counted from 1, costs."""
     fixed = {1: "", 2: "1 is", 3: "1 and 2 are"}.get(number, f"1 to {number - 1} are")
-    opening = f"Once {fixed} fixed, would still lose" if fixed else "Loses"
+    opening = f"Once {fixed} fixed, this loses" if fixed else "This loses"
     if found.lost_tokens is None:
         return f"{opening} an unknown number of tokens"
     if not found.lost_tokens:
-        return f"{opening} nothing that B has too"
-    price = "at an unknown price" if found.lost_cost is None else f"≈{dollars(found.lost_cost)} a call"
+        return f"{opening} nothing, as B does not repeat the text after it"
+    price = "at an unknown price" if found.lost_cost is None else f"or {per_thousand(found.lost_cost)}"
     return f"{opening} {estimate(found.lost_tokens)} tokens, {price}"
 
 
@@ -87,12 +109,11 @@ def render_names(layout_name: str, renders: Renders) -> tuple[str, str]:
 def changeover_sentences(costs: Changeover | None) -> tuple[str, ...]:
     if costs is None:
         return ()
-    once = f"costs ≈{dollars(costs.once)}, once" if costs.once > _NEGLIGIBLE else "costs nothing"
-    direction = "more" if costs.per_call > 0 else "less"
-    later = f"≈{dollars(abs(costs.per_call))} {direction}: {dollars(costs.before)} → {dollars(costs.after)}"
+    once = f"{money(costs.once)}, once" if costs.once > _NEGLIGIBLE else "nothing"
+    later = f"{per_thousand(costs.after)}, {'up' if costs.per_call > 0 else 'down'} from {money(1000 * costs.before)}"
     if abs(costs.per_call) <= _NEGLIGIBLE:
-        later = f"the same, ≈{dollars(costs.after)}"
-    return f"The changeover {once}.", f"Every later call costs {later}."
+        later = f"the same as before, {per_thousand(costs.after)}"
+    return f"Switching to B costs {once}.", f"Later calls cost {later}."
 
 
 def harmless_results(comparison: Comparison) -> list[results.HarmlessResult]:

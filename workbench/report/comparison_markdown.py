@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from workbench.core.figures import dollars, estimate
+from workbench.core.figures import estimate, money
 from workbench.diagnose import Comparison, Diagnosis
+from workbench.report.causes import cause_name
 from workbench.report.comparison import details, harmless_results, headline
 from workbench.report.markdown_text import code, fence_for, plain
 from workbench.report.quoting import exact_place, excerpts
@@ -31,11 +32,11 @@ def as_markdown(comparison: Comparison, names: tuple[str, str], remarks: Sequenc
 
 
 def _table(comparison: Comparison) -> Iterator[str]:
-    yield "| # | Cause | Where | What | Tokens lost | Cost a call |"
+    yield "| # | Cause | Where | What | Tokens lost | Cost per 1,000 calls |"
     yield "|--:|---|---|---|--:|--:|"
     for number, found in enumerate(comparison.breaks, 1):
-        tokens, cost = estimate(found.lost_tokens), plain(dollars(found.lost_cost))
-        cells = (str(number), f"`{found.cause}`", _where(found), plain(words(found.reason)), tokens, cost)
+        tokens, cost = estimate(found.lost_tokens), plain(money(found.lost_cost and 1000 * found.lost_cost))
+        cells = (str(number), cause_name(found), _where(found), plain(words(found.reason)), tokens, cost)
         yield f"| {' | '.join(cells)} |"
 
 

@@ -40,11 +40,13 @@ def headline(inspection: Inspection, replayed: "WorkloadCost | None" = None, ask
     if rules.provider == UNKNOWN_HOST:
         parts.append("if this host caches as assumed")
     elif rules.best_effort and usage.read:
-        parts.append("if the provider's best-effort cache hits")
+        parts.append("though this provider does not promise a hit")
     if prompt.unknown_state:
         parts.append("not counting what the server holds")
-    if set(inspection.warm.doubts) - {*prompt.unknown_state, *prompt.assumptions}:
-        parts.append("but it is too close to call")
+    if inspection.is_near_minimum:
+        parts.append("but its fixed text is so near the minimum that this could go either way")
+    elif set(inspection.read_doubts) - {*prompt.unknown_state, *prompt.assumptions}:
+        parts += [] if rules.best_effort and usage.read else ["though the provider may do otherwise"]
     return ", ".join(parts)
 
 
@@ -83,7 +85,7 @@ def learned_from(layout: Layout) -> str:
 def variable_facts(variable: VariableReport) -> str:
     """Says how often a variable changes, and how that is known."""
     if variable.evidence is Evidence.GUESS:
-        return f"may change {variable.rate.label}, by its wording"
+        return f"looks as if it changes {variable.rate.label}"
     seen = f", {figures.plural(variable.values_seen, 'value')} seen" if variable.values_seen else ""
     return f"changes {variable.rate.label}{seen}"
 
@@ -119,12 +121,12 @@ def breakpoint_effect(inspection: Inspection, report: BreakpointReport) -> str:
             return words(prompt.policy.why_ignored(point))
         case BreakpointStatus.BELOW_MINIMUM:
             minimum = prompt.rules.minimum
-            return f"below the minimum of {minimum:,} by {figures.estimate(minimum - report.tokens)}"
+            return f"not cached: {figures.estimate(minimum - report.tokens)} short of the minimum of {minimum:,}"
         case BreakpointStatus.HITS:
             rolls = call.grows and point.index in call.first.final_turn
             return "hits, then moves on to the new turn" if rolls else "hits"
     is_intact = inspection.warm.prompt.keys[call.second_index(point.index)] == prompt.keys[point.index]
-    return "written, but out of the next call's reach" if is_intact else "written on every call, never read"
+    return "written, but the next call does not find it" if is_intact else "written on every call, never read"
 
 
 def boundary_label(inspection: Inspection, boundary: Boundary) -> str:
@@ -132,14 +134,9 @@ def boundary_label(inspection: Inspection, boundary: Boundary) -> str:
         ending = "the next turn is added here" if inspection.call.grows else "the next call is the same to the end"
         return f"Cache boundary · {ending}"
     if source.rate is not Rate.CALL:
-        return f"Boundary for each {source.rate} · everything below changes with {source_name(source)}"
+        return f"Cached again for each {source.rate} · everything below changes with {source_name(source)}"
     if source.basis is ChangeBasis.QUESTION:
         return "Cache boundary · the question is new on every call"
     if source.is_guess:
         return f"Cache boundary · everything below may change with {source.name}"
     return f"Cache boundary · everything below changes with {source_name(source)}"
-
-
-def per_thousand_calls(amount: float | None) -> str:
-    """Ends a sentence with a price, if there is one."""
-    return f": ≈{figures.dollars(amount)} per 1,000 calls" if amount else ""

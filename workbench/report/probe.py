@@ -6,6 +6,7 @@ from workbench.core.figures import UNKNOWN, count, dollars, estimate, percent
 from workbench.core.run import ProbeStep, Run, StepResult
 from workbench.core.tree import JsonObject
 from workbench.core.usage import Usage
+from workbench.report.causes import name_of
 
 NOTHING = "–"
 
@@ -102,7 +103,7 @@ def _outcome(result: StepResult) -> str:
         return "failed"
     usage = result.observed or Usage()
     written = "" if usage.write is None else f", wrote {count(usage.write)}"
-    return f"read {count(usage.read)}{written}" + (f" ({result.cause})" if result.cause else "")
+    return f"read {count(usage.read)}{written}" + (f" ({name_of(result.cause).lower()})" if result.cause else "")
 
 
 def _fingerprints(run: Run) -> dict[str, str]:

@@ -41,7 +41,7 @@ def judge(report: CallReport, step: ProbeStep, diagnostics: Json, started_cold: 
     if observed is None or observed.read is None:
         advice = _LOCAL_ADVICE if report.rules.self_hosted else ""
         priced = "The cost shown takes no cache into account." if report.cost and report.cost.total else ""
-        why = f"That is not a miss: the time to the first token is the only sign. {advice}{priced}".strip()
+        why = f"That does not mean a miss. Only the time to the first token can hint at one. {advice}{priced}".strip()
         verdict = CallVerdict(None, f"{name}: the reply has no cache counts.", why)
     elif (surplus := _surplus(observed, predicted, report.rules.step)) > 0:
         verdict = CallVerdict(cause, f"{name} read more than predicted.", _why_more(report, step, started_cold))
@@ -73,7 +73,7 @@ def _as_predicted(name: str, report: CallReport, cause: Cause | None, observed: 
     if cause is Cause.COLD_START:
         written = f"It wrote {count(observed.write)} tokens to the cache." if observed.write else ""
         return CallVerdict(
-            cause, f"{name} started cold, as predicted.", written or "Nothing had cached this prefix yet."
+            cause, f"{name} started cold, as predicted.", written or "Nothing had cached this prompt yet."
         )
     outcome = "cached nothing" if cause in _UNCACHED and not report.lost_tokens else "missed"
     return CallVerdict(cause, f"{name} {outcome}, as predicted.", explanation(report))
@@ -83,9 +83,9 @@ def _why_more(report: CallReport, step: ProbeStep, started_cold: bool) -> str:
     observed, predicted = report.observed or Usage(), report.predicted or Usage()
     figures = f"It read {count(observed.read)} tokens, and {estimate(predicted.read)} were predicted."
     if step.wait:
-        return f"{figures} The entry outlived the lifetime that the provider promises, which is only a minimum."
+        return f"{figures} The cache lasted longer than the provider promises."
     if not started_cold:
-        return f"{figures} An earlier run or other traffic may have cached this prefix: start cold to rule that out."
+        return f"{figures} An earlier run or other traffic may have cached this prompt: start cold to rule that out."
     return f"{figures} {_rules_are_wrong(report)}"
 
 
@@ -96,7 +96,7 @@ def _why_less(report: CallReport, reason: str | None) -> str:
     if reason and reason not in _DIAGNOSES and report.cause in _NOT_BREAKS:
         return f"The provider saw a change that our rules take for harmless. {_rules_are_wrong(report)}"
     if report.rules.best_effort:
-        return f"{sentence}A best-effort miss now and then is normal: probe again to see whether it repeats."
+        return f"{sentence}With this provider, a miss now and then is normal: probe again to see whether it repeats."
     doubts = "".join(f"{words(doubt)} " for doubt in report.doubts)
     return f"{sentence}{doubts}If that repeats, our rules for {report.rules.model} are wrong."
 

@@ -46,6 +46,15 @@ def cause_place(found: "Diagnosis", with_quotes: bool = True) -> str:
     return block_name(found.block, with_quotes) if found.block and found.near is None else ""
 
 
+def part_name(path: JsonPath | Section | None) -> str:
+    """Names a place in plain words where only its path is known, and not its block."""
+    if isinstance(path, Section) or not path:
+        return _SECTIONS[path] if isinstance(path, Section) else ""
+    if str(path[0]).startswith(("tool", "system", "instructions")):
+        return _SECTIONS[Section.TOOLS if str(path[0]).startswith("tool") else Section.SYSTEM]
+    return f"message {path[1] + 1:,}" if path[1:] and isinstance(path[1], int) else place_name(path)
+
+
 def exact_place(found: "Diagnosis") -> str:
     """Returns `byte 34 of system[0]`, or only the place, or nothing."""
     return f"byte {found.offset:,} of {place_name(found.place)}" if found.difference else place_name(found.place)
@@ -53,6 +62,11 @@ def exact_place(found: "Diagnosis") -> str:
 
 def at(place: str) -> str:
     return f" at {place}" if place else ""
+
+
+def place_detail(found: "Diagnosis") -> str:
+    """Returns the exact place in brackets, to end a sentence with. A setting's sentence names its place already."""
+    return f" (at {exact_place(found)})" if found.path and not found.setting else ""
 
 
 def shown_value(value: Json, absent: str = "not set") -> str:

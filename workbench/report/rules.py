@@ -12,9 +12,9 @@ from workbench.core.rules import Binding, Rewrite, Rules, Source
 from workbench.core.tree import JsonObject
 
 _MATCHES = {
-    "breakpoints": "entries at breakpoints",
-    "prefix": "the common prefix",
-    "units": "whole stored prompts and shared prefixes",
+    "breakpoints": "the prompt up to a breakpoint",
+    "prefix": "the start that two prompts share",
+    "units": "whole earlier prompts, and starts that several share",
     "none": "no prompt cache",
 }
 # Each rule for breakpoints has a label, and words for the facts that the policy gives.
@@ -22,7 +22,7 @@ _BREAKPOINT_RULES: Mapping[str, tuple[str, Callable[..., str]]] = {
     "marker_keys": ("Marker", lambda keys, on_tools: ", ".join(keys) + ("" if on_tools else ", not on tools")),
     "max_breakpoints": (
         "Breakpoints",
-        lambda slots, strict: f"{slots}; {'more are rejected' if strict else 'only the latest write'}",
+        lambda slots, strict: f"{slots}; {'more are rejected' if strict else 'only the last ones count'}",
     ),
     "longest_first": ("Order", lambda: "long lifetimes before short ones"),
     "lookback": ("Lookback", lambda count, by_message: f"{count} {'message ends' if by_message else 'positions'}"),
@@ -71,7 +71,7 @@ def _lines(rules: Rules) -> Iterator[tuple[str, str, str]]:
     if not policy.has_cache:
         yield "matching", "Matches", f"{_MATCHES[policy.name]} {rules.no_cache_note}".rstrip()
         return
-    yield "matching", "Matches", _MATCHES[policy.name] + (", as a best effort" if rules.best_effort else "")
+    yield "matching", "Matches", _MATCHES[policy.name] + (", with no promise of a hit" if rules.best_effort else "")
     disputed = f" (some sources say {rules.sure_minimum:,})" if rules.sure_minimum > rules.minimum else ""
     yield "minimum", "Minimum", f"{rules.minimum:,} tokens{disputed}"
     if rules.step > 1:
@@ -85,7 +85,7 @@ def _lines(rules: Rules) -> Iterator[tuple[str, str, str]]:
         yield field, label, describe(**facts)
     for section in Section:
         if names := [name for name, first in rules.settings.items() if first is section]:
-            yield "settings", f"Breaks from {section.label} on", ", ".join(names)
+            yield "settings", f"A change loses {section.label} onwards", ", ".join(names)
     if rules.stripped_block:
         yield "stripped_block", "Leaves out", f"a first system block that starts with {rules.stripped_block}"
     if rules.template_rewrites:
@@ -97,4 +97,4 @@ def _lines(rules: Rules) -> Iterator[tuple[str, str, str]]:
     if not rules.keeps_thinking:
         yield "keeps_thinking", "Earlier thinking", "is stripped at each new user turn"
     if rules.bound_thinking in _BINDING:
-        yield "bound_thinking", "An edit ahead of thinking", _BINDING[rules.bound_thinking]
+        yield "bound_thinking", "An edit before thinking", _BINDING[rules.bound_thinking]

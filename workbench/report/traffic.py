@@ -175,14 +175,14 @@ def _how_it_fared(report: CallReport) -> str:
     if report.unreadable:
         return f"The request cannot be read: {report.unreadable}."
     if report.predicted or (report.earlier is not None and report.observed):
-        return "It read what it could."
-    return "The log does not hold what it takes to say whether this call could have read more."
+        return "It read all that it could from the cache."
+    return "The log holds too little to show whether this call could have read more."
 
 
 def loss_summary(loss: CauseTotal) -> str:
     began = loss.reports[0]
     when = f" ({clock(began.call.time)})" if began.call.time else ""
-    opening = f"{plural(len(loss.reports), 'call')}, from" if len(loss.reports) > 1 else "Only"
+    opening = f"{plural(len(loss.reports), 'call')}, starting with" if len(loss.reports) > 1 else "Only"
     return f"{opening} {call_name(began.index)}{when}{purposes_of(loss)}"
 
 
@@ -200,7 +200,8 @@ def headline(summary: LogSummary) -> str:
             marked(percent(part.hit_rate), totals.estimated) for part in summary.around(summary.fall.index)
         )
         why = f" {what_and_where(found)}." if (found := summary.fall.diagnosis) and found.cause else ""
-        return f"The hit rate fell from {before} to {after} at {call_name(summary.fall.index)}.{why}"
+        cost = f" Misses cost {ongoing(summary, totals.lost)}." if totals.lost else ""
+        return f"The hit rate fell from {before} to {after} at {call_name(summary.fall.index)}.{why}{cost}"
     if worst:
         cost = f", which costs {ongoing(summary, totals.lost)}" if totals.lost else ""
         missed = f"{count(totals.misses)} of {plural(totals.calls, 'call')} missed the cache{cost}"
@@ -210,12 +211,12 @@ def headline(summary: LogSummary) -> str:
     if totals.hit_rate is None:
         return "The log does not say what was read from the cache."
     if totals.lost is None:
-        return f"The hit rate is {percent(totals.hit_rate)}. The log does not hold what it takes to find misses."
+        return f"The hit rate is {percent(totals.hit_rate)}. The log holds too little to show whether calls missed."
     return headline_without_misses(totals)
 
 
 def headline_without_misses(totals: Totals) -> str:
-    return "No call lost tokens that an earlier one had cached." if totals.hit_rate else "No call read from the cache."
+    return "No call missed the cache." if totals.hit_rate else "No call read from the cache."
 
 
 def _usage_cells(usage: Usage, hit_rate: float | None, estimated: bool) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from workbench.core.durations import duration
-from workbench.core.figures import UNKNOWN, dollars, estimate, percent, plural, uncapitalised
+from workbench.core.figures import UNKNOWN, dollars, estimate, money, percent, plural, uncapitalised
 from workbench.core.tree import JsonObject
 from workbench.report.sentences import words
 from workbench.whatif.comparison import ScenarioComparison
@@ -32,14 +32,14 @@ _HEADLINES = {
     ScenarioKind.HEARTBEAT: "Keep the cache warm with a heartbeat.",
     ScenarioKind.OPTIMISED_HEARTBEAT: "Optimise the layout and keep the cache warm with a heartbeat.",
 }
-_SWITCH = "The retention switch is moved. A request with no breakpoints gets them where they pay."
+_SWITCH = "The cache is asked to last this long. A request with no breakpoints gets them where they save money."
 _DETAILS = {
     ScenarioKind.AS_IS: "The calls unchanged.",
     ScenarioKind.NONE: "Every token at the plain input price.",
     ScenarioKind.SHORT: _SWITCH,
     ScenarioKind.LONG: _SWITCH,
     ScenarioKind.OPTIMISED: (
-        "Changing text moves behind stable text, the tools keep one order, and breakpoints go where they pay."
+        "What changes moves below the fixed text, the tools keep one order, and breakpoints go where they save money."
     ),
     ScenarioKind.PRUNED: (
         f"Once the cache expires, tool results over {LONGEST_RESULT:,} characters keep their first and last "
@@ -49,6 +49,8 @@ _DETAILS = {
 _BEFORE_OPTIMISING = {optimised: plain for plain, optimised in WHEN_OPTIMISED.items()}
 # The advice names the log's real bill when the replay is further from it than this share.
 _NOTABLE_GAP = 0.05
+# Two costs count as the same if they differ by less than this share.
+_SAME = 0.005
 
 
 def title(scenario: Scenario) -> str:
@@ -61,7 +63,7 @@ def title(scenario: Scenario) -> str:
 
 
 def explanation(result: ScenarioResult) -> str:
-    beats = f" {plural(result.beats, 'heartbeat')} cost {_about(result.beat_cost)} of the total."
+    beats = f" {plural(result.beats, 'heartbeat')} cost {money(result.beat_cost)} of the total."
     return _detail(result) + (beats if result.beats else "")
 
 
@@ -84,11 +86,24 @@ def _detail(result: ScenarioResult) -> str:
 
 def _heartbeat_detail(heartbeat: Heartbeat) -> str:
     purpose = "too late for" if heartbeat.interval > heartbeat.renews.seconds else "to renew"
-    stops = " It stops when that has cost as much as writing the entry again." if heartbeat.gives_up else ""
+    stops = " It stops when that has cost as much as caching the text again." if heartbeat.gives_up else ""
     return (
         f"The last request is sent again after each {duration(heartbeat.interval)} of silence, "
-        f"{purpose} an entry that lasts {heartbeat.renews.label}.{stops}"
+        f"{purpose} a cache that lasts {heartbeat.renews.label}.{stops}"
     )
+
+
+def worth_showing(found: ScenarioComparison) -> list[ScenarioResult]:
+    """Returns the calls as they are, each other model that was asked for, and the scenarios that cost less."""
+    now = found.results[0].cost
+    return [
+        each
+        for each in found.results
+        if now is None
+        or each.kind in (ScenarioKind.AS_IS, ScenarioKind.MODEL)
+        or each is found.recommended
+        or (not each.unavailable and each.cost is not None and each.cost < now * (1 - _SAME))
+    ]
 
 
 def cells(found: ScenarioComparison, result: ScenarioResult) -> tuple[str, ...]:
@@ -97,8 +112,8 @@ def cells(found: ScenarioComparison, result: ScenarioResult) -> tuple[str, ...]:
         return title(result.scenario), "–", "–", "–", "–", "–"
     change = "–" if result.kind is ScenarioKind.AS_IS else _change(found.results[0].cost, result.cost)
     ratio = UNKNOWN if result.cost_ratio is None else f"{result.cost_ratio:.2f}×"
-    month = _about(found.per_month(result.cost)) if found.calls_per_day else "–"
-    return title(result.scenario), _about(result.cost), month, change, ratio, percent(result.hit_rate)
+    month = money(found.per_month(result.cost)) if found.calls_per_day else "–"
+    return title(result.scenario), money(result.cost), month, change, ratio, percent(result.hit_rate)
 
 
 def _change(now: float | None, cost: float | None) -> str:
@@ -107,7 +122,7 @@ def _change(now: float | None, cost: float | None) -> str:
     if not now or cost is None:
         return UNKNOWN
     change = cost / now - 1
-    return "same" if abs(change) < 0.005 else f"−{percent(-change)}" if change < 0 else f"+{change:,.0%}"
+    return "same" if abs(change) < _SAME else f"−{percent(-change)}" if change < 0 else f"+{change:,.0%}"
 
 
 def headline(found: ScenarioComparison) -> str:
@@ -126,18 +141,18 @@ def _advice(found: ScenarioComparison) -> Iterator[str]:
     if best is None or best.cost is None or now is None:
         return
     if best.kind is ScenarioKind.AS_IS:
-        yield f"These calls cost {_about(now)}, and no other way of caching them saves even 1%."
+        yield f"These calls cost {money(now)}, and no other way of caching them saves even 1%."
     else:
         saved = found.per_month(now - best.cost)
-        monthly = "" if saved is None else f", or {_about(saved)} a month"
+        monthly = "" if saved is None else f", or {money(saved)} a month"
         saving = percent(1 - best.cost / now)
-        yield f"These calls would cost {_about(best.cost)} instead of {_about(now)}: {saving} less{monthly}."
+        yield f"These calls would cost {money(best.cost)} instead of {money(now)}: {saving} less{monthly}."
     if found.billed is not None and abs(found.billed - now) > _NOTABLE_GAP * now:
-        yield f"Their real usage cost {dollars(found.billed)}: a replay is an estimate, and meets no provider miss."
+        yield f"Their real usage cost {dollars(found.billed)}: a replay is an estimate, with no provider misses."
     if found.best_effort:
-        yield "The provider caches on a best-effort basis, so real hits may be fewer."
+        yield "This provider does not promise a hit, so real hits may be fewer."
     if cheaper := found.cheaper_with_other_answers(best.cost):
-        names = [f"{each.scenario.model or 'pruning'} ({_about(each.cost)})" for each in cheaper]
+        names = [f"{each.scenario.model or 'pruning'} ({money(each.cost)})" for each in cheaper]
         yield f"Cheaper still, though the answers may change: {', '.join(names)}."
 
 
@@ -174,7 +189,3 @@ def _result_as_json(result: ScenarioResult) -> JsonObject:
     figures = ("advisable", "cost", "cost_ratio", "hit_rate", "beats", "beat_cost")
     named = {"key": result.kind, "title": title(result.scenario), "detail": _detail(result)}
     return {**named, "available": not result.unavailable, **{name: getattr(result, name) for name in figures}}
-
-
-def _about(amount: float | None) -> str:
-    return UNKNOWN if amount is None else f"≈{dollars(amount)}"

@@ -18,6 +18,7 @@ from workbench.files.templates.patching import Patch, Step, patch
 from workbench.files.templates.source_file import SourceFile
 from workbench.layout.inspection import inspect
 from workbench.layout.optimise import Optimisation
+from workbench.report.causes import name_of
 from workbench.report.preview import DiffLine
 from workbench.report.sentences import words
 
@@ -78,8 +79,9 @@ def _left_by_the_log(origin: TemplateOrigin, patched: Patch, is_changed: bool) -
     if is_changed and (origin.prompt.call is not None or patched.steps):
         left -= {Cause.NO_BREAKPOINT}
     if left:
+        names = ", ".join(sorted(name_of(each).lower() for each in left))
         yield Step(
-            f"The log's calls also miss for a reason that this file does not show ({', '.join(sorted(left))})."
+            f"The log's calls also miss for a reason that this file does not show ({names})."
             " Give `workbench fix` the log alone to see what has to change."
         )
 

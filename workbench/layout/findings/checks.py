@@ -317,7 +317,7 @@ class _Checks:
         least = max(self.rules.minimum, self.rules.step)
         if not self.inspection.usage.read and 0 < (stable := self.inspection.comparison.pair.shared) < least:
             found = too_short(stable, least, self.rules.model)
-            problem = Remark(FindingKind.SHORT_PROMPT, missing=least - stable)
+            problem = Remark(FindingKind.SHORT_PROMPT, missing=least - stable, is_near=self.inspection.is_near_minimum)
             why = Remark(Explanation.REASON, why=found.reason)
             yield Finding("below-minimum", found, problem, Severity.ADVICE, self.last_stable, explanations=(why,))
 

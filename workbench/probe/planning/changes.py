@@ -49,7 +49,7 @@ def drafted(
     outgoing = addressed(estimator, step.request, endpoint)
     if token:
         outgoing.request = with_run_token(estimator, outgoing.request, token)
-        outgoing.changes.append("a run token at the front")
+        outgoing.changes.append("a run token at the front, so that nothing is cached yet")
     _leave_out_refused(estimator, outgoing)
     _stop_server_tools(estimator, outgoing, endpoint)
     if not (step.prewarm and _prewarm(estimator, outgoing)):
@@ -95,9 +95,9 @@ def with_diagnostics(request: Request, path: JsonPath, earlier_id: str | None) -
 def cannot_start_cold(estimator: Estimator, request: Request) -> str | None:
     prompt = estimator.prepare(split(request))
     if prompt.bound_until is not None:
-        return "its thinking blocks are bound to the prefix, so a run token would get it refused"
+        return "the provider refuses any change before its thinking blocks, so no run token can be added"
     if FORMATS[request.dialect].named_cache(request.body):
-        return "its prefix is in an explicit cache"
+        return "the start of its prompt is in an explicit cache"
     return None
 
 

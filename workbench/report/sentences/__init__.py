@@ -30,6 +30,7 @@ _STYLES: Mapping[str, Callable[[Any], str]] = {
     "duration": duration,
     "call": quoting.call_name,
     "place": quoting.place_name,
+    "part": quoting.part_name,
     "quoted": quoting.quoted,
     "shown": quoting.shown,
 }

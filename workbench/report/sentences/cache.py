@@ -6,7 +6,7 @@ from workbench.cache.providers import host_of
 from workbench.cache.tokens import CountCaveat
 from workbench.report.sentences import Sentences
 
-_INTACT = "the earlier entry at {path:place} is intact, but the later call"
+_INTACT = "nothing changed up to {path:part}, where the cached text ends, but the later call"
 _SETTINGS = {
     "image_count": "the number of images",
     "forced_tool_choice": "a forced tool_choice",
@@ -25,7 +25,7 @@ _SERVER_STATE = {
 
 def _server_state(key: str) -> str:
     named = _SERVER_STATE.get(key, f"{key}, and the part of the prompt that it stands for")
-    return f"The request names {named} is not in the body."
+    return f"The request names {named} is kept by the provider, where it cannot be seen from here."
 
 
 def _unknown_host(url: str | None, family: str) -> str:
@@ -38,52 +38,53 @@ def _unknown_host(url: str | None, family: str) -> str:
 
 SENTENCES: Sentences = {
     CacheDoubt.NEAR_MINIMUM: (
-        "A prefix of {size:estimate} tokens is within the estimate's error of the minimum, {minimum:,}."
+        "The text to cache is {size:estimate} tokens and the minimum is {minimum:,}. The real count may differ."
     ),
     CacheDoubt.DISPUTED_MINIMUM: (
         "Sources put the minimum between {low:,} and {high:,} tokens, and this is {size:estimate}."
     ),
     CacheDoubt.DISPUTED_LOOKBACK: (
-        "An entry lies just past the documented lookback, and some sources say that it is found."
+        "The cached text ends just further back than the provider says that it looks. Some users report a hit."
     ),
     CacheDoubt.UNDOCUMENTED_SETTING: lambda name: (
         f"No source says whether a change of {_SETTINGS.get(name, name)} keeps the cache."
     ),
     CacheDoubt.SYSTEM_MESSAGE_MOVED: (
-        "The chat template may move the new system message at {path:place} to the front, which loses the history."
+        "The chat template may move the new system message ({path:part}) to the front, which loses the cached history."
     ),
     CacheDoubt.THINKING_DROPPED: (
-        "After a new question the chat template may drop the earlier thinking, which loses all from {path:place} on."
+        "After a new question the chat template may drop the earlier thinking, and miss from {path:part} on."
     ),
     CacheDoubt.UNKNOWN_HOST: _unknown_host,
-    CacheDoubt.MAY_CACHE_UNMARKED: "This provider may cache a request with no breakpoint, as a best effort.",
+    CacheDoubt.MAY_CACHE_UNMARKED: "This provider may cache a request with no breakpoint, but does not promise to.",
     CacheDoubt.SERVER_STATE: _server_state,
     CacheDoubt.UNKNOWN_EXPLICIT_CACHE: "The request names a cachedContent whose size and expiry are not in the body.",
-    CountCaveat.NO_VOCABULARY: "Counted without the tokenizer's vocabulary, so the error is wider.",
-    CountCaveat.UNCHECKED_LANGUAGE: "This model's estimates are not checked in this language, so the error is wider.",
+    CountCaveat.NO_VOCABULARY: "Tokens were counted without the tokenizer's vocabulary, so the counts are rougher.",
+    CountCaveat.UNCHECKED_LANGUAGE: "Token counts are rougher for this model in this language.",
     CountCaveat.GUESSED_MEDIA: "The tokens of files, and of images that the body only links to, are rough guesses.",
     CountCaveat.VENICE_PROMPT: "Venice adds a system prompt of its own, which is not counted.",
     CountCaveat.BUILT_IN_TOOLS: "The provider's built-in tools bring hidden text and results, which are not counted.",
-    CountCaveat.MEASURED: "Corrected by a measured count.",
+    CountCaveat.MEASURED: "Token counts are corrected by the provider's own count.",
     # These follow a subject, such as "B" or "the request".
     CacheReason.NO_CACHE: "is for {model}, which has no prompt cache {note}",
     CacheReason.SWITCHED_OFF: "switches caching off",
     CacheReason.UNLOADS: "sets keep_alive to 0, which unloads the model and its cache after the reply",
     CacheReason.EXPLICIT_MODE: "is in explicit mode and has no breakpoint",
-    CacheReason.ONLY_IGNORED_MARKERS: "has only markers that this provider ignores",
+    CacheReason.ONLY_IGNORED_MARKERS: "has only breakpoints that this provider ignores",
     CacheReason.NO_BREAKPOINT: "has no breakpoint",
     # These follow the mention of a new question.
-    CacheReason.SHARED_TEXT_TOO_SHORT: "what comes before it is under the minimum",
+    CacheReason.SHARED_TEXT_TOO_SHORT: "the text before it is too short to cache",
     CacheReason.STORED_ONLY_WHOLE: "this provider stored the earlier call only as a whole",
-    CacheReason.SHARED_TEXT_UNMARKED: "no breakpoint closes the shared text before it",
+    CacheReason.SHARED_TEXT_UNMARKED: "the fixed text before it has no breakpoint",
     # These are whole clauses.
-    CacheReason.NOT_LOOKED_FOR: "the prefix is intact, but the later call does not look for the earlier entry",
+    CacheReason.NOT_LOOKED_FOR: "nothing changed, but the later call has no breakpoint that finds the cached text",
     CacheReason.NO_LATER_BREAKPOINT: _INTACT + " has no breakpoint there or after it",
-    CacheReason.NOT_AT_MESSAGE_END: _INTACT + " looks only at its markers and at the ends of its latest messages",
+    CacheReason.NOT_AT_MESSAGE_END: _INTACT + " looks only at its breakpoints and at the ends of its latest messages",
     CacheReason.BEYOND_LOOKBACK: (
-        _INTACT + "'s next breakpoint is {distance:plural block} further on, and the lookback is {lookback}"
+        _INTACT
+        + "'s next breakpoint is {distance:plural block} further on, and the provider looks back only {lookback}"
     ),
     # These follow the name of a breakpoint.
     CacheReason.UNKNOWN_MARKER: "ignored by this model",
-    CacheReason.SURPLUS_MARKER: "ignored: only the latest {slots} are written",
+    CacheReason.SURPLUS_MARKER: "ignored: only the last {slots} breakpoints count",
 }

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from workbench.core.block import FieldKind, Kind
+from workbench.core.block import BlockPlace, FieldKind, Kind
 from workbench.core.figures import plural
 from workbench.core.remark import Remark
 from workbench.core.text import common_prefix_length, common_suffix_length
@@ -12,7 +12,7 @@ from workbench.diagnose.blame import BlockRun
 from workbench.diagnose.diagnosis import Caveat, Reason
 from workbench.diagnose.differences import ABSENT, Mismatch, as_readers_see
 from workbench.diagnose.harmless import HarmlessKind
-from workbench.report.quoting import character_name, place_name, quoted, shown, shown_value
+from workbench.report.quoting import block_name, character_name, quoted, shown, shown_value
 from workbench.report.sentences import Sentences, words
 
 _SPACE_NAMES = {" ": "a space", "\t": "a tab", "\n": "a line break", "\r": "a carriage return"}
@@ -44,19 +44,23 @@ def _space_name(character: str) -> str:
 
 def _code_points(a: str, b: str) -> str:
     if unicodedata.normalize("NFC", a) == unicodedata.normalize("NFC", b):
-        return f"same letters, {'NFC instead of NFD' if len(b) < len(a) else 'NFD instead of NFC'}"
+        return f"the same letters are encoded as {'NFC instead of NFD' if len(b) < len(a) else 'NFD instead of NFC'}"
     at = common_prefix_length(a, b)
     old, new = a[at : at + 1], b[at : at + 1]
     if new and not as_readers_see(new):
         return f"an invisible {character_name(new)} was added"
     if old and not as_readers_see(old):
         return f"an invisible {character_name(old)} was removed"
-    return f"{character_name(old)} became {character_name(new)}" if old and new else "same letters, other code points"
+    return (
+        f"{character_name(old)} became {character_name(new)}"
+        if old and new
+        else "the same letters are encoded another way"
+    )
 
 
 def _text(a: str, b: str) -> str:
     if len(a) == len(b) and "\n" in a and sorted(a.split("\n")) == sorted(b.split("\n")):
-        return "the same lines stand in another order"
+        return "the same lines are in another order"
     at = common_prefix_length(a, b)
     tail = common_suffix_length(a[at:], b[at:])
     old, new = a[at : len(a) - tail], b[at : len(b) - tail]
@@ -125,7 +129,7 @@ def _setting(name: str, derived: bool, old: Json, new: Json) -> str:
 def _tool_order(positions: Sequence[int], names: Sequence[str]) -> str:
     if len(positions) == 2:
         return f"tools {positions[0] + 1} and {positions[1] + 1} swapped places ({_tool_names(names)})"
-    return f"the same tools stand in another order, from tool {positions[0] + 1} on"
+    return f"the same tools are in another order, from tool {positions[0] + 1} on"
 
 
 def _tool_set(**names_by_verb: Sequence[str]) -> str:
@@ -158,6 +162,11 @@ def _replaced(old: BlockRun | None, new: BlockRun | None, oldest: bool, with_rep
     return f"{_blocks_were(old)} removed"
 
 
+def _moved(block: BlockRun, origin: BlockPlace, target: BlockPlace) -> str:
+    way = f"within {block_name(origin)}" if origin == target else f"from {block_name(origin)} to {block_name(target)}"
+    return f"{_blocks(block)} moved {way}"
+
+
 def _blocks(run: BlockRun) -> str:
     """Names some blocks, as in `an image`, `3 messages` or `the text “Be brief”`."""
     if run.blocks > 1:
@@ -184,11 +193,11 @@ def _unknown_model(model: str, family: str) -> str:
 SENTENCES: Sentences = {
     Reason.SPACING: _spacing,
     Reason.CODE_POINTS: _code_points,
-    Reason.SPACING_AND_CODE_POINTS: "the words are the same, but both spacing and code points changed",
+    Reason.SPACING_AND_CODE_POINTS: "the words are the same, but both their spacing and their encoding changed",
     Reason.JSON_KEY_ORDER: "the JSON in it has the same keys in another order",
     Reason.JSON_ESCAPES: "the JSON in it has the same letters, with other \\u escapes",
     Reason.JSON_SPELLING: "the JSON in it has the same values, spelled another way",
-    Reason.VOLATILE_VALUE: lambda a, b: f"a clock, date or id changed from {_word_pair(a, b)}",
+    Reason.VOLATILE_VALUE: lambda a, b: f"a time, date or id changed from {_word_pair(a, b)}",
     Reason.TEXT: _text,
     Reason.VALUE: _value,
     Reason.SEALED_CONTENT: "the signature or the encrypted content changed",
@@ -197,50 +206,50 @@ SENTENCES: Sentences = {
     Reason.TOOL_ORDER: _tool_order,
     Reason.TOOL_SET: _tool_set,
     Reason.TOOL_DEFERRED: "the tool {name:shown} is now deferred",
-    Reason.BLOCK_MOVED: lambda block, origin, target: (
-        f"{_blocks(block)} moved from {place_name(origin)} to {place_name(target)}"
-    ),
-    Reason.BLOCKS_REORDERED: "{blocks:count} blocks stand in another order",
+    Reason.BLOCK_MOVED: _moved,
+    Reason.BLOCKS_REORDERED: "{blocks:count} blocks are in another order",
     Reason.BLOCKS_REPLACED: _replaced,
     Reason.BLOCK_LEFT_OUT: lambda model, block: f"{model} leaves out {_blocks(block)} now that a new turn follows",
     Reason.SETTING: _setting,
     Reason.PROVIDER: "the provider changed from {old} to {new}",
-    Reason.LONGER_LIFETIME: "a {lifetime} write pays again for what was cached for a shorter time",
-    Reason.ONLY_BREAKPOINT_CHANGES: "the breakpoint comes after text that changes, so the text before it is never read",
+    Reason.LONGER_LIFETIME: "the later call asks for a lifetime of {lifetime}, so the text is cached again",
+    Reason.ONLY_BREAKPOINT_CHANGES: (
+        "the text just before the breakpoint changed, and the fixed text above that has no breakpoint of its own"
+    ),
     Reason.COSTLY_QUESTION: "{change}, and {why}",
-    Reason.SHARED_TEXT_FOLLOWS: "shared content comes after it, where it cannot be read",
-    Reason.AHEAD_OF_BOUND_THINKING: "{change}, ahead of a replayed thinking block that is bound to all before it",
+    Reason.SHARED_TEXT_FOLLOWS: "the unchanged text after it is paid for again",
+    Reason.AHEAD_OF_BOUND_THINKING: "{change}, and nothing before a thinking block may change",
     Reason.NOT_STORED: _not_stored,
     Reason.EARLIER_REFUSED: "the earlier call would be refused, so it cached nothing: {why}",
-    Reason.TOO_SHORT: "the prefix is {size:estimate} tokens, and {model} caches none under {minimum:count}",
+    Reason.TOO_SHORT: "the text to cache is {size:estimate} tokens, and {model} needs at least {minimum:count}",
     Reason.PAST_LAST_BREAKPOINT: "{tokens:estimate} tokens that both calls have come after the last breakpoint",
     Reason.NEVER_READ: "{tokens:estimate} tokens are written, and no later call reads them",
-    HarmlessKind.BODY_KEY_ORDER: "its keys stand in another order",
+    HarmlessKind.BODY_KEY_ORDER: "its keys are in another order",
     HarmlessKind.SAME_VALUE: "the same value, written another way",
     HarmlessKind.OPTION: lambda old, new: f"{shown_value(old)} → {shown_value(new)}",
     HarmlessKind.STRING_TO_BLOCK: "a string, now one text block",
     HarmlessKind.BLOCK_TO_STRING: "one text block, now a string",
     HarmlessKind.SPELLING: "the same content, spelled another way",
-    HarmlessKind.ENVELOPE_KEY_ORDER: "the envelope's keys stand in another order",
+    HarmlessKind.ENVELOPE_KEY_ORDER: "the block's own keys are in another order",
     HarmlessKind.MARKER_MOVED: lambda blocks: (
-        f"the marker moved {plural(abs(blocks), 'block')} {'on' if blocks > 0 else 'back'}, to here"
+        f"the breakpoint moved {plural(abs(blocks), 'block')} {'on' if blocks > 0 else 'back'}, to here"
     ),
-    HarmlessKind.MARKER_REMOVED: "its marker was removed",
-    HarmlessKind.MARKER_ADDED: "a marker was added",
-    HarmlessKind.MARKER_LIFETIME: "its marker's lifetime: {old} → {new}",
-    HarmlessKind.OUTSIDE_PREFIX: "only in {side}, and not part of the prefix",
+    HarmlessKind.MARKER_REMOVED: "its breakpoint was removed",
+    HarmlessKind.MARKER_ADDED: "a breakpoint was added",
+    HarmlessKind.MARKER_LIFETIME: "its breakpoint's lifetime: {old} → {new}",
+    HarmlessKind.OUTSIDE_PREFIX: "only in {side}, and the cache does not see it",
     HarmlessKind.APPENDED: lambda blocks: f"{_blocks(blocks)} appended",
     HarmlessKind.NEW_QUESTION: "a new question",
     HarmlessKind.AFTER_SERVER_HISTORY: "{change}, after the history that the provider holds",
-    HarmlessKind.PAST_CACHE: "{change}, past what A cached",
+    HarmlessKind.PAST_CACHE: "{change}, after the end of what A cached",
     HarmlessKind.MORE_CHANGES: "{changes:plural more change}",
-    Caveat.DISPUTED_SETTING: "Sources do not settle how much a change of {name} invalidates.",
-    Caveat.SHARED_BY_DIALECTS: "No source says whether two dialects share one cache.",
-    Caveat.TWO_DIALECTS: "The two are in different dialects: A is {a}, B is {b}.",
-    Caveat.BEST_EFFORT: "This provider caches on a best-effort basis, so even an intact prefix can miss.",
+    Caveat.DISPUTED_SETTING: "Sources disagree on how much of the cache a change of {name} loses.",
+    Caveat.SHARED_BY_DIALECTS: "No source says whether two APIs share one cache.",
+    Caveat.TWO_DIALECTS: "The two use different APIs: A is {a}, B is {b}.",
+    Caveat.BEST_EFFORT: "This provider does not promise a hit, even when nothing has changed.",
     Caveat.UNKNOWN_MODEL: _unknown_model,
     Caveat.BOUND_THINKING: (
-        "The edit comes ahead of a replayed thinking block, which newer accounts get refused with a 400."
+        "The edit comes before a thinking block. For newer accounts, the provider refuses such a request."
     ),
-    Caveat.SLOW_START: "This cache stores a shared prefix only after two calls had it, so reads start with the third.",
+    Caveat.SLOW_START: "This provider caches text only once two calls have sent it, so hits start with the third.",
 }

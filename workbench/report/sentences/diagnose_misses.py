@@ -7,15 +7,14 @@ from workbench.core.tree import JsonPath
 from workbench.diagnose import Diagnosis
 from workbench.diagnose.circumstances import Circumstance
 from workbench.diagnose.miss import MissReason
-from workbench.report.quoting import at, call_name, exact_place, place_name
+from workbench.report.quoting import call_name, part_name, place_detail
 from workbench.report.sentences import Sentences, words
 
 
 def _break(found: Diagnosis, earlier: int) -> str:
     if found.cause in (Cause.NO_BREAKPOINT, Cause.BELOW_MINIMUM):
-        return f"It pays again for what {call_name(earlier)} had: {words(found.reason)}."
-    where = exact_place(found)
-    return f"It breaks from {call_name(earlier)}{at(where if where != found.cause else '')}: {words(found.reason)}."
+        return f"It pays again for text that {call_name(earlier)} had sent: {words(found.reason)}."
+    return f"Compared with {call_name(earlier)}, {words(found.reason)}{place_detail(found)}."
 
 
 def _too_soon(writer: int, timed: bool) -> str:
@@ -25,41 +24,42 @@ def _too_soon(writer: int, timed: bool) -> str:
 
 
 def _read_less(earlier: int | None, read: int, expected: int, rules: Rules) -> str:
-    source = "" if earlier is None else f" that {call_name(earlier)} cached"
-    manner = " It caches on a best-effort basis." if rules.best_effort else ""
-    figures = f"{count(read)} of its {estimate(expected)} tokens"
-    return f"The prefix{source} was intact and alive, but the provider read {figures}.{manner}"
+    cached = "The cached text" if earlier is None else f"What {call_name(earlier)} cached"
+    manner = " This provider does not promise a hit." if rules.best_effort else ""
+    figures = f"{count(read) if read else 'none'} of those {estimate(expected)} tokens"
+    return f"{cached} had not changed or expired, but the provider read {figures}.{manner}"
 
 
 def _own_prompt(other: int, place: JsonPath | None) -> str:
-    return f"It is the first call of a prompt of its own, which parts from {call_name(other)}{at(place_name(place))}."
+    where = f" in {part_name(place)}" if place else ""
+    return f"It is the first call with this prompt, which differs from that of {call_name(other)}{where}."
 
 
 def _stated(has_requests: bool) -> str:
     if has_requests:
         return "The provider saw a change that the logged requests do not show. Look for a gateway that edits them."
-    return "The provider saw a change, but the log does not show which byte. Capture the calls to find it."
+    return "The provider saw a change, but the log does not show where. Capture the calls to find it."
 
 
 SENTENCES: Sentences = {
     MissReason.REJECTED: "The provider refuses this request: {why}.",
     MissReason.BREAK: _break,
     MissReason.UNCACHED: "{why:capitalised}.",
-    MissReason.FIRST_CALL: "Nothing earlier in the log had cached this prefix.",
+    MissReason.FIRST_CALL: "Nothing earlier in the log had cached this prompt.",
     MissReason.FIRST_IN_CONVERSATION: "Nothing earlier in its conversation had been cached.",
     MissReason.FIRST_OF_ITS_PROMPT: _own_prompt,
     MissReason.SENT_TOO_SOON: _too_soon,
-    MissReason.TOO_LATE: "It came {gap:duration} after {earlier:call}, whose cache entry lasted {lifetime:duration}.",
-    MissReason.LONGER_ENTRY_EXPIRED: "An earlier call had cached more of this prefix, but that entry had run out.",
-    MissReason.EXPIRED_AND_BROKEN: "{expiry} It would have missed in any case: {change}",
+    MissReason.TOO_LATE: "It came {gap:duration} after {earlier:call}, and the cache lasts {lifetime:duration}.",
+    MissReason.LONGER_ENTRY_EXPIRED: "An earlier call had cached more of this prompt, but that had expired.",
+    MissReason.EXPIRED_AND_BROKEN: "{expiry} It would have missed in any case. {change}",
     MissReason.READ_LESS: _read_less,
     MissReason.IN_DOUBT: "It read {read:count} tokens where {expected:estimate} were expected. {why}",
-    MissReason.WROTE_NOTHING: "The request asked for caching, but the provider wrote nothing.",
-    MissReason.BEHIND_A_LINE: "{change} But for that, it would have read the {tokens:estimate} tokens they share.",
+    MissReason.WROTE_NOTHING: "The request asked for caching, but the provider cached nothing.",
+    MissReason.BEHIND_A_LINE: "{change} Otherwise it would have read the {tokens:estimate} tokens they share.",
     MissReason.CHANGES_LATER: "{change} The new text holds a value that changes in later calls.",
     MissReason.MODEL_CHANGED: "The model changed from {old} in {earlier:call} to {new}.",
-    MissReason.PART_CHANGED: "The log shows a change to {part:place} since {earlier:call}, but not which byte.",
-    MissReason.NO_PART_CHANGED: "By the log's digests nothing changed since {earlier:call}, but the provider missed.",
+    MissReason.PART_CHANGED: "The log shows a change to {part:part} since {earlier:call}, but not what changed.",
+    MissReason.NO_PART_CHANGED: "By the log's hashes nothing changed since {earlier:call}, but the provider missed.",
     MissReason.NO_CACHE_COUNTS: "It read nothing and wrote nothing. The log does not show if it asked for caching.",
     MissReason.UNEXPLAINED: (
         "It read {read:count} tokens where {earlier:call} had cached {cached:count}. "
@@ -67,19 +67,19 @@ SENTENCES: Sentences = {
     ),
     MissReason.NO_TIMES: (
         "It read {read:count} tokens where {expected:estimate} were expected. Without the times of the calls, the log "
-        "cannot say whether the entry had expired. Log a time with each call."
+        "cannot say whether the cache had expired. Log a time with each call."
     ),
     MissReason.SHORTER_LIFETIME: (
         "{expiry} That call had asked for {asked:duration}, but its reply shows only short-lived writes. "
         "Make the gateway pass the ttl on, or call the provider directly."
     ),
     MissReason.SYSTEM_MESSAGE_MOVED: (
-        "It adds a system message at {path:place}, and read none of the history of {earlier:call}. A gateway that "
+        "It adds a system message ({path:part}), and read none of the history of {earlier:call}. A gateway that "
         "translates for this model joins such a message to the system prompt, which changes all that follows. "
         "Send it as a user message."
     ),
     MissReason.READ_PAST_THE_CHANGE: (
-        "It read {read:count} tokens, which is past every difference from {earlier:call}. "
+        "It read {read:count} tokens, so no difference from {earlier:call} is to blame. "
         "The log does not show why it read no more."
     ),
     MissReason.HISTORY_PASTED: (
@@ -87,7 +87,7 @@ SENTENCES: Sentences = {
         "were cached. Send that call's tools, system prompt and messages unchanged, with the new instruction last."
     ),
     MissReason.HISTORY_RESENT: (
-        "Its conversation grows but it writes nothing, so it pays in full for {tokens:estimate} tokens that "
+        "Its conversation grows but is never cached, so it pays in full for {tokens:estimate} tokens that "
         "{earlier:call} had sent. Put a breakpoint on the last message, and check that no gateway drops it."
     ),
     Circumstance.OTHER_ACCOUNT: (
@@ -100,11 +100,10 @@ SENTENCES: Sentences = {
     ),
     Circumstance.STATED_BY_PROVIDER: _stated,
     Circumstance.COMPACTED: (
-        "The history was compacted after {earlier:call}, so what is left of it had to be cached again. "
-        "Compacting less often, and more at a time, pays for that less often."
+        "The history was compacted after {earlier:call}, so what is left of it had to be cached again."
     ),
     Circumstance.SHRANK: (
         "The prompt shrank from {old:count} tokens in {earlier:call} to {new:count}, so some of what was cached had "
-        "been cut. Look for a rewind, cleared tool results or a tool that was removed, and cut seldom."
+        "been cut. Look for a rewind, cleared tool results or a tool that was removed."
     ),
 }

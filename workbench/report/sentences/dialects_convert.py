@@ -44,11 +44,11 @@ _CLAUSES = {
     LossKind.RESULT_VARIABLES: "A tool result loses its variables and its file, and holds the first sample's text",
     LossKind.NO_BREAKPOINTS_ON_PROVIDER: "The breakpoints are left out, as {model} takes none on this provider",
     LossKind.NO_BREAKPOINTS_IN_DIALECT: "The breakpoints are left out, as {model} takes none in this dialect",
-    LossKind.BREAKPOINTS_ADDED: "{source} cached any common prefix, and {model} gets breakpoints instead",
+    LossKind.BREAKPOINTS_ADDED: "{source} cached without being asked. {model} does not, so breakpoints are added",
     LossKind.BREAKPOINT_DROPPED: "{reason}, so that breakpoint is left out",
     LossKind.BREAKPOINT_MOVED: "{reason}, so that breakpoint moves up",
     LossKind.TOO_MANY_BREAKPOINTS: "{model} takes {most} breakpoints, so only the last are kept",
-    LossKind.NO_LONG_LIFETIME: "{model} has no long lifetime here, so entries last {lifetime.label}",
+    LossKind.NO_LONG_LIFETIME: "{model} has no long lifetime here, so the cache lasts {lifetime.label}",
 }
 
 

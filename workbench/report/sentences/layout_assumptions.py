@@ -4,8 +4,8 @@ from workbench.layout.next_call.assumptions import Assumed
 from workbench.report.sentences import Sentences
 
 SENTENCES: Sentences = {
-    Assumed.NEW_QUESTION: "The final user turn is new on every call.",
-    Assumed.SAME_CONTEXT: "The long message ahead of the question is the same on every call.",
+    Assumed.NEW_QUESTION: "The last user message is new on every call.",
+    Assumed.SAME_CONTEXT: "The long message before the question is the same on every call.",
     Assumed.GROWS: "The conversation goes on: the next call keeps all of this and adds a turn like the last.",
     Assumed.CACHE_KEY_CHANGES: "The cache key “{value}” changes {rate.label}.",
     Assumed.VALUE_CHANGES: "The {kind} “{value}” changes {rate.label}.",

@@ -20,8 +20,8 @@ SENTENCES: Sentences = {
     Learned.NO_REQUESTS: _no_requests,
     Learned.ONE_CALL: "This prompt has only one call, which cannot show what changes. Add a second.",
     Learned.FEW_CALLS: "{calls:plural call} show what differs between them. More would show how often it changes.",
-    Learned.LEFT_OUT: "Left out: {calls:count} of {of:plural call} failed, had no whole request or fit no prompt.",
+    Learned.LEFT_OUT: "Left out: {calls:count} of {of:plural call} that failed, were cut short or fit no prompt.",
     Learned.EDITED: "The text of {name} changed at {call:call}. That looks like an edit, so it counts as fixed.",
     Learned.TOOLS_VARY: _tools_vary,
-    Learned.SETTING: "A and B differ in {name}, which is not text: the layout has that of its first sample.",
+    Learned.SETTING: "A and B differ in {name}, which is not text. The layout keeps the value of its first sample.",
 }

@@ -7,28 +7,24 @@ from workbench.report.sentences import Sentences
 
 def _passage_to_turn(title: str, old_role: Role, new_role: Role) -> str:
     change = "" if new_role is old_role else f", where {old_role} text becomes {new_role} text"
-    return f"Moved “{title}”, which changes every call, to the final turn{change}."
+    return f"Moved “{title}”, which changes every call, to the last message{change}."
 
 
 SENTENCES: Sentences = {
-    LayoutChange.PASSAGE_MOVED: "Moved “{title}”, which changes {rate.label}, behind the text that changes less often.",
+    LayoutChange.PASSAGE_MOVED: "Moved “{title}”, which changes {rate.label}, below the text that changes less often.",
     LayoutChange.PASSAGE_TO_TURN: _passage_to_turn,
-    LayoutChange.BLOCK_SPLIT: "Started a new block at “{title}”, so that a breakpoint can stand ahead of it.",
+    LayoutChange.BLOCK_SPLIT: "Started a new block at “{title}”, so that a breakpoint can go just before it.",
     LayoutChange.POINTER_LEFT: "Check the words “{phrase}”: they may point the wrong way, because “{title}” has moved.",
     LayoutChange.BREAKPOINT_ADDED: "Added a {lifetime.label} breakpoint after “{title}”.",
     LayoutChange.BREAKPOINT_REMOVED: "Removed the breakpoint after “{title}”.",
-    LayoutChange.CHANGING_BREAKPOINT_REMOVED: "Removed the breakpoint after “{title}”: it closes text that changes.",
-    LayoutChange.IDLE_BREAKPOINT_REMOVED: "Removed the breakpoint after “{title}”: it is too seldom read to pay.",
+    LayoutChange.CHANGING_BREAKPOINT_REMOVED: "Removed the breakpoint after “{title}”: it followed changing text.",
+    LayoutChange.IDLE_BREAKPOINT_REMOVED: "Removed the breakpoint after “{title}”: it cost more than it saved.",
     LayoutChange.TOOLS_STEADIED: "Listed the tools in the same order on every call, with any occasional ones last.",
     LayoutChange.BREAKPOINT_SHORTENED: "Set the breakpoint after “{title}” to {lifetime.label}.",
     LayoutChange.AUTOMATIC_ADDED: "Switched on caching with top-level cache_control.",
     LayoutChange.AUTOMATIC_REMOVED: "Removed top-level cache_control.",
-    LayoutChange.CHANGING_AUTOMATIC_REMOVED: (
-        "Removed top-level cache_control, whose breakpoint closes text that changes."
-    ),
-    LayoutChange.EXPLICIT_MODE: (
-        "Set prompt_cache_options.mode to explicit, so that text that changes is no longer written."
-    ),
+    LayoutChange.CHANGING_AUTOMATIC_REMOVED: ("Removed top-level cache_control, which cached text that changes."),
+    LayoutChange.EXPLICIT_MODE: ("Set prompt_cache_options.mode to explicit, so that text that changes is not cached."),
     LayoutChange.REJECTION_REPAIRED: "{change} {reason:capitalised}.",
     LayoutChange.INSTRUCTIONS_TO_MESSAGE: (
         "Turned instructions into a developer message, because instructions can take no breakpoint."
@@ -37,11 +33,11 @@ SENTENCES: Sentences = {
     LayoutChange.CACHE_KEY_REMOVED: "Removed prompt_cache_key, which was new on every call.",
     LayoutChange.TIDIED: "{label}, as asked.",
     Obstacle.WOVEN: (
-        "“{title}” changes {rate.label}, but the value cannot leave the fixed text around it. "
-        "The tidy-up called references puts a name in its place, and the value at the end."
+        "“{title}” changes {rate.label}, but is part of a fixed sentence, so it cannot move. "
+        "The tidy-up “references” would put a name there, and the value at the end."
     ),
     Obstacle.BOUND_THINKING: (
-        "Nothing ahead of the last thinking block was edited: it is bound to that text, and an edit gets a 400."
+        "Nothing before the last thinking block was edited, as the provider refuses a request with such an edit."
     ),
     Obstacle.PINNED: "“{title}” changes {rate.label}, but is pinned.",
     Obstacle.PINNED_UNMARKED: "“{title}” is pinned, so it was not given a breakpoint.",

@@ -7,7 +7,7 @@ from workbench.core.tree import JsonPath, place
 from workbench.dialects.rejection_kinds import RejectionKind
 from workbench.report.sentences import Sentences
 
-_CANNOT_CLOSE = "a breakpoint cannot close "
+_CANNOT_MARK = "a breakpoint cannot go on "
 
 _REFUSED = {
     "dialect": "this dialect",
@@ -35,24 +35,24 @@ SENTENCES: Sentences = {
     ),
     RejectionKind.MARKER_REFUSED: "{model} refuses a request that has a {key}",
     RejectionKind.ON_TOOL: "{subject} takes no breakpoint on a tool definition",
-    RejectionKind.ON_DEFERRED_TOOL: _CANNOT_CLOSE + "a deferred tool",
-    RejectionKind.ON_INSTRUCTIONS: _CANNOT_CLOSE + "instructions: move them into a developer message",
-    RejectionKind.ON_THINKING: _CANNOT_CLOSE + "a thinking block",
-    RejectionKind.ON_EMPTY_MESSAGE: _CANNOT_CLOSE + "a message that has no content",
-    RejectionKind.ON_EMPTY_TEXT: _CANNOT_CLOSE + "an empty text block",
-    RejectionKind.ON_EMPTY_RESULT: _CANNOT_CLOSE + "a tool result that has no text or parts",
-    RejectionKind.ON_MALFORMED_BLOCK: _CANNOT_CLOSE + "a malformed block",
-    RejectionKind.ON_CITATION: _CANNOT_CLOSE + "a citation: mark its text block",
+    RejectionKind.ON_DEFERRED_TOOL: _CANNOT_MARK + "a deferred tool",
+    RejectionKind.ON_INSTRUCTIONS: _CANNOT_MARK + "instructions: move them into a developer message",
+    RejectionKind.ON_THINKING: _CANNOT_MARK + "a thinking block",
+    RejectionKind.ON_EMPTY_MESSAGE: _CANNOT_MARK + "a message that has no content",
+    RejectionKind.ON_EMPTY_TEXT: _CANNOT_MARK + "an empty text block",
+    RejectionKind.ON_EMPTY_RESULT: _CANNOT_MARK + "a tool result that has no text or parts",
+    RejectionKind.ON_MALFORMED_BLOCK: _CANNOT_MARK + "a malformed block",
+    RejectionKind.ON_CITATION: _CANNOT_MARK + "a citation: mark its text block",
     RejectionKind.ON_MESSAGE: "the marker {key} belongs on a content block, not on the message",
     RejectionKind.ON_REPLY: "OpenAI takes no breakpoint on the assistant's text",
-    RejectionKind.ON_OTHER_CONTENT: "a breakpoint can only close text, an image, a file or a tool result",
+    RejectionKind.ON_OTHER_CONTENT: "a breakpoint can only go on text, an image, a file or a tool result",
     RejectionKind.MALFORMED_MARKER: lambda key, right: f"the marker {key} should be {json.dumps(right)}",
     RejectionKind.UNKNOWN_LIFETIME: lambda asked, model, offered: (
         f"the value {asked} is not a lifetime that {model} takes here ({', '.join(each.name for each in offered)})"
     ),
     RejectionKind.AUTOMATIC_REFUSED: "this endpoint refuses top-level cache_control: mark the last block",
-    RejectionKind.TOO_MANY_BREAKPOINTS: "there are {count} breakpoints, and the most is {most}",
-    RejectionKind.NO_SLOT_FOR_AUTOMATIC: "automatic caching needs a slot, and all {count} are taken",
+    RejectionKind.TOO_MANY_BREAKPOINTS: "there are {count} breakpoints, and the limit is {most}",
+    RejectionKind.NO_SLOT_FOR_AUTOMATIC: "automatic caching needs a breakpoint, and all {count} are in use",
     RejectionKind.AUTOMATIC_LIFETIME_DIFFERS: "the last block's lifetime differs from automatic caching's",
     RejectionKind.LONG_AFTER_SHORT: "a {long.label} breakpoint must come before every {short.label} one",
     RejectionKind.MODEL_REFUSES: partial(_model_refuses, ""),

@@ -103,9 +103,10 @@ def saving_headline(repairs: Sequence[Optimisation]) -> str:
     return f"{subject} would save {per_month(saved)}{pace}{' each' if pace and changed[1:] else ''}."
 
 
-def repair_entry(title: str, repair: Optimisation, with_quotes: bool) -> Entry:
+def repair_entry(title: str, repair: Optimisation, with_quotes: bool, more_steps: Sequence[str] = ()) -> Entry:
     before, after, saved = repair.cost_before, repair.cost_after, repair.saving_per_month
-    rows = [("" if number else "Changes", step) for number, step in enumerate(_steps(repair, with_quotes))]
+    steps = [*_steps(repair, with_quotes), *more_steps]
+    rows = [("" if number else "Changes", step) for number, step in enumerate(steps)]
     if any(map(changes_role, repair.changes)):
         rows.append(("Take care", "Some system text becomes user text, so check the model's answers."))
     if saved is not None:

@@ -27,6 +27,7 @@ _NEVER_QUOTES = frozenset(
         *(FindingKind.IGNORED_MARKERS, FindingKind.LONG_QUESTION, FindingKind.COULD_COST_LESS),
     }
 )
+_NEEDS_CODE = "Change the code that sends the prompt too. The command “workbench fix” shows how."
 _OPEN_QUESTIONS = "Some text looks as if it may change, and these figures take it to be fixed."
 _UNQUOTED_TITLES: Mapping[Enum, str] = {
     FindingKind.REJECTED: "The provider would refuse the request",
@@ -38,6 +39,8 @@ _UNQUOTED_TITLES: Mapping[Enum, str] = {
 class ReviewedPrompt(NamedTuple):
     findings: Sequence[Finding]
     repair: Optimisation
+    needs_code: bool = False
+    """A patch to the template is not the whole fix."""
 
 
 def layouts_report(name: str, prompts: Sequence[ReviewedPrompt], with_quotes: bool) -> TeamReport:
@@ -50,7 +53,7 @@ def layouts_report(name: str, prompts: Sequence[ReviewedPrompt], with_quotes: bo
         for finding in each.findings
         if not finding.dismissed
     ]
-    fixes = [_fix(label or "The prompt", each, with_quotes) for label, each in zip(labels, repairs, strict=True)]
+    fixes = [_fix(label or "The prompt", each, with_quotes) for label, each in zip(labels, prompts, strict=True)]
     models = ", ".join(dict.fromkeys(filter(None, (each.before.rules.model for each in repairs))))
     size = plural(len(prompts), "prompt") if prompts[1:] else f"{estimate(repairs[0].before.prompt.tokens)} tokens"
     has_fix = any(each.changes for each in repairs)
@@ -145,9 +148,9 @@ def _cost(finding: Finding) -> str:
     return f"Costs {per_thousand(finding.dollars / 1000)}" if finding.dollars else ""
 
 
-def _fix(label: str, repair: Optimisation, with_quotes: bool) -> Entry:
-    if repair.changes:
-        return content.repair_entry(label, repair, with_quotes)
+def _fix(label: str, prompt: ReviewedPrompt, with_quotes: bool) -> Entry:
+    if (repair := prompt.repair).changes:
+        return content.repair_entry(label, repair, with_quotes, [_NEEDS_CODE] * prompt.needs_code)
     bars = [] if repair.before.rejected else [Bar("Now", repair.cost_before.usage)]
     return Entry(label, "", [("Based on", workload_sentence(repair.cost_before))], bars)
 
