@@ -2,7 +2,9 @@ import pytest
 
 from tests.builders import claude, prompt_of, text, tool, user, words
 from workbench.core.cause import Cause
+from workbench.core.remark import Remark
 from workbench.diagnose import Diagnosis, compare
+from workbench.diagnose.diagnosis import Reason
 from workbench.report.causes import cause_name, remedy, what_and_where, what_happened
 
 RULES = words(2000)
@@ -27,13 +29,16 @@ def with_line(line):
         ("Current time: 2027-01-04 09:00:01", "Current time: 2027-01-04 09:05:07", "The current time differs"),
         ("It is 2027-01-04 09:00:01.", "It is 2027-01-04 09:05:07.", "A time, date or id differs"),
         ("Important: never give out a code", "Important: never hand out a code", "The system prompt differs"),
+        ("You are helping Ada Park today.", "You are helping Ada Berg today.", "A name differs"),
+        ("build=a; tags=old", "build=a; tags=new", "The value of tags differs"),
         ("Plan: free. Be brief.", "Plan: free. Be kind.", "The system prompt differs"),
     ],
 )
 def test_a_headline_names_a_short_value_by_its_label_and_only_if_it_may_quote(old, new, headline):
     found = diagnosis(with_line(old), with_line(new))
     assert what_happened(found) == headline
-    assert what_happened(found, with_quotes=False) in ("The system prompt differs", "A time, date or id differs")
+    unquoted = ("The system prompt differs", "A time, date or id differs", "A name differs")
+    assert what_happened(found, with_quotes=False) in unquoted
 
 
 def test_a_place_is_in_plain_words_and_a_tools_name_counts_as_a_quote():
@@ -47,6 +52,6 @@ def test_a_place_is_in_plain_words_and_a_tools_name_counts_as_a_quote():
 
 
 def test_every_cause_has_its_own_name_headline_and_a_remedy():
-    found = [Diagnosis(cause, None) for cause in (None, *Cause)]
+    found = [Diagnosis(cause, Remark(Reason.TEXT)) for cause in (None, *Cause)]
     assert len(set(map(cause_name, found))) == len(set(map(what_happened, found))) == len(found)
     assert all(remedy(each).endswith(".") for each in found)

@@ -17,7 +17,7 @@ from workbench.report.comparison import (
     changeover_sentences,
     details,
     diff_result,
-    harmless_results,
+    harmless_lines,
     headline,
     is_invisible,
 )
@@ -78,20 +78,24 @@ def _print_report(
         say(sentence)
     if comparison.diagnosis and comparison.diagnosis.difference:
         _print_difference(comparison.diagnosis.difference, with_names or is_invisible(comparison.diagnosis))
+    if comparison.verdict is Verdict.UNCACHED and comparison.diagnosis:
+        say(f"What to do: {remedy(comparison.diagnosis)}")
     if comparison.breaks:
-        say("\nWhat breaks the cache, from the top of the prompt down", bold=True)
+        say("\nWhat differs, from the top of the prompt down" if comparison.breaks[1:] else "\nWhat differs", bold=True)
     for number, found in enumerate(comparison.breaks[:_MOST_LISTED], 1):
-        say(f"{number:>3}. {what_and_where(found)}")
+        if comparison.breaks[1:]:
+            say(f"{number:>3}. {what_and_where(found)}. {break_loss(found, number)}.")
         say(f"     {break_sentence(found)}")
-        say(f"     {break_loss(found, number)}." + (f" {remedy(found)}" if found.lost_tokens != 0 else ""))
+        if found.lost_tokens != 0:
+            say(f"     What to do: {remedy(found)}")
         if lines and (own := lines[number - 1]) is not None:
             say(f"     {one_line(source_sentence(own))}", bold=True)
     if len(comparison.breaks) > _MOST_LISTED:
         say(f"     and {len(comparison.breaks) - _MOST_LISTED:,} more, which --json lists")
     if comparison.harmless:
         say("\nDifferences that cost nothing", bold=True)
-    for each in harmless_results(comparison):
-        say(f"     {each.place}: {each.message}")
+    for each in harmless_lines(comparison):
+        say(f"     {each}")
 
 
 def _print_difference(at: FirstDifference, with_names: bool) -> None:

@@ -184,7 +184,7 @@ def _print_blocks(inspection: Inspection, every_block: bool, with_details: bool)
             skipped += 1
             continue
         if skipped:
-            say(f"{'':>19}… {figures.plural(skipped, 'more block')}, which --all lists")
+            say(f"{'':>23}… {figures.plural(skipped, 'more block')}, which --all lists")
             skipped = 0
         for text, colour in lines.get(index, ()):
             say(f"  {one_line(text)}", colour)
@@ -193,7 +193,7 @@ def _print_blocks(inspection: Inspection, every_block: bool, with_details: bool)
             outline, title = inspection.layout.outline, block_title(inspection.layout, index)
             where = place(outline.path(index)) if with_details else _short_place(outline.place(index))
             preview = one_line(card(inspection.layout, index).preview, 40)
-            say(f"{tokens:>9}  {fate:<8} {one_line(where):<10}  {one_line(title)}: {preview}")
+            say(f"{tokens:>9}  {fate:<11} {one_line(where):<10}  {one_line(title)}: {preview}")
 
 
 def _short_place(block: BlockPlace) -> str:

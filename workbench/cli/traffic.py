@@ -148,12 +148,13 @@ def print_summary(log: Log, summary: LogSummary, split: CallReport | None, every
     rows = [[name, *tables.totals_cells(totals)] for name, totals in tables.breakdown(summary, split)]
     _print_filled(("", *tables.TOTALS_HEADINGS), rows)
     if summary.causes:
-        say("\nWhy calls missed, the costliest first", bold=True)
+        missed = summary.totals.misses
+        say("\nWhy calls missed, the costliest first" if missed else "\nCalls that read nothing", bold=True)
         _print_losses(summary)
     if every_call:
         say()
         _print_filled(tables.CALL_HEADINGS, [tables.call_cells(report) for report in summary.reports])
-    if notes := (*log.notes, *map(words, summary.notes)):
+    if notes := (*tables.pace_notes(summary), *log.notes, *map(words, summary.notes)):
         say()
         for note in notes:
             say(one_line(note))

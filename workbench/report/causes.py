@@ -1,13 +1,19 @@
 """Says what a diagnosis means in plain words: a short name for it, a headline, and what to change."""
 
 import re
+from enum import Enum
 from typing import NamedTuple
 
+from workbench.cache.policies import CacheReason
 from workbench.core.block import Section
 from workbench.core.cause import Cause
 from workbench.core.figures import capitalised
+from workbench.core.patterns import compiled
+from workbench.core.remark import Remark
 from workbench.diagnose import Blame, Diagnosis
-from workbench.diagnose.diagnosis import FirstDifference
+from workbench.diagnose.circumstances import Circumstance
+from workbench.diagnose.diagnosis import FirstDifference, Reason
+from workbench.diagnose.miss import MissReason
 from workbench.report.quoting import cause_place, shown
 
 
@@ -45,11 +51,11 @@ _WORDS = {
     ),
     Cause.UNICODE: _Words(
         "Characters changed",
-        "The text looks the same, but its characters differ",
+        "An invisible or look-alike character differs",
         "Normalise the text (Unicode NFC) before sending it.",
     ),
     Cause.KEY_ORDER: _Words(
-        "JSON keys reordered", "The keys of some JSON are in another order", "Sort the keys when you write the JSON."
+        "JSON keys reordered", "The order of JSON keys differs", "Sort the keys when you write the JSON."
     ),
     Cause.VOLATILE_VALUE: _Words("Time or id changed", "A time, date or id differs", _MOVE_IT),
     Cause.BREAKPOINT_ON_CHANGING_BLOCK: _Words(
@@ -62,7 +68,7 @@ _WORDS = {
     Cause.HISTORY_EDIT: _Words(
         "History changed",
         "Earlier messages were changed or dropped",
-        "Only add to a conversation. When it must be shortened, cut a lot at once.",
+        "Send earlier messages again unchanged. If the history must be shortened, cut a lot at once.",
     ),
     Cause.LOOKBACK: _Words(
         "Cache not found",
@@ -87,16 +93,47 @@ _WORDS = {
 }
 _BY_BLAME: dict[tuple[Cause | None, Blame], _Words] = {
     (Cause.EXPIRED, Blame.ROUTING): _Words(
-        "Expired early", "The cache expired sooner than was asked", "Make the gateway pass the ttl on."
+        "Expired early",
+        "The cache expired sooner than was asked",
+        "Make the gateway pass the ttl on, or call the provider directly.",
     ),
     (Cause.HISTORY_EDIT, Blame.NOBODY): _Words(
         "History compacted", "The history was compacted", "Compact less often, and more at a time."
     ),
 }
-_SUMMED_UP_BY_PLACE = (Cause.TEXT_EDIT, Cause.TOOL_EDIT)
-_NAMED_BY_LABEL = (Cause.TEXT_EDIT, Cause.VOLATILE_VALUE)
+_BY_REASON: dict[Enum, _Words] = {
+    MissReason.HISTORY_PASTED: _Words(
+        "History pasted",
+        "The conversation was pasted into one text",
+        "Send the conversation's own tools, system prompt and messages, with the new instruction last.",
+    ),
+    MissReason.HISTORY_RESENT: _Words(
+        "No breakpoint",
+        "The conversation is never cached",
+        "Put a breakpoint on the last message, and check that no gateway drops it.",
+    ),
+    MissReason.NO_TIMES: _WORDS[None]._replace(remedy="Log a time with each call."),
+    Circumstance.SHRANK: _Words(
+        "Prompt shrank",
+        "A part of the prompt was cut",
+        "Look for a rewind, cleared tool results or a tool that was removed.",
+    ),
+}
+_NOT_A_BREAKPOINT: dict[Enum, str] = {
+    CacheReason.NO_CACHE: "Use a model that has a prompt cache.",
+    CacheReason.SWITCHED_OFF: "Switch caching on.",
+    CacheReason.UNLOADS: "Keep the model loaded between calls.",
+    Reason.EARLIER_REFUSED: "Correct the earlier call.",
+}
+# A value in a tool or in an earlier message cannot simply move down.
+_WHERE_VALUES_GO = {
+    Section.TOOLS: _WORDS[Cause.TOOL_EDIT].remedy,
+    Section.MESSAGES: "Keep values that change at the end of the last message, and never update earlier ones.",
+}
+_SUMMED_UP_BY_PLACE = (Cause.TEXT_EDIT, Cause.TOOL_EDIT, Cause.BREAKPOINT_ON_CHANGING_BLOCK)
+_NAMED_BY_VALUE = (Cause.TEXT_EDIT, Cause.VOLATILE_VALUE, Cause.BREAKPOINT_ON_CHANGING_BLOCK)
 # A label is up to three words and a colon or an equals sign, at the start of a line or a clause, or else a tag.
-_LABEL = re.compile(
+_LABEL = compiled(
     r"""(?:(?:^|[.,;|{(]\s|[{,](?="))[\s*#"'-]*([A-Za-z][A-Za-z_'’]*(?:[ -][A-Za-z_'’]+){0,2})["'*]*(?::\**\s|=|(?<="):)
     |<([A-Za-z][A-Za-z_-]*)>)""",
     re.VERBOSE,
@@ -117,6 +154,10 @@ def name_of(cause: Cause) -> str:
 
 def remedy(found: Diagnosis) -> str:
     """Returns a sentence that says what to change. It holds nothing of the prompt."""
+    if found.cause is Cause.NO_BREAKPOINT and (obstacle := _other_obstacle(found.reason)):
+        return obstacle
+    if found.cause is Cause.VOLATILE_VALUE and found.block:
+        return _WHERE_VALUES_GO.get(found.block.section, _MOVE_IT)
     return _words(found).remedy
 
 
@@ -125,8 +166,11 @@ def what_happened(found: Diagnosis, with_quotes: bool = True) -> str:
 
     Without `with_quotes` it holds no word of the prompt: no label, and no tool's name.
     """
-    if with_quotes and found.cause in _NAMED_BY_LABEL and found.difference and (label := _label(found.difference)):
-        return f"The {label} {'differ' if re.search('[^isu]s$', label) else 'differs'}"
+    if found.cause in _NAMED_BY_VALUE and found.difference:
+        if with_quotes and (label := _label(found.difference)):
+            return f"The {label} {'differ' if re.fullmatch('(?!value of ).*[^isu]s', label) else 'differs'}"
+        if found.cause is not Cause.VOLATILE_VALUE and _is_in_a_name(found.difference):
+            return "A name differs"
     if found.cause in _SUMMED_UP_BY_PLACE and found.block and not isinstance(found.place, Section):
         return capitalised(f"{cause_place(found, with_quotes)} differs")
     if found.cause is Cause.SETTING and found.setting:
@@ -144,7 +188,21 @@ def what_and_where(found: Diagnosis, with_quotes: bool = True) -> str:
 
 
 def _words(found: Diagnosis) -> _Words:
-    return _BY_BLAME.get((found.cause, found.blame)) or _WORDS[found.cause]
+    return _BY_REASON.get(found.reason.kind) or _BY_BLAME.get((found.cause, found.blame)) or _WORDS[found.cause]
+
+
+def _other_obstacle(reason: Remark) -> str | None:
+    """Returns the remedy where a call is not cached for another reason than a missing breakpoint."""
+    inner = reason.facts.get("why") or getattr(reason.facts.get("found"), "reason", None)
+    return _NOT_A_BREAKPOINT.get(reason.kind) or (_other_obstacle(inner) if isinstance(inner, Remark) else None)
+
+
+def _is_in_a_name(difference: FirstDifference) -> bool:
+    """Takes a capitalised word in the middle of a sentence, in both texts, for the name of a person or a thing."""
+    at = difference.position
+    ahead = re.search(r"[a-z] ((?:[A-Z][a-z]*)?)\Z", difference.b[max(0, at - _LINE_REACH) : at])
+    texts = (difference.a, difference.b)
+    return bool(ahead and all(re.match("[A-Z][a-z]", ahead[1] + each[at : at + 2]) for each in texts))
 
 
 def _label(difference: FirstDifference) -> str:
@@ -158,5 +216,7 @@ def _label(difference: FirstDifference) -> str:
     values = [re.split(r"[.,;|]\s|[<\"],?", start.lstrip("\"'") + rest)[0] for rest in (old, new)]
     if values[0] == values[1] or not all(0 < len(each.split()) <= _MOST_VALUE_WORDS for each in values):
         return ""
+    if labels[-1][0].endswith("="):
+        return f"value of {labels[-1][1].split()[-1]}"
     words = re.split(r"[ _]|(?<=[a-z])(?=[A-Z])", labels[-1][1] or labels[-1][2])
     return " ".join(word.lower() for word in words if word and word.lower() not in ("the", "your", "my"))

@@ -12,7 +12,7 @@ from workbench.diagnose.harmless import Harmless
 from workbench.layout.versions import Changeover, Renders
 from workbench.report import results
 from workbench.report.causes import what_and_where
-from workbench.report.quoting import block_name, place_detail, place_name
+from workbench.report.quoting import block_name, part_name, place_detail, place_name
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_results
 
@@ -117,11 +117,18 @@ def changeover_sentences(costs: Changeover | None) -> tuple[str, ...]:
 
 
 def harmless_results(comparison: Comparison) -> list[results.HarmlessResult]:
-    return [results.HarmlessResult(_harmless_place(each), words(each.reason)) for each in comparison.harmless]
+    return [
+        results.HarmlessResult(_with_others(place_name(each.place), each), words(each.reason))
+        for each in comparison.harmless
+    ]
 
 
-def _harmless_place(harmless: Harmless) -> str:
-    place = place_name(harmless.place) or "further on"
+def harmless_lines(comparison: Comparison) -> list[str]:
+    return [f"{_with_others(part_name(each.place), each)}: {words(each.reason)}" for each in comparison.harmless]
+
+
+def _with_others(place: str, harmless: Harmless) -> str:
+    place = place or "further on"
     return f"{place} and {harmless.others:,} more" if harmless.others else place
 
 

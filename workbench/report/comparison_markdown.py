@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from workbench.core.figures import estimate, money
 from workbench.diagnose import Comparison, Diagnosis
 from workbench.report.causes import cause_name
-from workbench.report.comparison import details, harmless_results, headline
+from workbench.report.comparison import details, harmless_lines, headline
 from workbench.report.markdown_text import code, fence_for, plain
 from workbench.report.quoting import exact_place, excerpts
 from workbench.report.sentences import words
@@ -26,7 +26,7 @@ def as_markdown(comparison: Comparison, names: tuple[str, str], remarks: Sequenc
     if remarks:
         parts.append(plain(" ".join(remarks)))
     if comparison.harmless:
-        items = "\n".join(f"- {code(each.place)}: {plain(each.message)}" for each in harmless_results(comparison))
+        items = "\n".join(f"- {plain(each)}" for each in harmless_lines(comparison))
         parts.append(f"<details><summary>Differences that cost nothing</summary>\n\n{items}\n\n</details>")
     return "\n\n".join(parts) + "\n"
 

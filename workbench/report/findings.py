@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from workbench.cache.prices import Cost, token_cost
 from workbench.core.figures import estimate, excerpt, per_month, per_thousand, percent, shortened
-from workbench.core.layout import Layout, Rate
+from workbench.core.layout import Layout
 from workbench.core.tree import pointer
 from workbench.core.usage import Usage
 from workbench.layout.findings import Finding, Saving, Severity, remaining
@@ -17,16 +17,10 @@ from workbench.layout.workload import WorkloadCost
 from workbench.report import results
 from workbench.report.inspection import headline
 from workbench.report.preview import preview, saving_sentence
+from workbench.report.quoting import when
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_results
 
-_WHEN = {
-    Rate.CALL: "on every call",
-    Rate.CONVERSATION: "in every conversation",
-    Rate.USER: "for every user",
-    Rate.TENANT: "for every tenant",
-    Rate.DAY: "every day",
-}
 _EXAMPLES, _LONGEST_EXAMPLE, _LONGEST_EXCERPT = 3, 200, 80
 
 
@@ -62,7 +56,7 @@ def loss_sentence(finding: Finding) -> str:
     """Says how many tokens a finding loses and how often, or returns nothing if it loses none."""
     if not (lost := finding.diagnosis.lost_tokens):
         return ""
-    fate = f"{'written to the cache' if finding.written else 'paid for'} again {_WHEN[finding.rate]}"
+    fate = f"{'written to the cache' if finding.written else 'paid for'} again {when(finding.rate)}"
     guess = f"If {'they change' if finding.sources[1:] else 'it changes'}, " if finding.is_guess else ""
     price = f", which costs {per_thousand(finding.dollars / 1000)}" if finding.dollars and not finding.saving else ""
     return f"{guess}{estimate(lost)} tokens are {fate}{price}."

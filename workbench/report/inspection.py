@@ -9,6 +9,7 @@ from workbench.core.rules import UNKNOWN_HOST
 from workbench.core.usage import Usage
 from workbench.layout.inspection import Boundary, BreakpointReport, BreakpointStatus, Inspection, VariableReport
 from workbench.layout.next_call import ChangeBasis, ChangeSource
+from workbench.report.quoting import when
 from workbench.report.sentences import words
 
 if TYPE_CHECKING:
@@ -85,9 +86,9 @@ def learned_from(layout: Layout) -> str:
 def variable_facts(variable: VariableReport) -> str:
     """Says how often a variable changes, and how that is known."""
     if variable.evidence is Evidence.GUESS:
-        return f"looks as if it changes {variable.rate.label}"
+        return f"looks as if it changes {when(variable.rate)}"
     seen = f", {figures.plural(variable.values_seen, 'value')} seen" if variable.values_seen else ""
-    return f"changes {variable.rate.label}{seen}"
+    return f"changes {when(variable.rate)}{seen}"
 
 
 def status_line(inspection: Inspection) -> str:

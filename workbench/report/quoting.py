@@ -9,10 +9,19 @@ from workbench.core.figures import shortened
 from workbench.core.tree import Json, JsonPath, place
 
 if TYPE_CHECKING:
+    from workbench.core.layout import Rate
     from workbench.diagnose import Diagnosis
 
 _QUOTED_MOST = 32
+_SYSTEM_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")
+_MESSAGES_KEYS = ("messages", "input", "contents")
+_WHEN = {"call": "on every call", "conversation": "in every conversation", "day": "every day", "never": "never"}
 _SECTIONS = {Section.TOOLS: "the tools", Section.SYSTEM: "the system prompt", Section.MESSAGES: "the messages"}
+
+
+def when(rate: "Rate") -> str:
+    """Follows a verb, as in `changes for every user`."""
+    return _WHEN.get(rate, f"for every {rate}")
 
 
 def call_name(index: int) -> str:
@@ -50,9 +59,11 @@ def part_name(path: JsonPath | Section | None) -> str:
     """Names a place in plain words where only its path is known, and not its block."""
     if isinstance(path, Section) or not path:
         return _SECTIONS[path] if isinstance(path, Section) else ""
-    if str(path[0]).startswith(("tool", "system", "instructions")):
-        return _SECTIONS[Section.TOOLS if str(path[0]).startswith("tool") else Section.SYSTEM]
-    return f"message {path[1] + 1:,}" if path[1:] and isinstance(path[1], int) else place_name(path)
+    if "tools" in path[:2] or path[0] in _SYSTEM_KEYS:
+        return _SECTIONS[Section.SYSTEM if path[0] in _SYSTEM_KEYS else Section.TOOLS]
+    if path[0] in _MESSAGES_KEYS and path[1:] and isinstance(path[1], int):
+        return f"message {path[1] + 1:,}"
+    return place_name(path)
 
 
 def exact_place(found: "Diagnosis") -> str:

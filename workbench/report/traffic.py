@@ -5,12 +5,12 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from workbench.core.durations import DAYS_A_MONTH, HOUR, daily_calls
+from workbench.core.durations import DAY, DAYS_A_MONTH, MINUTE, daily_calls, duration
 from workbench.core.figures import UNKNOWN, count, dollars, per_month, per_thousand, percent, plural, uncapitalised
 from workbench.core.usage import Usage
 from workbench.diagnose import Blame
 from workbench.report import results
-from workbench.report.causes import cause_name, what_and_where
+from workbench.report.causes import cause_name, remedy, what_and_where
 from workbench.report.quoting import call_name, place_name
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_results
@@ -23,7 +23,7 @@ BLAME_NAMES = {
     Blame.TIMING: "timing",
     Blame.ROUTING: "routing",
     Blame.PROVIDER: "the provider",
-    Blame.NOBODY: "nobody's fault",
+    Blame.NOBODY: "expected",
     Blame.UNKNOWN: "cause not in the log",
 }
 TOTALS_HEADINGS = ("Calls", "Hit rate", "Cost", "No cache", "Lost", "First token", "Read", "Written", "Uncached")
@@ -43,7 +43,8 @@ PURPOSE_NAMES = {
     Purpose.OTHER: "Other side calls",
 }
 _SESSIONS_SHOWN = 10
-_SHOWS_A_PACE = HOUR
+# A log shows how busy a program is only if it has this many calls, over this many seconds.
+_PACE_CALLS, _PACE_SECONDS = 20, 10 * MINUTE
 
 
 def totals_cells(totals: Totals) -> list[str]:
@@ -146,8 +147,15 @@ def ongoing(summary: LogSummary, amount: float | None) -> str:
 
 def daily_pace(summary: LogSummary) -> float | None:
     """Returns the calls a day, or None if the log is too short to show that."""
-    seconds = seconds_covered(summary)
-    return daily_calls(summary.totals.calls, seconds) if seconds >= _SHOWS_A_PACE else None
+    calls, seconds = summary.totals.calls, seconds_covered(summary)
+    return daily_calls(calls, seconds) if calls >= _PACE_CALLS and seconds >= _PACE_SECONDS else None
+
+
+def pace_notes(summary: LogSummary) -> list[str]:
+    """Warns that the month's losses come from less than a day of calls, if they do."""
+    if not (summary.totals.lost and daily_pace(summary)) or (seconds := seconds_covered(summary)) >= DAY:
+        return []
+    return [f"The log covers only {duration(seconds)}. A month assumes that calls keep this pace day and night."]
 
 
 def seconds_covered(summary: LogSummary) -> float:
@@ -162,6 +170,11 @@ def explanation(report: CallReport) -> str:
     """Says in a few sentences how the call fared, and ends with the provider's own word for that if it gave one."""
     stated = report.call.miss_reason
     return _how_it_fared(report) + (f" The provider's own diagnosis is {stated}." if stated else "")
+
+
+def explanation_and_remedy(report: CallReport) -> str:
+    found = report.diagnosis
+    return f"{explanation(report)} {remedy(found)}" if found and report.lost_tokens else explanation(report)
 
 
 def _how_it_fared(report: CallReport) -> str:
@@ -205,6 +218,8 @@ def headline(summary: LogSummary) -> str:
     if worst:
         cost = f", which costs {ongoing(summary, totals.lost)}" if totals.lost else ""
         missed = f"{count(totals.misses)} of {plural(totals.calls, 'call')} missed the cache{cost}"
+        if worst.diagnosis.cause is None:
+            return f"{missed}. The log does not show the main cause."
         is_only = len(worst.reports) == totals.misses
         why = what_and_where(worst.diagnosis)
         return f"{why}. {missed}." if is_only else f"{missed}. The main cause: {uncapitalised(why)}."
@@ -287,7 +302,7 @@ def _call_result(report: CallReport) -> results.CallResult:
         offset=found.offset if found else None,
         lost_tokens=report.lost_tokens if found else None,
         lost_cost=found.lost_cost if found else None,
-        message=explanation(report) if found else None,
+        message=explanation_and_remedy(report) if found else None,
         miss_reason=call.miss_reason or None,
         session=report.session or None,
         purpose=report.purpose,

@@ -39,7 +39,7 @@ _DETAILS = {
     ScenarioKind.SHORT: _SWITCH,
     ScenarioKind.LONG: _SWITCH,
     ScenarioKind.OPTIMISED: (
-        "What changes moves below the fixed text, the tools keep one order, and breakpoints go where they save money."
+        "Text that changes moves below the fixed text, the tools keep one order, and breakpoints are placed."
     ),
     ScenarioKind.PRUNED: (
         f"Once the cache expires, tool results over {LONGEST_RESULT:,} characters keep their first and last "

@@ -6,14 +6,14 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError
 from workbench.core.usage import Usage
 from workbench.files.csv_export import Cell, write_csv
-from workbench.report.traffic import explanation
+from workbench.report.traffic import explanation_and_remedy
 from workbench.traffic import CallReport
 
 CALL_HEADINGS = (
     *("call", "time", "file", "line", "scope", "conversation", "provider", "model", "status", "simulated"),
     *("input", "read", "write", "output", "predicted_input", "predicted_read", "predicted_write"),
     *("cost", "input_cost", "input_cost_without_cache", "first_token"),
-    *("cause", "earlier_call", "pointer", "offset", "lost_tokens", "lost_cost", "explanation"),
+    *("cause", "earlier_call", "pointer", "offset", "lost_tokens", "lost_cost", "explanation_and_remedy"),
     *("miss_reason", "session", "purpose"),
 )
 
@@ -43,6 +43,6 @@ def _row(report: CallReport) -> list[Cell]:
             if found
             else (None, earlier, None, None)
         ),
-        *((report.lost_tokens, found.lost_cost, explanation(report)) if found else (None, None, None)),
+        *((report.lost_tokens, found.lost_cost, explanation_and_remedy(report)) if found else (None, None, None)),
         *(call.miss_reason, report.session, report.purpose.value),
     ]

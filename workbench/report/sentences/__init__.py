@@ -31,6 +31,7 @@ _STYLES: Mapping[str, Callable[[Any], str]] = {
     "call": quoting.call_name,
     "place": quoting.place_name,
     "part": quoting.part_name,
+    "when": quoting.when,
     "quoted": quoting.quoted,
     "shown": quoting.shown,
 }

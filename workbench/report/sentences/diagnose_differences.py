@@ -213,16 +213,14 @@ SENTENCES: Sentences = {
     Reason.SETTING: _setting,
     Reason.PROVIDER: "the provider changed from {old} to {new}",
     Reason.LONGER_LIFETIME: "the later call asks for a lifetime of {lifetime}, so the text is cached again",
-    Reason.ONLY_BREAKPOINT_CHANGES: (
-        "the text just before the breakpoint changed, and the fixed text above that has no breakpoint of its own"
-    ),
+    Reason.ONLY_BREAKPOINT_CHANGES: "{change}, and no breakpoint comes before that, so nothing is read",
     Reason.COSTLY_QUESTION: "{change}, and {why}",
     Reason.SHARED_TEXT_FOLLOWS: "the unchanged text after it is paid for again",
     Reason.AHEAD_OF_BOUND_THINKING: "{change}, and nothing before a thinking block may change",
     Reason.NOT_STORED: _not_stored,
     Reason.EARLIER_REFUSED: "the earlier call would be refused, so it cached nothing: {why}",
     Reason.TOO_SHORT: "the text to cache is {size:estimate} tokens, and {model} needs at least {minimum:count}",
-    Reason.PAST_LAST_BREAKPOINT: "{tokens:estimate} tokens that both calls have come after the last breakpoint",
+    Reason.PAST_LAST_BREAKPOINT: "{tokens:estimate} repeated tokens come after the last breakpoint",
     Reason.NEVER_READ: "{tokens:estimate} tokens are written, and no later call reads them",
     HarmlessKind.BODY_KEY_ORDER: "its keys are in another order",
     HarmlessKind.SAME_VALUE: "the same value, written another way",

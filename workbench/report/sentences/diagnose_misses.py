@@ -67,16 +67,14 @@ SENTENCES: Sentences = {
     ),
     MissReason.NO_TIMES: (
         "It read {read:count} tokens where {expected:estimate} were expected. Without the times of the calls, the log "
-        "cannot say whether the cache had expired. Log a time with each call."
+        "cannot say whether the cache had expired."
     ),
     MissReason.SHORTER_LIFETIME: (
-        "{expiry} That call had asked for {asked:duration}, but its reply shows only short-lived writes. "
-        "Make the gateway pass the ttl on, or call the provider directly."
+        "{expiry} That call had asked for {asked:duration}, but its reply shows only short-lived writes."
     ),
     MissReason.SYSTEM_MESSAGE_MOVED: (
         "It adds a system message ({path:part}), and read none of the history of {earlier:call}. A gateway that "
-        "translates for this model joins such a message to the system prompt, which changes all that follows. "
-        "Send it as a user message."
+        "translates for this model joins such a message to the system prompt, which changes all that follows."
     ),
     MissReason.READ_PAST_THE_CHANGE: (
         "It read {read:count} tokens, so no difference from {earlier:call} is to blame. "
@@ -84,26 +82,22 @@ SENTENCES: Sentences = {
     ),
     MissReason.HISTORY_PASTED: (
         "It pastes the conversation of {earlier:call} into one text, and pays again for {tokens:estimate} tokens that "
-        "were cached. Send that call's tools, system prompt and messages unchanged, with the new instruction last."
+        "were cached."
     ),
     MissReason.HISTORY_RESENT: (
         "Its conversation grows but is never cached, so it pays in full for {tokens:estimate} tokens that "
-        "{earlier:call} had sent. Put a breakpoint on the last message, and check that no gateway drops it."
+        "{earlier:call} had sent."
     ),
     Circumstance.OTHER_ACCOUNT: (
-        "It was sent under another account or key than {earlier:call}, and accounts do not share a cache. "
-        "Keep each conversation on one account."
+        "It was sent under another account or key than {earlier:call}, and accounts do not share a cache."
     ),
-    Circumstance.OTHER_UPSTREAM: (
-        "{new} served it, but {old} served {earlier:call} and holds that cache. "
-        "Have the router keep each conversation on one provider."
-    ),
+    Circumstance.OTHER_UPSTREAM: ("{new} served it, but {old} served {earlier:call} and holds that cache."),
     Circumstance.STATED_BY_PROVIDER: _stated,
     Circumstance.COMPACTED: (
         "The history was compacted after {earlier:call}, so what is left of it had to be cached again."
     ),
     Circumstance.SHRANK: (
         "The prompt shrank from {old:count} tokens in {earlier:call} to {new:count}, so some of what was cached had "
-        "been cut. Look for a rewind, cleared tool results or a tool that was removed."
+        "been cut."
     ),
 }

@@ -9,6 +9,7 @@ from workbench.layout.inspection import BreakpointReport
 from workbench.layout.next_call import ChangeBasis, ChangeSource
 from workbench.report.causes import remedy, what_and_where
 from workbench.report.inspection import breakpoint_name, source_name
+from workbench.report.quoting import when
 from workbench.report.sentences import Sentences
 
 _MOST_NAMED = 5
@@ -36,7 +37,7 @@ def _changes_ahead(sources: Sequence[tuple[ChangeSource, str]], section: Section
     if source.basis is ChangeBasis.CACHE_KEY:
         return "The cache key looks new on every call"
     if source.basis is ChangeBasis.TOOL_ORDER:
-        return f"The tools are in another order {source.rate.label}"
+        return f"The tools are in another order {when(source.rate)}"
     if sources[1:]:
         names = [_name(*each) for each in sources]
         names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"] if names[_MOST_NAMED + 1 :] else names[_MOST_NAMED:]
@@ -45,10 +46,10 @@ def _changes_ahead(sources: Sequence[tuple[ChangeSource, str]], section: Section
     if source.is_guess:
         return capitalised(f"{_name(source, title)} comes before {fixed}")
     if source.basis is not ChangeBasis.MARKED:
-        return capitalised(f"{source_name(source)} changes {source.rate.label}, and comes before {fixed}")
+        return capitalised(f"{source_name(source)} changes {when(source.rate)}, and comes before {fixed}")
     if section is Section.TOOLS:
-        return f"Some tools change {source.rate.label}, and come before {fixed}"
-    return f"“{title}” changes {source.rate.label}, and comes before {fixed}"
+        return f"Some tools change {when(source.rate)}, and come before {fixed}"
+    return f"“{title}” changes {when(source.rate)}, and comes before {fixed}"
 
 
 def _name(source: ChangeSource, title: str) -> str:

@@ -7,11 +7,11 @@ from workbench.report.sentences import Sentences
 
 def _passage_to_turn(title: str, old_role: Role, new_role: Role) -> str:
     change = "" if new_role is old_role else f", where {old_role} text becomes {new_role} text"
-    return f"Moved “{title}”, which changes every call, to the last message{change}."
+    return f"Moved “{title}”, which changes on every call, to the last message{change}."
 
 
 SENTENCES: Sentences = {
-    LayoutChange.PASSAGE_MOVED: "Moved “{title}”, which changes {rate.label}, below the text that changes less often.",
+    LayoutChange.PASSAGE_MOVED: "Moved “{title}”, which changes {rate:when}, below text that changes less often.",
     LayoutChange.PASSAGE_TO_TURN: _passage_to_turn,
     LayoutChange.BLOCK_SPLIT: "Started a new block at “{title}”, so that a breakpoint can go just before it.",
     LayoutChange.POINTER_LEFT: "Check the words “{phrase}”: they may point the wrong way, because “{title}” has moved.",
@@ -33,13 +33,13 @@ SENTENCES: Sentences = {
     LayoutChange.CACHE_KEY_REMOVED: "Removed prompt_cache_key, which was new on every call.",
     LayoutChange.TIDIED: "{label}, as asked.",
     Obstacle.WOVEN: (
-        "“{title}” changes {rate.label}, but is part of a fixed sentence, so it cannot move. "
+        "“{title}” changes {rate:when}, but is part of a fixed sentence, so it cannot move. "
         "The tidy-up “references” would put a name there, and the value at the end."
     ),
     Obstacle.BOUND_THINKING: (
         "Nothing before the last thinking block was edited, as the provider refuses a request with such an edit."
     ),
-    Obstacle.PINNED: "“{title}” changes {rate.label}, but is pinned.",
+    Obstacle.PINNED: "“{title}” changes {rate:when}, but is pinned.",
     Obstacle.PINNED_UNMARKED: "“{title}” is pinned, so it was not given a breakpoint.",
     Obstacle.PINNED_BREAKPOINT: "{reason:capitalised}. “{title}” is pinned, so its breakpoint was left.",
     Obstacle.NO_RETENTION: "The layout's retention is none, so no breakpoints were placed.",

@@ -1,8 +1,9 @@
 """Chooses what the report on a log says."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from workbench.core.durations import DAY, duration
+from workbench.core.cause import Cause
 from workbench.core.figures import count, dollars, estimate, money, percent, plural
 from workbench.layout.optimise import Optimisation
 from workbench.report.causes import remedy, what_and_where
@@ -12,25 +13,25 @@ from workbench.report.team_report.content import Entry, Figure, TeamReport
 from workbench.report.traffic import (
     clock,
     cost_text,
-    daily_pace,
     explanation,
     headline_without_misses,
     loss_summary,
     marked,
     ongoing,
-    seconds_covered,
+    pace_notes,
 )
 from workbench.traffic import CauseTotal, LogSummary
 from workbench.traffic.series import Series
 
 _MOST_CAUSES = 10
+_CLEARLY_MORE = 1.05
 
 
 def log_report(
     name: str, summary: LogSummary, repairs: Sequence[Optimisation], is_complete: bool, with_quotes: bool
 ) -> TeamReport:
     """`repairs` are those of the log's prompts. Any sentence that could hold a prompt's text needs `with_quotes`."""
-    losses = [each for each in summary.causes if each.tokens]
+    losses = _merged([each for each in summary.causes if each.tokens], with_quotes)
     repairs = sorted((each for each in repairs if each.changes), key=lambda each: -(each.saving_per_month or 0))
     times = [each.call.time for each in summary.timeline if each.call.time]
     period = " to ".join(dict.fromkeys(clock(each, "%Y-%m-%d %H:%M") for each in (*times[:1], *times[-1:])))
@@ -50,8 +51,22 @@ def log_report(
             ("Why calls missed", [_cause(summary, each, with_quotes) for each in losses[:_MOST_CAUSES]]),
             ("The fix, and what it saves", fixes),
         ],
-        [*_notes(summary, len(losses), is_complete), *content.closing_notes(with_quotes)],
+        [*_notes(summary, repairs, len(losses), is_complete), *content.closing_notes(with_quotes)],
     )
+
+
+def _merged(losses: Sequence[CauseTotal], with_quotes: bool) -> list[CauseTotal]:
+    """Adds up the causes that a reader could not tell apart, such as tools that are shuffled from various places on."""
+    alike: dict[object, CauseTotal] = {}
+    for loss in losses:
+        found = loss.diagnosis
+        lines = None if found.cause is Cause.TOOL_ORDER else loss.source_lines
+        key = what_and_where(found, with_quotes), remedy(found), lines
+        if (first := alike.setdefault(key, loss)) is not loss:
+            reports = sorted([*first.reports, *loss.reports], key=lambda each: each.seconds)
+            lost = None if first.dollars is None or loss.dollars is None else first.dollars + loss.dollars
+            alike[key] = replace(first, reports=reports, tokens=first.tokens + loss.tokens, dollars=lost)
+    return sorted(alike.values(), key=lambda each: (-(each.dollars or 0), -each.tokens))
 
 
 def _headline(summary: LogSummary, repairs: Sequence[Optimisation]) -> str:
@@ -91,13 +106,15 @@ def _repair_title(repair: Optimisation, number: int, prompts: int) -> str:
     return f"Prompt {number}: {calls}" if prompts > 1 else f"The prompt of {calls}"
 
 
-def _notes(summary: LogSummary, losses: int, is_complete: bool) -> Iterator[str]:
+def _notes(summary: LogSummary, repairs: Sequence[Optimisation], losses: int, is_complete: bool) -> Iterator[str]:
     if not is_complete:
         yield "These figures are incomplete: a part of the log could not be read."
     if summary.simulated:
         yield "These figures are simulated. The sandbox answered the calls, and no provider did."
-    if losses and daily_pace(summary) and (seconds := seconds_covered(summary)) < DAY:
-        yield f"The log covers only {duration(seconds)}. A month assumes that calls keep this pace day and night."
+    yield from pace_notes(summary)
+    saved = sum((each.saving or 0) * each.cost_before.calls / 1000 for each in repairs)
+    if summary.totals.lost and saved > summary.totals.lost * _CLEARLY_MORE:
+        yield "The fix saves more than the misses cost, because it also caches text that no call has cached so far."
     if losses > _MOST_CAUSES:
         yield f"The report leaves out {plural(losses - _MOST_CAUSES, 'smaller cause')}."
     yield from map(words, summary.notes)

@@ -10,7 +10,7 @@ from workbench.core.cause import Cause
 from workbench.core.figures import capitalised, plural, uncapitalised
 from workbench.diagnose import Comparison, Diagnosis, Verdict
 from workbench.report.causes import what_and_where
-from workbench.report.comparison import break_loss, details, harmless_results, headline_parts, message
+from workbench.report.comparison import break_loss, details, harmless_lines, headline_parts, message
 from workbench.report.sentences import words
 from workbench.ui.compare.sides import ComparedSides
 from workbench.ui.widgets.containers import Callout, CardFrame, clear, column, row
@@ -73,7 +73,7 @@ class BreakList(QWidget):
 
     def show_compared(self, compared: ComparedSides) -> None:
         clear(self.body)
-        harmless = tuple(f"{each.place}: {each.message}" for each in harmless_results(compared.comparison))
+        harmless = tuple(harmless_lines(compared.comparison))
         for widget in (
             *self._faults(compared),
             *_sentences("Versions", compared.changeover),

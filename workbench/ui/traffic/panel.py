@@ -68,7 +68,7 @@ class CallDetails(QWidget):
         self.bar.set_usage(report.usage, estimated=report.observed is None)
         self.bar.setVisible(report.usage is not None)
         self.figures.setText("\n".join(_figures(report)))
-        said = tables.explanation(report)
+        said = tables.explanation_and_remedy(report)
         self.sentence.setText(" ".join([said, *(each for each in map(words, report.doubts) if each not in said)]))
         self.compare.setVisible(comparable_pair(loaded, report) is not None)
         self.design.setVisible(can_open(report))
