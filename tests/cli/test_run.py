@@ -126,7 +126,7 @@ def test_a_miss_that_the_file_does_not_show_is_no_all_clear(folder, capfd):
     (folder / "bot.py").write_text(f"{POST}for _ in 'ab':\n    post(system=open('rules.md').read())")
     main(["fix", "rules.md", run(capfd)[1]["log"], "--json"])
     (step,) = json.loads(capfd.readouterr().out)["steps"]
-    assert "no-breakpoint" in step["message"]
+    assert "no breakpoint" in step["message"]
 
 
 def test_a_marker_line_that_reaches_the_model_is_named(folder, capfd):

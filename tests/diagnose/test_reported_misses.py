@@ -6,7 +6,7 @@ from tests.builders import MARK, assistant, claude, text, user, words
 from tests.diagnose.pairs import MORE, SYSTEM, TURNS, answer, anthropic, chat, compared, converse, responses
 from workbench.core.tree import put
 from workbench.report import sentences
-from workbench.report.comparison import break_loss, headline, message
+from workbench.report.comparison import break_loss, message
 
 LONG = words(1500, 7)
 
@@ -57,25 +57,25 @@ def test_a_sliding_window_of_stamped_messages_is_no_clock():
 @pytest.mark.parametrize(
     ("build", "reason"),
     [
-        (lambda question: asking(f"{question} {LONG}"), "shared content comes after it"),
+        (lambda question: asking(f"{question} {LONG}"), "the unchanged text after it is paid for again"),
         (lambda question: asking(question, model="deepseek-v4-pro"), "stored the earlier call only as a whole"),
-        (lambda question: chat((), [words(200)], [f"{question} " * 900]), "under the minimum"),
+        (lambda question: chat((), [words(200)], [f"{question} " * 900]), "too short to cache"),
         (
             lambda question: claude([text(SYSTEM[0], marked=True)], [user(text(LONG + question, marked=True))]),
-            "no breakpoint closes the shared text before it",
+            "the fixed text before it has no breakpoint",
         ),
     ],
 )
 def test_a_question_that_costs_more_than_itself_says_why(build, reason):
     found = compared(build("When?"), build("Dogs?"))
     assert found.cause == "text-edit"
-    assert reason in headline(found)
+    assert reason in message(found)
 
 
 def test_two_dialects_are_not_listed_as_a_fault_in_every_tool():
     found = compared(chat(), anthropic())
     assert ([each.cause for each in found.breaks], found.harmless) == (["model"], ())
-    assert "different dialects" in message(found)
+    assert "different APIs" in message(found)
 
 
 def test_parallel_results_replayed_in_another_order_are_one_move():
@@ -87,7 +87,7 @@ def test_parallel_results_replayed_in_another_order_are_one_move():
     (found,) = compared(a, b).breaks
     assert (found.pointer, sentences.words(found.reason)) == (
         "/messages/2/content/0/tool_use_id",
-        "3 blocks stand in another order",
+        "3 blocks are in another order",
     )
 
 

@@ -284,7 +284,7 @@ def test_an_edit_ahead_of_bound_thinking():
     assert (everyone.verdict, everyone.cause, everyone.diagnosis.pointer) == ("rejected", "setting", "/system/1/text")
     newer = compared(tool_loop("claude-opus-5-5"), tool_loop("claude-opus-5-5", "Other"))
     assert newer.verdict == "breaks"
-    assert "400" in message(newer)
+    assert "the provider refuses" in message(newer)
     assert (
         answer(tool_loop("claude-fable-5-2"), tool_loop("claude-fable-5-2", more=[assistant("A"), user("B")])) == REUSES
     )
@@ -304,7 +304,7 @@ def test_near_the_minimum_is_not_certain():
 def test_best_effort_is_said_but_stays_certain():
     found = compared(chat(), chat())
     assert found.certain
-    assert "best-effort" in message(found)
+    assert "does not promise a hit" in message(found)
 
 
 def test_a_continued_response_is_judged_on_what_its_body_holds():

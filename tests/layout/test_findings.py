@@ -157,7 +157,7 @@ def test_a_fix_of_the_text_leaves_the_tools():
     ("layout", "label"),
     [
         (conversation(CLAUDE, f"{CLOCK}\n{MANUAL}"), "Move it below a new breakpoint"),
-        (ahead(f"{CLOCK}\nUser ID: 48213")[0], "Move them below the stable text"),
+        (ahead(f"{CLOCK}\nUser ID: 48213")[0], "Move them below the fixed text"),
         (conversation(CLAUDE, f"{CLOCK}\n{MANUAL}", LOOP, marks=(0, -1)), "Move it into the user's turn"),
     ],
 )
@@ -179,7 +179,7 @@ def test_a_date_in_the_first_line_has_a_fix_on_every_provider(route, rest):
 def test_all_that_changes_ahead_of_stable_text_is_one_finding_worded_as_a_guess():
     layout = conversation(CLAUDE, f"Today is 2027-03-09.\n{MANUAL}\n{CLOCK}\n{words(400)}", marks=[0])
     (finding,) = failing(layout)
-    assert sentences.words(finding.problem).startswith("What looks like a date and what looks like a clock stand ahead")
+    assert sentences.words(finding.problem).startswith("What looks like a date and what looks like a clock may change")
     assert detail(finding).startswith("If they change, ")
     assert finding.saving.per_month > 0
     assert failing(dismiss(layout, finding.key)) == []

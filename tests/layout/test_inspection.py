@@ -5,6 +5,7 @@ import pytest
 from tests.builders import ESTIMATOR, claude, layout_of, text, tool, words
 from tests.layout.layouts import CLOCK, MANUAL, ROUTES, call, conversation
 from workbench.core.layout import Note, Rate
+from workbench.layout.findings import find
 from workbench.layout.inspection import BreakpointStatus, inspect
 from workbench.layout.variables import make_variable, set_rate
 from workbench.report import sentences
@@ -37,7 +38,9 @@ def test_a_clock_between_two_breakpoints():
 def test_a_short_prefix_says_by_how_much():
     inspection = inspect(ESTIMATOR, conversation(CLAUDE, words(300), marks=[0]))
     (report,) = inspection.breakpoints
-    assert breakpoint_effect(inspection, report) == f"below the minimum of 1,024 by ≈{1024 - report.tokens:,}"
+    assert (
+        breakpoint_effect(inspection, report) == f"not cached: ≈{1024 - report.tokens:,} short of the minimum of 1,024"
+    )
 
 
 def test_a_rolling_breakpoint_hits():
@@ -77,12 +80,33 @@ def test_what_changes_most_often_is_named_first():
 
 
 def test_doubts_are_in_the_headline():
-    assert "best-effort" in headline(inspect(ESTIMATOR, conversation(("chat", "gpt-4o"), MANUAL)))
+    assert "does not promise a hit" in headline(inspect(ESTIMATOR, conversation(("chat", "gpt-4o"), MANUAL)))
     sizes = [inspect(ESTIMATOR, conversation(CLAUDE, words(size), marks=[0])) for size in range(700, 1100, 20)]
-    assert "too close to call" in headline(min(sizes, key=lambda each: abs(each.breakpoints[0].tokens - 1024)))
+    assert "could go either way" in headline(min(sizes, key=lambda each: abs(each.breakpoints[0].tokens - 1024)))
     assert "server" in headline(
         inspect(ESTIMATOR, conversation(("responses", "gpt-5.6"), MANUAL, previous_response_id="r"))
     )
+
+
+def on_gemini(fixed_words, question_words):
+    parts = [[{"text": words(size, seed)}] for seed, size in enumerate((fixed_words, question_words))]
+    body = {"model": "gemini-2.5-pro", "systemInstruction": {"parts": parts[0]}, "contents": [{"parts": parts[1]}]}
+    inspection = inspect(ESTIMATOR, layout_of(body))
+    (short,) = [each for each in find(inspection) if each.key == "below-minimum"]
+    return inspection, sentences.words(short.problem)
+
+
+def test_a_whole_prompt_near_the_minimum_casts_no_doubt_on_fixed_text_that_is_far_below_it():
+    inspection, finding = on_gemini(2500, 1200)
+    assert inspection.warm.is_near_minimum
+    assert (headline(inspection), inspection.doubts) == ("The next call reads nothing from the cache", ())
+    assert "is too short to cache" in finding
+
+
+def test_fixed_text_just_below_the_minimum_is_in_doubt_in_the_headline_and_the_finding_alike():
+    inspection, finding = on_gemini(3650, 20)
+    assert "could go either way" in headline(inspection)
+    assert "may be too short to cache" in finding
 
 
 def test_a_stored_cache_of_unknown_size_is_not_called_a_miss():

@@ -72,7 +72,7 @@ def test_one_line_of_json_is_left_with_the_reason():
     layout = conversation(CLAUDE, json.dumps({"now": "2027-03-09T14:03:22Z", "note": "Hi. ", "rules": PROSE}))
     result = optimise(ESTIMATOR, layout)
     assert result.layout is layout
-    assert "cannot leave" in sentences.words(result.notes[0])
+    assert "cannot move" in sentences.words(result.notes[0])
 
 
 def test_a_date_stays_in_its_block_where_no_breakpoint_needs_a_new_one():

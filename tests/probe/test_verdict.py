@@ -29,7 +29,7 @@ def test_agreement_allows_for_the_estimates_error(provider):
 def test_a_best_effort_miss(provider):
     miss = results(provider, CHAT, {}, {})[1]
     assert (miss.headline, miss.cause) == ("Call 2 read less than predicted.", Cause.PROVIDER_MISS)
-    assert "best-effort miss" in miss.explanation
+    assert "a miss now and then" in miss.explanation
 
 
 def test_a_miss_that_the_rules_rule_out(provider):

@@ -24,5 +24,5 @@ def test_a_template_styles_its_facts_and_leaves_braces_in_them_alone(monkeypatch
 
 def test_an_error_that_holds_a_remark_is_put_into_words_and_keeps_its_type():
     error = sentences.worded(Refused(Remark(RejectionKind.ON_THINKING)))
-    assert (type(error), str(error)) == (Refused, "A breakpoint cannot close a thinking block")
+    assert (type(error), str(error)) == (Refused, "A breakpoint cannot go on a thinking block")
     assert str(sentences.worded(Refused("no {such} block"))) == "no {such} block"

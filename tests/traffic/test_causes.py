@@ -192,8 +192,8 @@ def test_with_no_breakpoint_a_call_loses_the_prefix_that_it_could_have_read(tmp_
         ({"response": 'event: error\r\ndata: {"type": "error"}\r\n\r\n', "status": 200}, "failed"),
         ({"response": '{"error": "no"}', "status": 529}, "failed (529)"),
         ({"error": "Timed out"}, "failed"),
-        ({"response": {"id": "a", "status": "completed", "error": None}}, "cold-start"),
-        ({"response": [{"message": {"usage": claude_usage(0, size(0))}}, {"type": "error"}]}, "cold-start, failed"),
+        ({"response": {"id": "a", "status": "completed", "error": None}}, "Not cached yet"),
+        ({"response": [{"message": {"usage": claude_usage(0, size(0))}}, {"type": "error"}]}, "Not cached yet, failed"),
     ],
 )
 def test_an_error_reply_caches_nothing_unless_it_counts_its_input(tmp_path, reply, outcome):
@@ -206,7 +206,7 @@ def test_first_calls_to_other_models_are_no_fall_in_the_hit_rate(tmp_path):
     lines = [line(body("a", turn), turn * 9, turn and size(turn - 1), size(turn)) for turn in range(3)]
     for turn, model in enumerate(("claude-opus-4-1", "claude-sonnet-4-0"), 3):
         lines.append(line(body("a", turn) | {"model": model}, turn * 9, 0, size(turn)))
-    assert tables.headline(surveyed(tmp_path, lines)) == "2 calls missed. The largest loss began at call 4: model."
+    assert tables.headline(surveyed(tmp_path, lines)).startswith("The model differs. 2 of ")
 
 
 def test_an_edit_that_retires_the_old_prompt_is_blamed_once(tmp_path):

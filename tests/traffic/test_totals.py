@@ -60,7 +60,7 @@ def test_days_and_before_against_after(tmp_path):
 def test_a_healthy_log_has_no_fall(tmp_path):
     survey = surveyed(tmp_path, [each for each, *_ in incident()[:7]])
     assert survey.fall is None
-    assert tables.headline(survey) == "No call lost tokens that an earlier one had cached."
+    assert tables.headline(survey) == "No call missed the cache."
 
 
 def test_a_call_is_billed_as_the_model_that_answered(tmp_path):
@@ -71,7 +71,7 @@ def test_a_call_is_billed_as_the_model_that_answered(tmp_path):
 def test_one_late_miss_is_no_fall_and_the_headline_names_the_cause(tmp_path):
     steady = [line(body("a", turn), turn, turn and size(turn - 1), size(turn)) for turn in range(6)]
     survey = surveyed(tmp_path, [*steady, line(body("a", 6), 1205, 0, size(6))])
-    assert tables.headline(survey) == "1 call missed. The largest loss began at call 7: expired."
+    assert tables.headline(survey).startswith("The cache had expired. 1 of ")
     assert tables.explanation(survey.reports[6]) == "It came 20 min after call 6, whose cache entry lasted 5 min."
     lasting = surveyed(tmp_path, [each for each, *_ in incident()])
     assert tables.headline(lasting).endswith("at call 13: volatile-value at system[0].")

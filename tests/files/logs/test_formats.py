@@ -9,7 +9,6 @@ from tests.files.logs import samples
 from tests.traffic_logs import START, at, causes, counts, incident, log_of, surveyed, write_lines
 from workbench.core.errors import WorkbenchError
 from workbench.files.logs import read_logs
-from workbench.report import traffic as tables
 from workbench.report.traffic import traffic_result
 from workbench.traffic import replay_log, summarise
 
@@ -36,7 +35,7 @@ def test_claude_code(tmp_path):
     assert [call.response_id for call in log.calls] == ["m1", "m2", "m3", "m5", "m6", "m7"]
     assert (counts(log)[0], log.calls[0].time, log.problems) == ((9003, 0, 9000, 40), START, [])
     reports = surveyed(tmp_path, samples.claude_code()).reports
-    assert [each.diagnosis and tables.cause_name(each.diagnosis) for each in reports] == [
+    assert [each.diagnosis and (each.cause or "unexplained") for each in reports] == [
         *("cold-start", "cold-start", None, "unexplained", "expired", "history-edit")
     ]
     assert (reports[3].cause, reports[3].earlier, reports[3].lost_tokens) == (None, 2, 7500)
@@ -51,7 +50,7 @@ def test_claude_code_keeps_the_parents_copy_whichever_file_comes_first(tmp_path)
 def test_an_hour_long_entry_has_not_expired_after_ten_minutes(tmp_path):
     lines = [samples.claude_line(f"m{n}", *row) for n, row in enumerate([(0, 0, 9000), (9, 9000, 0), (600, 0, 9000)])]
     lines[0]["message"]["usage"]["cache_creation"] = {"ephemeral_1h_input_tokens": 9000}
-    assert tables.cause_name(surveyed(tmp_path, lines).reports[2].diagnosis) == "unexplained"
+    assert surveyed(tmp_path, lines).reports[2].diagnosis.cause is None
 
 
 def test_the_closing_total_of_a_claude_code_run_counts_only_alone(tmp_path):

@@ -167,7 +167,7 @@ def test_taking_as_version_compares_again_and_can_be_undone(view, pair, settle):
     assert causes(view) == ["setting"]
     press(view, "Take A’s version")
     settle()
-    assert view.summary.verdict.text() == "Reuses"
+    assert view.summary.verdict.text() == "Cache hit:"
     view.edited_document().undo_stack.setIndex(0)
     settle()
     assert pair[B].layout.request.body == NEW
@@ -208,7 +208,7 @@ def test_an_edit_to_a_duplicate_gives_the_changeover(view, workspace, pair, sett
     settle()
     assert [side.name for side in view.compared.sides] == ["new", "new copy"]
     assert causes(view) == ["tool-order"]
-    assert view.compared.changeover[0].startswith("The changeover costs ≈$")
+    assert view.compared.changeover[0].startswith("Switching to B costs ")
 
 
 def test_two_pastes_become_a_and_b(view, workspace, settle):
@@ -225,7 +225,7 @@ def test_the_saved_state_gives_the_changeover(view, workspace, settle):
     view.chooser.against_saved()
     settle()
     assert causes(view) == ["tool-order"]
-    assert any(label.text().startswith("The changeover costs ≈$") for label in view.findChildren(QLabel))
+    assert any(label.text().startswith("Switching to B costs ") for label in view.findChildren(QLabel))
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")

@@ -33,7 +33,7 @@ SENTENCES: Sentences = {
     LayoutChange.CACHE_KEY_REMOVED: "Removed prompt_cache_key, which was new on every call.",
     LayoutChange.TIDIED: "{label}, as asked.",
     Obstacle.WOVEN: (
-        "“{title}” changes {rate:when}, but is part of a fixed sentence, so it cannot move. "
+        "“{title}” changes {rate:when}, but is embedded in fixed text, so it cannot move. "
         "The tidy-up “references” would put a name there, and the value at the end."
     ),
     Obstacle.BOUND_THINKING: (
