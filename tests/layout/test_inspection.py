@@ -99,7 +99,7 @@ def on_gemini(fixed_words, question_words):
 def test_a_whole_prompt_near_the_minimum_casts_no_doubt_on_fixed_text_that_is_far_below_it():
     inspection, finding = on_gemini(2500, 1200)
     assert inspection.warm.is_near_minimum
-    assert (headline(inspection), inspection.doubts) == ("The next call reads nothing from the cache", ())
+    assert (headline(inspection), inspection.read_doubts) == ("The next call reads nothing from the cache", ())
     assert "is too short to cache" in finding
 
 

@@ -42,7 +42,7 @@ def test_under_the_minimum(provider):
         size for size in range(700, 1100, 10) if prompt_of(claude([text(words(size), marked=True)])).ends[0] > 1030
     )
     for result in results(provider, claude([text(words(size), marked=True)]), {"whole": 1000}, {"whole": 1000}):
-        assert result.cause is Cause.BELOW_MINIMUM and "none under 1,024" in result.explanation
+        assert result.cause is Cause.BELOW_MINIMUM and "needs at least 1,024" in result.explanation
 
 
 def test_counts_that_are_not_reported_are_no_miss(provider):

@@ -72,7 +72,7 @@ def test_one_late_miss_is_no_fall_and_the_headline_names_the_cause(tmp_path):
     steady = [line(body("a", turn), turn, turn and size(turn - 1), size(turn)) for turn in range(6)]
     survey = surveyed(tmp_path, [*steady, line(body("a", 6), 1205, 0, size(6))])
     assert tables.headline(survey).startswith("The cache had expired. 1 of ")
-    assert tables.explanation(survey.reports[6]) == "It came 20 min after call 6, whose cache entry lasted 5 min."
+    assert tables.explanation(survey.reports[6]) == "It came 20 min after call 6, and the cache lasts 5 min."
     lasting = surveyed(tmp_path, [each for each, *_ in incident()])
     assert tables.headline(lasting).endswith("at call 13: volatile-value at system[0].")
 

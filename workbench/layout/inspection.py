@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.cache.estimator import Estimator
-from workbench.cache.outcome import ABOUT_THE_MINIMUM, Fate, Outcome
+from workbench.cache.outcome import ABOUT_THE_MINIMUM, Fate, Outcome, near_minimum
 from workbench.cache.prompt import Breakpoint, Prompt
 from workbench.cache.simulator import Simulator
 from workbench.core.block import Kind, Role, Section
@@ -247,25 +247,34 @@ class Inspection:
         for boundary in self.boundaries[: self.boundaries.index(self.boundary)]:
             # A conversation is new for each user and day anyway.
             shared = read if boundary.block in messages else min(read, prompt.tokens_before(messages.start))
-            share = boundary.offset / len(self.layout.outline.blocks[boundary.block].text or " ")
-            inside = round(share * self.tokens[boundary.block])
-            if prompt.policy.read_before(self.cold, boundary.block, inside) < _MOSTLY * shared:
+            if prompt.policy.read_before(self.cold, boundary.block, self._tokens_inside(boundary)) < _MOSTLY * shared:
                 return boundary.source
         return None
 
     @cached_property
     def read_doubts(self) -> tuple[Remark, ...]:
-        """Returns the simulator's doubts, except about a size near the minimum that reaches past the cache boundary.
+        """Returns the simulator's doubts, with any about the minimum held against the text that could be read.
 
-        Such a size decides whether the next call stores what changes. No call reads that, whichever way it goes.
+        The simulator also doubts whether the whole prompt is long enough to be stored. That says nothing of the next
+        call's read if the fixed text alone is far too short.
         """
-        prompt, block = self.warm.prompt, self.boundary.block
-        unread = prompt.ends[self.call.second_index(block)] if block < len(self.tokens) else self.prompt.tokens + 1
-        return tuple(
-            each
-            for each in self.warm.doubts
-            if each.kind not in ABOUT_THE_MINIMUM or each.facts["size"] + prompt.held < unread
-        )
+        doubts = tuple(each for each in self.warm.doubts if each.kind not in ABOUT_THE_MINIMUM)
+        if doubts == self.warm.doubts:
+            return doubts
+        prompt, boundary = self.prompt, self.boundary
+        if prompt.policy.breakpoint_slots:
+            ends = [prompt.ends[point.index] for point in prompt.writers if point.index < boundary.block]
+            fixed = (self.usage.read and self.warm.estimated_read) or max(ends, default=0)
+        else:
+            fixed = prompt.tokens_before(boundary.block) + self._tokens_inside(boundary) - prompt.held
+        return (*near_minimum(prompt, fixed), *doubts)
+
+    def _tokens_inside(self, boundary: Boundary) -> int:
+        """Returns the tokens of the boundary's own block that come before it."""
+        if not boundary.offset:
+            return 0
+        share = boundary.offset / len(self.layout.outline.blocks[boundary.block].text or " ")
+        return round(share * self.tokens[boundary.block])
 
     @property
     def is_near_minimum(self) -> bool:
