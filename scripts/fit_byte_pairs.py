@@ -92,7 +92,7 @@ def solve(matrix: Any, targets: Any, trust: Any) -> Any:
 
 def fit(rows: Sequence[Sample], counters: Counters, words: dict[str, dict[bytes, int]]) -> Iterator[list[object]]:
     """Yields the rows of the table of pairs. A first fit on all common pairs shows which of them matter most."""
-    matrix = frequencies([without_words(row.text, words[O200K])[1] for row in rows])
+    matrix = frequencies([b" ".join(without_words(row.text, words[O200K])[1]) for row in rows])
     sizes = np.array([len(row.text.encode()) for row in rows])
     tokens = {name: np.array([count(row.text) for row in rows]) for name, count in counters.items()}
     importance = np.array([IMPORTANCE.get(row.language, 1) for row in rows])

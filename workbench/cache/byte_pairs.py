@@ -6,11 +6,12 @@ so the language of a text never has to be found. `scripts/fit_byte_pairs.py` wri
 `byte_pairs.tsv` in `resources/rules`, with a column for each tokenizer.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import resources
 from itertools import filterfalse
 
+from workbench.core.patterns import compiled
 from workbench.core.text import utf8
 
 O200K = "o200k"
@@ -22,12 +23,18 @@ UNIT = 100
 
 # One integer holds the weights of two columns, so that one pass adds up both. The lower half may be negative.
 _HALF = 2**32
+_TWO_SPACES = 0x2020
+_BETWEEN_WORDS = compiled(r" (?<![.,] )")
+_LONG_TEXT, _SHORTEST_PIECE, _PIECES_KEPT = 2500, 250, 50_000
+_Weighed = tuple[int, int, int]
+"""These are the tokens of the common words, the weight of the others, and their bytes with a space for each."""
 
 
 class BytePairs:
     """Counts as one tokenizer does."""
 
     def __init__(self, tokenizer: str) -> None:
+        self._remembered: dict[int, _Weighed] = {}
         words, counts = _columns("common_words.tsv", "word", tokenizer)
         self._words = dict(zip(words, map(int, counts), strict=True))
         keys, low, high = _columns("byte_pairs.tsv", "bytes", tokenizer, NOT_CHECKED)
@@ -42,11 +49,28 @@ class BytePairs:
         """Returns the tokens of a text, and about how many of its bytes are in a language that is not checked."""
         if not text:
             return 0, 0
-        known, rest = without_words(text, self._words)
-        weights = self._weights
-        foreign, tokens = divmod(sum([weights[pair] for pair in pairs_of(rest)]) + _HALF // 2, _HALF)
+        if len(text) < _LONG_TEXT:
+            known, weight, size = self._weigh(text)
+        else:
+            known, weight, size = map(sum, zip(*map(self._recalled, _pieces(text)), strict=True))
+        foreign, tokens = divmod((weight if size else self._weights[_TWO_SPACES]) + _HALF // 2, _HALF)
         # The weights can overshoot on a run of one character, but no byte takes more than one token.
-        return max(known + min((tokens - _HALF // 2) / UNIT, len(rest)), 1), foreign / UNIT
+        return max(known + min((tokens - _HALF // 2) / UNIT, max(0, size - 1)), 1), foreign / UNIT
+
+    def _weigh(self, text: str) -> _Weighed:
+        known, rest = without_words(text, self._words)
+        if not rest:
+            return known, 0, 0
+        weights, joined = self._weights, b" ".join(rest)
+        return known, sum([weights[pair] for pair in pairs_of(joined)]), len(joined) + 1
+
+    def _recalled(self, piece: str) -> _Weighed:
+        """The prompts that one template writes differ in a few paragraphs, so the others are weighed only once."""
+        if (weighed := self._remembered.get(key := hash(piece))) is None:
+            if len(self._remembered) > _PIECES_KEPT:
+                self._remembered.clear()
+            weighed = self._remembered[key] = self._weigh(piece)
+        return weighed
 
 
 @cache
@@ -54,15 +78,24 @@ def byte_pairs(tokenizer: str) -> BytePairs:
     return BytePairs(tokenizer)
 
 
+def _pieces(text: str) -> Iterator[str]:
+    """Cuts a text at a space between words just behind a line's end, so that the weights of the pieces add up."""
+    start = 0
+    while (end := text.find("\n", start + _SHORTEST_PIECE)) > 0 and (cut := _BETWEEN_WORDS.search(text, end)):
+        yield text[start : cut.start()]
+        start = cut.end()
+    yield text[start:]
+
+
 def words_of(text: str) -> list[bytes]:
     """Cuts a text at its spaces, and sets apart the full stops and commas that would hide a word."""
     return utf8(text).replace(b". ", b" . ").replace(b", ", b" , ").split(b" ")
 
 
-def without_words(text: str, counts: Mapping[bytes, int]) -> tuple[int, bytes]:
-    """Returns the tokens of the words that are in `counts`, and the text that is left without them."""
+def without_words(text: str, counts: Mapping[bytes, int]) -> tuple[int, list[bytes]]:
+    """Returns the tokens of the words that are in `counts`, and the other words."""
     words = words_of(text)
-    return sum(filter(None, map(counts.get, words))), b" ".join(filterfalse(counts.__contains__, words))
+    return sum(filter(None, map(counts.get, words))), list(filterfalse(counts.__contains__, words))
 
 
 def pairs_of(text: bytes) -> memoryview:

@@ -54,10 +54,13 @@ class Estimator:
         """Whatever is not given is inferred from the rest."""
         return self._rulebook.rules_of(provider, model, dialect, url, marked)
 
-    def prepare(self, outline: Outline, rules: Rules | None = None) -> Prompt:
-        """Returns the request as its provider's cache sees it, or as the cache that `rules` describes would."""
+    def prepare(self, outline: Outline, rules: Rules | None = None, similar: Prompt | None = None) -> Prompt:
+        """Returns the request as its provider's cache sees it, or as the cache that `rules` describes would.
+
+        A `similar` prompt, such as the last one of the conversation, saves time and changes nothing.
+        """
         marked = any(outline.blocks[index].markers for index in outline.notable)
-        return build_prompt(self, outline, rules or self.rules_for(outline.request, marked))
+        return build_prompt(self, outline, rules or self.rules_for(outline.request, marked), similar)
 
     def count(self, outline: Outline, rules: Rules, unseen: frozenset[int] = frozenset()) -> Counts:
         """Estimates the tokens of each block. Those in `unseen` are not part of the prompt."""

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from workbench.cache.chat_templates import template_doubts
 from workbench.cache.outcome import Outcome, near_minimum
 from workbench.cache.prompt import Prompt
-from workbench.cache.settings import section_seeds
 from workbench.core.block import Block, Field, FieldKind, Section
 from workbench.core.rules import Lifetime
 from workbench.core.text import common_prefix_length
@@ -164,7 +163,7 @@ def _key_before(prompt: Prompt, index: int) -> int:
 
 
 def _record(prompt: Prompt, time: float, lifetime: Lifetime) -> _StoredPrompt:
-    outline, seeds = prompt.outline, section_seeds(prompt.settings)
+    outline, seeds = prompt.outline, prompt.seeds
     starts = {section: span.start for section in Section if (span := outline.section(section))}
     settings = {start: hash(tuple(seeds[: section + 1])) for section, start in starts.items()}
     return _StoredPrompt(time + lifetime.seconds, lifetime, prompt.keys, outline.blocks, prompt.unseen, settings)

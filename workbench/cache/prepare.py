@@ -22,6 +22,7 @@ from workbench.core.block import Block, Kind, Outline, Role, Section
 from workbench.core.remark import Remark
 from workbench.core.request import Request
 from workbench.core.rules import Binding, Rules
+from workbench.core.text import common_prefix_length
 from workbench.core.tree import get
 from workbench.dialects.base import is_cache_point
 from workbench.dialects.registry import FORMATS
@@ -31,8 +32,11 @@ if TYPE_CHECKING:
     from workbench.cache.estimator import Estimator
 
 
-def build_prompt(estimator: "Estimator", outline: Outline, rules: Rules) -> Prompt:
-    """A few passes over the blocks are enough, since they bring their digests and their counts are remembered."""
+def build_prompt(estimator: "Estimator", outline: Outline, rules: Rules, similar: Prompt | None = None) -> Prompt:
+    """A few passes over the blocks are enough, since they bring their digests and their counts are remembered.
+
+    The keys and sizes of the blocks with which `similar` also starts are copied from it.
+    """
     request = outline.request
     unseen = unseen_blocks(outline, rules)
     counts = estimator.count(outline, rules, unseen)
@@ -40,7 +44,15 @@ def build_prompt(estimator: "Estimator", outline: Outline, rules: Rules) -> Prom
     seeds = section_seeds(settings)
     root = hash((rules.provider, seeds[Section.TOOLS]))
     held = _held(estimator, request, rules)
-    ends = _ends(outline, counts, held or 0)
+    is_alike = similar and (similar.root, similar.seeds, similar.held) == (root, seeds, held or 0)
+    if similar and is_alike and (same := _same_start(similar, outline, unseen, counts)):
+        keys = [
+            *similar.keys[: same - 1],
+            *_chained(similar.keys[same - 1], outline, unseen, range(same, len(outline.blocks))),
+        ]
+        ends = [*similar.ends[: same - 1], *accumulate(counts.blocks[same:], initial=similar.ends[same - 1])]
+    else:
+        keys, ends = _keys(outline, unseen, root, seeds), _ends(outline, counts, held or 0)
     policy = policy_for(rules)
     breakpoints = policy.breakpoints(outline, unseen)
     reach, doubtful_reach = policy.reach(outline, unseen, breakpoints)
@@ -53,8 +65,9 @@ def build_prompt(estimator: "Estimator", outline: Outline, rules: Rules) -> Prom
         unseen=unseen,
         settings=settings,
         undocumented=undocumented_settings(outline, rules) | unknown_fields(outline, rules),
+        seeds=seeds,
         root=root,
-        keys=_keys(outline, unseen, root, seeds),
+        keys=keys,
         ends=ends,
         tokens=(held or 0) + counts.total,
         lifetime=kept_alive(request.body, rules) or policy.request_lifetime(outline),
@@ -104,19 +117,39 @@ def _is_from_user(block: Block) -> bool:
 
 
 def _keys(outline: Outline, unseen: frozenset[int], root: int, seeds: Sequence[int]) -> list[int]:
-    digests: list[int | None] = list(outline.digests)
-    for index in unseen:
-        digests[index] = None
     key, keys = root, []
     for section in Section:
-        span = outline.section(section)
         if section is not Section.TOOLS:
             key = hash((key, seeds[section]))
-        for digest in digests[span.start : span.stop]:
-            if digest is not None:
-                key = hash((key, digest))
-            keys.append(key)
+        chained = _chained(key, outline, unseen, outline.section(section))
+        key = chained[-1]
+        keys += chained[1:]
     return keys
+
+
+def _chained(key: int, outline: Outline, unseen: frozenset[int], span: range) -> list[int]:
+    """Returns `key`, and then the key of the prefix through each of these blocks."""
+    keys = [key]
+    for index, digest in enumerate(outline.digests[span.start : span.stop], span.start):
+        if index not in unseen:
+            key = hash((key, digest))
+        keys.append(key)
+    return keys
+
+
+def _same_start(similar: Prompt, outline: Outline, unseen: frozenset[int], counts: Counts) -> int:
+    """Returns how many blocks start both prompts alike, or 0 if they part ahead of their messages."""
+    messages = outline.section(Section.MESSAGES).start
+    if similar.counts.hidden != counts.hidden or any(
+        similar.outline.section(section).start != outline.section(section).start for section in Section
+    ):
+        return 0
+    same = min(
+        common_prefix_length(similar.outline.digests, outline.digests),
+        common_prefix_length(similar.counts.blocks, counts.blocks),
+        *(similar.unseen ^ unseen),
+    )
+    return same if same > messages else 0
 
 
 def _ends(outline: Outline, counts: Counts, held: int) -> list[int]:

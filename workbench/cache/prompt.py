@@ -126,6 +126,8 @@ class Prompt:
     """Every setting that the rules name, present or not, in cache order. The model is first."""
     undocumented: Mapping[str, UnsureSetting]
     """The settings and other fields that no source ties to the cache or clears of it. They are not in the keys."""
+    seeds: Sequence[int]
+    """For each section, a digest of the settings that enter the prefix there."""
     root: int
     """Identifies the empty prefix."""
     keys: Sequence[int]

@@ -27,6 +27,7 @@ from workbench.cache.text_tokens import (
 from workbench.core.block import Block, Kind, Outline, Section
 from workbench.core.remark import Remark
 from workbench.core.rules import Rules
+from workbench.core.text import common_prefix_length
 from workbench.core.tree import get
 from workbench.dialects.fields import names_tool
 
@@ -126,6 +127,8 @@ class _BlockCounter:
         self._weights: Mapping[str, float] = {**family["weights"], KNOWN: 1, GUESSED: 1}
         self._tokens: dict[int, int] = {}
         self._uncertain: dict[int, _Uncertain] = {}
+        self._last: tuple[list[int], list[int]] = [], []
+        """These are the keys and the counts of the last request, which the next one often continues."""
 
     @property
     def is_full(self) -> bool:
@@ -137,15 +140,17 @@ class _BlockCounter:
     def count(self, outline: Outline, start: int, limit: float = math.inf) -> tuple[list[int], dict[int, _Uncertain]]:
         """Returns each block's tokens from `start` to the one that passes `limit`, and the uncertain ones by index."""
         known, keys = self._tokens, outline.memo_keys[start:]
-        # Most requests start with blocks that were counted before, and this line passes over them without a loop.
-        sizes = cast(list[int], list(takewhile(bool, map(known.get, keys))))
+        # Most requests start with blocks that were counted before, and these lines pass over them without a loop.
+        last_keys, last_sizes = self._last
+        sizes = last_sizes[: common_prefix_length(keys, last_keys)]
+        sizes += cast(Iterator[int], takewhile(bool, map(known.get, keys[len(sizes) :])))
         if (total := sum(sizes)) > limit:
             sizes, total = [], 0
         for index in range(len(sizes), len(keys)):
             sizes.append(size := known.get(keys[index]) or self._learn(outline.blocks[start + index]))
             if (total := total + size) > limit:
                 break
-        uncertain = self._uncertain
+        self._last, uncertain = (keys, sizes[:]), self._uncertain
         counted = enumerate(keys[: len(sizes)] if uncertain else (), start)
         return sizes, {index: uncertain[key] for index, key in counted if key in uncertain}
 

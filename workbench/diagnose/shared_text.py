@@ -4,10 +4,8 @@ import unicodedata
 from collections.abc import Iterable
 
 from workbench.core.block import Block, FieldKind
-from workbench.core.patterns import compiled
 from workbench.core.text import common_prefix_length, common_suffix_length
 
-_CLAUSE_END = compiled(r"[\n.,;。]")
 # Shorter clauses, such as "for example", turn up in any two texts.
 _SHORTEST_CLAUSE = 12
 # Of a longer stretch, only this many characters are looked at, and they stand for the rest.
@@ -56,4 +54,9 @@ def shared_in_runs(old: str, new: str) -> int:
 
 
 def _clauses(text: str) -> list[str]:
-    return ["".join(clause.split()).strip("{}") for clause in _CLAUSE_END.split(unicodedata.normalize("NFKC", text))]
+    """Returns the clauses without their white space. Each step is one pass over the whole text, which is quick."""
+    text = unicodedata.normalize("NFKC", text).replace(" ", "")
+    for end in "\n,;。":
+        text = text.replace(end, ".")
+    clauses = "".join(text.split()).split(".")
+    return [clause.strip("{}") for clause in clauses] if "{" in text or "}" in text else clauses

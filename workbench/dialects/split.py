@@ -1,7 +1,7 @@
 """Reads a body as blocks, in the order in which the cache reads them."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import compress, count
 from operator import attrgetter, is_not
 
@@ -36,8 +36,8 @@ def split(request: Request, known: Mapping[int, Group] | None = None, similar: O
     if wire.is_bare_message(messages):
         heads[path] = Group(messages, Section.MESSAGES, tuple(wire.read_message(messages, Section.MESSAGES)))
     elif isinstance(messages, list):
-        earlier = similar.groups[len(similar.head_paths) :] if similar else ()
-        groups = [*heads.values(), *_read_messages(wire, messages, path, known, earlier)]
+        groups = _read_messages(wire, messages, path, known, similar)
+        groups[:0] = heads.values()
         outline = Outline(request, groups, tuple(heads), path)
         if similar:
             outline.copy_from(similar)
@@ -48,15 +48,18 @@ def split(request: Request, known: Mapping[int, Group] | None = None, similar: O
 
 
 def _read_messages(
-    wire: Format, messages: list[Json], path: JsonPath, known: Mapping[int, Group], earlier: Sequence[Group]
+    wire: Format, messages: list[Json], path: JsonPath, known: Mapping[int, Group], similar: Outline | None
 ) -> list[Group]:
     opening = 0
     while wire.system_in_messages and opening < len(messages) and _is_instruction(messages[opening]):
         opening += 1
     sections = Section.MESSAGES, Section.SYSTEM
-    opens_alike = bisect_left(earlier, Section.MESSAGES, key=attrgetter("section")) == opening
-    groups = list(earlier[: len(messages)]) if opens_alike else []
-    changed = compress(count(), map(is_not, messages, map(attrgetter("value"), groups)))
+    groups, earlier = list[Group](), get(similar.request.body, similar.messages_path) if similar else None
+    if similar and isinstance(earlier, list):
+        first = len(similar.head_paths)
+        if bisect_left(similar.groups, Section.MESSAGES, first, key=attrgetter("section")) - first == opening:
+            groups += similar.groups[first : first + len(messages)]
+    changed = compress(count(), map(is_not, messages, earlier if earlier and groups else ()))
     for at in [*changed, *range(len(groups), len(messages))]:
         section, group = sections[at < opening], known.get(id(messages[at]))
         if group is None or group.section is not section:

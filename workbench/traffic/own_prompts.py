@@ -47,7 +47,8 @@ class _Call(NamedTuple):
     read_nothing: bool
     blameless: SentCall | None
     """It is kept for a call that seemed to start cold or too late."""
-    adds_volatile: bool
+    edit: tuple[str, str] | None
+    """This is the text around its first edit, before and after."""
 
 
 @dataclass
@@ -147,7 +148,7 @@ class OwnPrompts:
             before if forks else None,
             sent.read_nothing,
             sent if is_blameless and prompt.stores else None,
-            bool(found and cause in _EDITS and _adds_volatile(found, prompt.outline)),
+            _around_edit(found, prompt.outline) if found and cause in _EDITS else None,
         )
         if found and cause is Cause.VOLATILE_VALUE:
             self._last_volatile[found.place] = seen.seconds
@@ -169,7 +170,7 @@ class OwnPrompts:
             if (found := report.diagnosis) is None:
                 continue
             # An edit that brings in a clock is the first of the misses that later calls have at the same place.
-            if call.adds_volatile and self._last_volatile.get(found.place, -1) >= report.seconds:
+            if call.edit and self._last_volatile.get(found.place, -1) >= report.seconds and _adds_volatile(*call.edit):
                 reason = Remark(MissReason.CHANGES_LATER, change=found.reason)
                 yield structs.replace(report, diagnosis=replace(found, cause=Cause.VOLATILE_VALUE, reason=reason))
             elif call.forks_from and self._stands_apart(call, call.forks_from, found, program_of):
@@ -221,9 +222,13 @@ def _system_of(prompt: Prompt) -> Member:
     return Member(joined_text(head), frozenset(block.name for block in head if block.section is Section.TOOLS))
 
 
-def _adds_volatile(found: Diagnosis, outline: Outline) -> bool:
+def _around_edit(found: Diagnosis, outline: Outline) -> tuple[str, str]:
     if at := found.difference:
         old, new = (text[max(0, at.position - _NEARBY) : at.position + _NEARBY] for text in (at.a, at.b))
     else:
         old, new = "", "" if found.index is None else (outline.blocks[found.index].text or "")[:_NEARBY]
+    return old, new
+
+
+def _adds_volatile(old: str, new: str) -> bool:
     return len(find_volatile(new)) > len(find_volatile(old))

@@ -1,6 +1,6 @@
 """Finds the earlier call that a call should have reused, among interleaved conversations, by look-up."""
 
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, islice, repeat
@@ -17,6 +17,7 @@ from workbench.diagnose.shared_text import content_of, shared_anywhere
 from workbench.dialects.split import split
 
 _HOLDERS_TRIED = 3
+_GROUPS_KEPT = 10_000
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 # This many characters at each end of a system prompt identify it through an edit elsewhere.
 _EDGE = 100
@@ -35,12 +36,20 @@ class Outlines:
     def __init__(self) -> None:
         self._known: defaultdict[Dialect, dict[int, Group]] = defaultdict(dict)
         self._last: dict[Dialect, Outline] = {}
+        self._recent: OrderedDict[int, Outline] = OrderedDict()
+        """The latest outlines stand under the identity of their request, as each is soon compared with later ones."""
+        self._groups_kept = 0
 
     def of(self, request: Request) -> Outline:
+        if outline := self._recent.get(id(request)):
+            return outline
         known, last = self._known[request.dialect], self._last.get(request.dialect)
-        outline = self._last[request.dialect] = split(request, known, last)
+        outline = self._recent[id(request)] = self._last[request.dialect] = split(request, known, last)
         is_new = map(is_not, outline.groups, chain(last.groups if last else (), repeat(None)))
         known.update({id(group.value): group for group in compress(outline.groups, is_new)})
+        self._groups_kept += len(outline.groups)
+        while self._groups_kept > _GROUPS_KEPT:
+            self._groups_kept -= len(self._recent.popitem(last=False)[1].groups)
         return outline
 
 

@@ -12,6 +12,7 @@ from workbench.cache.estimator import Estimator
 from workbench.cache.prices import cost_of, price_for, token_cost
 from workbench.cache.prompt import Prompt
 from workbench.cache.simulator import Simulator
+from workbench.core.block import Outline
 from workbench.core.call import Call
 from workbench.core.errors import WorkbenchError
 from workbench.core.rules import Rules
@@ -74,7 +75,8 @@ class Replay:
         prompt = None
         if call.request and not context.batch and not (context.rebuilt and call.observed):
             try:
-                prompt = estimator.prepare(self._outlines.of(call.request))
+                outline = self._outlines.of(call.request)
+                prompt = estimator.prepare(outline, similar=self._latest_like(outline))
                 rules = prompt.rules
             except WorkbenchError as error:
                 report = replace(report, unreadable=str(error))
@@ -95,6 +97,13 @@ class Replay:
             reports.update((each.index, each) for each in scope.reconsidered(self._reports, own, self._tick))
         reports.update({each.index: each for each in self._purposes.reconsidered(reports, families)})
         return list(reports.values())
+
+    def _latest_like(self, outline: Outline) -> Prompt | None:
+        """Returns the latest prompt with the same middle message, which is probably of the same conversation."""
+        middle = len(outline.groups) // 2
+        wanted = outline.groups[middle] if outline.groups else None
+        alike = (each for each in reversed(self._prompts.values()) if len(each.outline.groups) > middle)
+        return next((each for each in alike if each.outline.groups[middle] is wanted), None)
 
     def _billed_by(self, call: Call, asked: Rules) -> Rules:
         """Routers, and aliases of retired models, are billed as the model that answered."""

@@ -1,6 +1,7 @@
 """Decides whether clocks, dates, hashes and ids explain all that differs between two texts."""
 
 import re
+from functools import lru_cache
 
 from workbench.core.patterns import compiled
 from workbench.core.text import common_prefix_length
@@ -18,6 +19,7 @@ _NUMERAL = compiled(r"[\d年]")
 _WORD = compiled(r"[0-9a-z]+")
 _HEX = compiled(r"[0-9a-f]{5,}")
 _LONG_NUMBER = 6
+_Found = re.Match[str] | None
 
 
 def differs_only_in_volatile(first: str, second: str) -> bool:
@@ -44,21 +46,29 @@ def differs_only_in_volatile(first: str, second: str) -> bool:
 def _value_ends(first: str, second: str, position: int) -> tuple[int, int] | None:
     """Returns where the two values that hold the difference at `position` end, or None if they are not volatile."""
     first, second = lowered(first), lowered(second)
-    pattern = compiled(_SHAPED if _NUMERAL.search(first + second) else _SHAPED_WITHOUT_NUMERALS)
-    shaped = [_covering(pattern, text, position) for text in (first, second)]
-    if shaped[0] and shaped[1] and shaped[0][0].split() != shaped[1][0].split():
-        return shaped[0].end(), shaped[1].end()
-    mine, theirs = (_covering(_WORD, text, position) for text in (first, second))
+    shaped = compiled(_SHAPED if _NUMERAL.search(first + second) else _SHAPED_WITHOUT_NUMERALS)
+    mine, theirs = _covering_both(shaped, first, second, position)
+    if mine and theirs and mine[0].split() != theirs[0].split():
+        return mine.end(), theirs.end()
+    mine, theirs = _covering_both(_WORD, first, second, position)
     if mine and theirs and _are_random(mine[0], theirs[0]):
         return mine.end(), theirs.end()
-    mine, theirs = (_covering(compiled(NAMED_ID), text, position) for text in (first, second))
+    mine, theirs = _covering_both(compiled(NAMED_ID), first, second, position)
     if mine and theirs and all(each["id_word"] and each.start("id") <= position for each in (mine, theirs)):
         return mine.end(), theirs.end()
     return None
 
 
-def _covering(pattern: re.Pattern[str], text: str, position: int) -> re.Match[str] | None:
-    return next((match for match in pattern.finditer(text) if match.start() <= position <= match.end()), None)
+def _covering_both(pattern: re.Pattern[str], first: str, second: str, position: int) -> tuple[_Found, _Found]:
+    mine = _covering(pattern, first, position)
+    return mine, mine and _covering(pattern, second, position)
+
+
+@lru_cache(maxsize=4096)
+def _covering(pattern: re.Pattern[str], text: str, position: int) -> _Found:
+    """The answer is remembered, because a log compares one user's or one tenant's text with many others."""
+    found = next((match for match in pattern.finditer(text) if position <= match.end()), None)
+    return found if found and found.start() <= position else None
 
 
 def _are_random(first: str, second: str) -> bool:

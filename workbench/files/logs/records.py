@@ -105,7 +105,10 @@ class RecordScanner:
             raise ValueError(_TOO_LONG)
         if self._undecoded and _UNDECODED.search(self._text, self._position, self._position + size):
             raise ValueError("the text is not UTF-8: save the file as UTF-8")
-        self._advance(self._position + size)
+        if shortcut:
+            self._position += size
+        else:
+            self._advance(self._position + size)
         return value, size
 
     def _parse(self) -> tuple[JsonObject, int]:
