@@ -122,9 +122,10 @@ class OpenBlocks(QObject):
             return len(shown.rows) > 1
         return _may_open(layout, index)
 
-    def follow(self, layout: Layout) -> None:
+    def follow(self, layout: Layout, at_once: bool = True) -> None:
+        """Without `at_once`, even a short block that is new is parsed in the background."""
         self.pause()
-        self._layout, earlier, budget = layout, self._shown, 0 if self._held else _QUICK_CHARACTERS
+        self._layout, earlier, budget = layout, self._shown, _QUICK_CHARACTERS if at_once and not self._held else 0
         self._shown, rows = {}, {}
         for index in self._wanted(layout, earlier):
             block_id, text = layout.ids[index], layout.outline.blocks[index].text or ""
@@ -132,8 +133,8 @@ class OpenBlocks(QObject):
             if shown is None or shown.text != text:
                 budget -= len(text)
                 # A block that is on show is worth a short wait, or it would close and open again with every move.
-                at_once = budget >= 0 or (shown and shown.rows and len(text) <= _LONGEST_UNASKED)
-                shown = self._with_rows(text, _parsed(layout, index)) if at_once else _Shown(text, ())
+                is_quick = budget >= 0 or (shown and shown.rows and len(text) <= _LONGEST_UNASKED)
+                shown = self._with_rows(text, _parsed(layout, index)) if is_quick else _Shown(text, ())
             self._shown[block_id] = shown
             if len(shown.rows) > 1 and self._chosen.get(block_id, len(shown.rows) <= _MOST_PASSAGES_UNASKED):
                 rows[index] = [row._replace(block=index) for row in shown.rows]

@@ -22,7 +22,7 @@ from workbench.ui.design.editor.page import TextChange
 from workbench.ui.design.passages import OpenBlocks, PassageRow
 from workbench.ui.design.selection import Selected, followed
 from workbench.ui.document import Document
-from workbench.ui.tasks import Runner
+from workbench.ui.tasks import Runner, single_shot
 from workbench.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -32,6 +32,8 @@ SETTINGS = -1
 """This stands for a block id when the request's settings are selected."""
 # Reading more new characters than this would hold up a frame.
 _QUICK_CHARACTERS = 100_000
+# A busy worker slows every call into Qt, so a large document is painted before it is inspected.
+_FIRST_PAINT_MILLISECONDS = 20
 
 
 class DesignState(QObject):
@@ -64,6 +66,7 @@ class DesignState(QObject):
         self._counted: Inspection | None = None
         self._following: QMetaObject.Connection | None = None
         self._runner = Runner(self)
+        self._after_paint = single_shot(self, self._inspect_slowly, _FIRST_PAINT_MILLISECONDS)
 
     @property
     def estimator(self) -> Estimator:
@@ -128,6 +131,7 @@ class DesignState(QObject):
     def pause(self) -> None:
         """Ignores the document until the next `show`."""
         self.open_blocks.pause()
+        self._after_paint.stop()
         self._runner.cancel()
         if self._following:
             QObject.disconnect(self._following)
@@ -202,10 +206,11 @@ class DesignState(QObject):
 
     def _follow(self) -> None:
         self._runner.cancel()
+        self._after_paint.stop()
         self.problem = ""
         if self.document:
             self._inspect(self.layout)
-            self.open_blocks.follow(self.layout)
+            self.open_blocks.follow(self.layout, at_once=not self._after_paint.isActive())
             before = self._part_of
             self._keep_passage(self.document)
             self._keep_selection(self.document)
@@ -222,6 +227,13 @@ class DesignState(QObject):
             return
         if self.inspection and self.inspection.layout.ids != layout.ids:
             self.inspection = None
+        if self._counted:
+            self._inspect_slowly()
+        else:
+            self._after_paint.start()
+
+    def _inspect_slowly(self) -> None:
+        layout = self.layout
         self._runner.start(lambda _: inspect(self.estimator, layout), self._take, self._fail)
 
     def _take(self, inspection: Inspection) -> None:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 _OPENS_LIKE_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{"\]])')
+# Pygments is slow on plain prose, in which it colours nothing.
+_MAY_BE_MARKUP = re.compile(r"[#*_`~@\[]|^\s*(?:[->=]|\d+\.)")
 # A line that begins further out of view than this is read from the middle.
 _MARGIN = 600
 Language: TypeAlias = Literal["json", "markdown"]
@@ -47,6 +49,8 @@ def language_of(text: str) -> Language:
 
 @lru_cache(maxsize=512)
 def tokens(line: str, language: Language) -> tuple[SyntaxToken, ...]:
+    if language == "markdown" and not _MAY_BE_MARKUP.search(line):
+        return ()
     found, position = [], 0
     for _, kind, value in _lexer(language).get_tokens_unprocessed(line + "\n"):
         end = min(position + len(value), len(line))
