@@ -1,7 +1,8 @@
 """Adds, moves, splits and deletes blocks. Each edit returns a new layout or raises `Refused` with the reason."""
 
+from collections.abc import Collection
 from dataclasses import replace
-from itertools import count
+from itertools import count, filterfalse
 
 from workbench.core.block import Block, Kind, Outline, Role, Section
 from workbench.core.errors import Refused
@@ -10,7 +11,7 @@ from workbench.core.tree import Json, get, put
 from workbench.dialects.base import is_cache_point
 from workbench.dialects.markers import clear_marker, marked, unmarked
 from workbench.dialects.registry import FORMATS
-from workbench.dialects.splice import Piece, Slot, insert_after, insert_piece, remove_block
+from workbench.dialects.splice import Piece, Slot, insert_after, insert_piece, remove_block, with_body
 from workbench.dialects.text_edits import replace_text
 
 
@@ -39,9 +40,22 @@ def insert_tool(layout: Layout, index: int, tool: Json) -> Layout:
 
 
 def delete(layout: Layout, index: int) -> Layout:
-    notes = {key: note for key, note in layout.notes.items() if key != layout.ids[index]}
-    ids = layout.ids[:index] + layout.ids[index + 1 :]
-    return _checked(replace(layout, outline=remove_block(layout.outline, index), ids=ids, notes=notes, source=None))
+    return _without(layout, remove_block(layout.outline, index), {index})
+
+
+def delete_many(layout: Layout, indexes: Collection[int]) -> Layout:
+    """Whole messages go in one cut, because each cut has the body read again."""
+    outline, gone = layout.outline, set(indexes)
+    messages = get(outline.request.body, outline.messages_path)
+    conversation = outline.section(Section.MESSAGES) if isinstance(messages, list) else range(0)
+    whole = {index for index in gone if index in conversation and gone.issuperset(outline.siblings(index))}
+    if positions := {outline.group_path(index)[-1] for index in whole}:
+        kept = [message for position, message in enumerate(messages) if position not in positions]
+        outline = with_body(outline, put(outline.request.body, outline.messages_path, kept))
+    left = [index for index in range(len(layout.ids)) if index not in whole]
+    for position in reversed([position for position, index in enumerate(left) if index in gone]):
+        outline = remove_block(outline, position)
+    return _without(layout, outline, gone)
 
 
 def duplicate(layout: Layout, index: int, after: int | None = None) -> Layout:
@@ -184,6 +198,13 @@ def _piece(outline: Outline, index: int, section: Section) -> Piece:
     message = get(outline.request.body, group_path) if whole else None
     list_key = block.inner[0] if block.inner and block.inner[0] in wire.other_block_lists else None
     return Piece(role, block.kind, value, message, siblings if len(siblings) > 1 else range(0), list_key)
+
+
+def _without(layout: Layout, outline: Outline, indexes: Collection[int]) -> Layout:
+    gone = {layout.ids[index] for index in indexes}
+    notes = {key: note for key, note in layout.notes.items() if key not in gone}
+    ids = tuple(filterfalse(gone.__contains__, layout.ids))
+    return _checked(replace(layout, outline=outline, ids=ids, notes=notes, source=None))
 
 
 def _added(layout: Layout, outline: Outline, index: int, note: Note) -> Layout:

@@ -160,6 +160,15 @@ def test_cards_stay_put_under_the_mouse_when_a_notice_comes_and_goes(bench, qtbo
     assert bench.refusal is None and place_on_screen(bench, 28) == before
 
 
+def test_a_request_with_a_finding_asks_for_the_programs_folder(bench, dialogs, tmp_path):
+    bench.open()
+    bench.reviewed()
+    dialogs.paths = [tmp_path]
+    assert bench.view.findings.locate.isVisible()
+    bench.view.findings.locate.click()
+    assert bench.workspace.source_folder == tmp_path and not bench.view.findings.locate.isVisible()
+
+
 def test_only_a_boundary_that_a_finding_blames_is_red(bench):
     def red():
         bench.reviewed()

@@ -1,11 +1,14 @@
 import random
+from functools import reduce
 
 import pytest
 from PySide6.QtCore import Qt
 
 from tests.builders import assistant, claude, layout_of, text, tool, user, words
 from workbench.core.block import Section
+from workbench.core.errors import Refused
 from workbench.core.layout import Rate
+from workbench.dialects.block_edits import delete, delete_many
 from workbench.dialects.render import render
 from workbench.dialects.splice import Slot
 from workbench.layout.passages import passages_of
@@ -81,6 +84,30 @@ def test_the_keyboard_selects_and_edits_several_blocks(letters, keys, order):
 def test_everything_can_be_selected_and_deleted(letters):
     letters.press("Ctrl+A", "Del")
     assert letters.order == ""
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_deleting_many_blocks_gives_the_body_that_deleting_each_does(seed):
+    chance = random.Random(seed)
+    turns = [
+        {"role": role, "content": [text(f"{role} {n}") for n in range(chance.randint(1, 3))]}
+        for role in ("user", "assistant") * 3
+    ]
+    body = (
+        claude("S", turns) if seed % 2 else {"model": "gpt-5", "messages": [{"role": "system", "content": "S"}, *turns]}
+    )
+    layout = layout_of({**body, "tools": [tool("a")]} if seed % 2 else body)
+    gone = chance.sample(range(len(layout.ids)), chance.randint(2, len(layout.ids)))
+    one_by_one = reduce(delete, sorted(gone, reverse=True), layout)
+    at_once = delete_many(layout, gone)
+    assert (at_once.request.body, at_once.ids) == (one_by_one.request.body, one_by_one.ids)
+
+
+def test_a_selection_too_large_to_move_at_once_is_refused(workspace):
+    layout = layout_of(claude("S", [user(f"Q{number}") for number in range(1000)]))
+    everything, rules = [Selected(index) for index in range(1, 1000)], workspace.estimator.rules_for(layout.request)
+    with pytest.raises(Refused, match="at most 599"):
+        drop_selection(layout, everything, Drop(Slot(Section.MESSAGES, 1001)), rules)
 
 
 def test_a_rate_is_set_on_every_selected_block(letters):

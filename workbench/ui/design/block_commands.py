@@ -1,6 +1,5 @@
 """These commands act on the selected blocks and passages."""
 
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -176,14 +175,10 @@ class BlockCommands(QObject):
             state.select_at(min(first.block, len(state.layout.ids) - 1), first.start if first.kind else None)
 
     def _toggle_pin(self) -> None:
-        state, pinned = self._state, self.pin.isChecked()
+        from workbench.ui.design.selection_edits import set_notes
 
-        def pin(layout: Layout) -> Layout:
-            for index in {each.block for each in state.selection}:
-                layout = layout.with_note(index, replace(layout.note(index), pinned=pinned))
-            return layout
-
-        state.edit("Pin block" if pinned else "Unpin block", pin)
+        pinned, blocks = self.pin.isChecked(), [each.block for each in self._state.selection]
+        self._state.edit("Pin block" if pinned else "Unpin block", partial(set_notes, indexes=blocks, pinned=pinned))
 
     def _toggle_file(self) -> None:
         from workbench.files.followed import follow

@@ -3,11 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from workbench.core.errors import Refused
 from workbench.core.layout import Layout
 from workbench.ui.design.passages import PassageRow
 
 if TYPE_CHECKING:
     from workbench.layout.passages import PassageKind
+
+# Each part that is moved, copied or merged has every block read again. This many readings take about half a second.
+_MOST_READINGS = 600_000
 
 
 class Selected(NamedTuple):
@@ -29,6 +33,12 @@ class Selected(NamedTuple):
     def text_in(self, layout: Layout) -> str:
         """Returns a passage's text without the blank lines around it, which a move can change."""
         return (layout.outline.blocks[self.block].text or "")[self.start : self.end].strip()
+
+
+def check_size(layout: Layout, parts: int) -> None:
+    """Refuses an edit that would freeze the window."""
+    if parts > (most := max(2, _MOST_READINGS // len(layout.ids))):
+        raise Refused(f"In a prompt this long, select at most {most:,} blocks for this at a time")
 
 
 def outermost(selection: Iterable[Selected]) -> list[Selected]:

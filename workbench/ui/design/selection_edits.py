@@ -1,12 +1,13 @@
 """These edits take a whole selection. Each returns one new layout, or raises `Refused` and changes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from workbench.core.block import Kind
 from workbench.core.errors import Refused
 from workbench.core.figures import plural
-from workbench.core.layout import Layout, Rate
+from workbench.core.layout import NO_NOTE, Layout, Rate
 from workbench.dialects import block_edits
 from workbench.dialects.markers import markers_at, with_markers
 from workbench.dialects.text_edits import replace_text
@@ -15,24 +16,31 @@ from workbench.layout.passages import merge_blocks, passages_of, path_to
 from workbench.layout.passages.stored_text import StoredText
 from workbench.layout.variables import make_variable, set_rate, unused_name
 from workbench.ui.design.passages import is_frame
-from workbench.ui.design.selection import Selected, joined, outermost
+from workbench.ui.design.selection import Selected, check_size, joined, outermost
 
 # The edits run from the end of the prompt, so that what is still to be edited stays where it is.
 
 
 def delete_all(layout: Layout, selection: Sequence[Selected]) -> Layout:
-    for each in reversed(joined(layout, selection)):
-        if each.kind is None:
-            layout = block_edits.delete(layout, each.block)
-        else:
+    parts = joined(layout, selection)
+    for each in reversed(parts):
+        if each.kind:
             _check_own_text(layout, each.block)
             layout = replace_text(layout, each.block, each.start, each.end, "")
-    return layout
+    blocks = [each.block for each in parts if each.kind is None]
+    return block_edits.delete_many(layout, blocks) if blocks else layout
+
+
+def set_notes(layout: Layout, indexes: Iterable[int], **fields: Any) -> Layout:
+    changed = {layout.ids[index]: replace(layout.note(index), **fields) for index in indexes}
+    notes = {key: note for key, note in {**layout.notes, **changed}.items() if note != NO_NOTE}
+    return layout if notes == layout.notes else replace(layout, notes=notes)
 
 
 def duplicate_all(layout: Layout, selection: Sequence[Selected]) -> Layout:
     """Each copy follows its original. Neighbours are copied as one run, so that turns stay in their order."""
     parts = joined(layout, selection, into_blocks=False)
+    check_size(layout, len(parts))
     whole = {each.block for each in parts if each.kind is None}
     last = 0
     for each in reversed(parts):
@@ -55,6 +63,7 @@ def merge_all(layout: Layout, blocks: Sequence[int]) -> tuple[Layout, str]:
         raise Refused("Only blocks that stand next to each other can be merged")
     if any(block.kind is not Kind.TEXT for block in layout.outline.blocks[first : last + 1]):
         raise Refused("Only text blocks can be merged")
+    check_size(layout, len(blocks))
     merged = layout
     for _ in blocks[1:]:
         merged = merge_blocks(merged, first)
@@ -82,11 +91,10 @@ def set_rates(
 
     A block has a rate of its own. A passage changes through its variables, so one that has none is made into one.
     """
-    for each in reversed(outermost(selection)):
+    parts = outermost(selection)
+    layout = set_notes(layout, [each.block for each in parts if each.kind is None], changes=rate)
+    for each in reversed([each for each in parts if each.kind]):
         note, part = layout.note(each.block), range(each.start, each.end)
-        if each.kind is None:
-            layout = layout.with_note(each.block, replace(note, changes=rate))
-            continue
         names = [span.variable for span in note.spans if span.start in part]
         if rate in (None, Rate.NEVER):
             for guess in assumptions:

@@ -145,7 +145,7 @@ def _workload_words(layout: Layout, used: Workload | None) -> str:
         return ""
     if workload.calls:
         is_short = workload.log_seconds is not None and workload.log_seconds < DAY
-        return learned_from(layout) + " The month is extrapolated." * is_short
+        return f"The month is extrapolated from {workload.log or 'the calls'}." if is_short else learned_from(layout)
     calls, users = figures.plural(round(workload.calls_per_day), "call"), figures.plural(workload.users, "user")
     turns = f", {workload.turns:.3g} in a conversation" if workload.turns > 1 else ""
     return f"{'Priced on' if layout.workload else 'Assumed:'} {calls} a day from {users}{turns}."

@@ -24,11 +24,16 @@ class TemplateBar(QWidget):
         self.apply = action(self, "App&ly to file…", self._apply, "Ctrl+Shift+A")
         self.place = ElidedLabel(tone="muted")
         self.literal = QCheckBox("Read literally")
-        self.literal.setToolTip(tooltip("Braces are text, and not placeholders."))
+        self.literal.setToolTip(tooltip("Treats braces as plain text, and not as placeholders."))
         self.literal.clicked.connect(self._read_literally)
         tip = "The open log's calls replace the guesses about how often each placeholder changes, and name the model."
         self.measure = Button("Use the log", self._measure, flat=True, tip=tip)
-        self.apply_button = Button("Apply to file…", self.apply.trigger, tip="Write your changes back, after a diff")
+        self.apply_button = Button(
+            "Apply to file…",
+            self.apply.trigger,
+            primary=True,
+            tip="Shows a diff, and then writes your changes to the file",
+        )
         self.steps = Button("Not repaired yet…", self._show_steps, flat=True, tip="See what is left for you to do")
         self.steps.setProperty("tone", "written")
         controls = (self.steps, self.measure, self.literal, self.apply_button)

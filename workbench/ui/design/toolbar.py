@@ -47,6 +47,7 @@ class LayoutControls(QWidget):
         self.setLayout(row(self.provider, self.model, self.retention, spacing=10))
         workspace.current_changed.connect(self._refresh)
         workspace.layout_changed.connect(self._refresh)
+        workspace.started.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -60,7 +61,9 @@ class LayoutControls(QWidget):
         self.setEnabled(provider is not None)
         if document and provider:
             self._show_model(provider, document.layout.request.model_id)
-            self._pause.start()
+            # Reading the retention loads the optimiser, which the first paint must not wait for.
+            if not self._workspace.is_starting:
+                self._pause.start()
 
     def _show_model(self, provider: str, model: str | None) -> None:
         providers = self._workspace.estimator.providers

@@ -70,23 +70,25 @@ class DesignView(View):
         self._notice_box = Callout(self.notice)
         self.frame = ViewFrame(_PANEL_WIDTH)
         fill_menu(self.block_menu, self._block_actions())
+        # Qt styles a widget again each time that it or anything around it gets a parent, so the outside comes first.
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self.frame)
         self._arrange_list()
         self._arrange_panel()
-        self._arrange_pages()
+        self._add_empty_page()
+        self.setFocusProxy(self.cards)
+        # Tab enters the view at the cards, and would never come to what stands ahead of them.
+        self.setTabOrder(self.grows, self.summary.assumptions)
+        self.setTabOrder(self.summary.assumptions, self.summary.workload_button)
         self._connect()
         state.show(None)
 
-    def _arrange_pages(self) -> None:
+    def _add_empty_page(self) -> None:
         example = Button("Open an example", lambda: self.workspace.open_example(examples()[0]))
         run = Button("Run a program…", self.workspace.run_requested.emit, primary=True)
         hint = "Run your program, drop its template or source file here, or paste a request body with Ctrl+V."
         self.empty = EmptyState("See what your next call reads from the cache", hint, run, example)
-        self._pages = QStackedLayout(self)
         self._pages.addWidget(self.empty)
-        self._pages.addWidget(self.frame)
-        self.setFocusProxy(self.cards)
-        # Tab enters the view at the cards, and would never come to what stands ahead of them.
-        self.setTabOrder(self.grows, self.summary.workload_button)
 
     def _arrange_list(self) -> None:
         """Whatever comes and goes stands under the cards, so that they never shift beneath the mouse."""
@@ -127,11 +129,6 @@ class DesignView(View):
     def _arrange_panel(self) -> None:
         """The buttons stay in view while the rest of the panel scrolls."""
         frame = self.frame
-        frame.panel.addWidget(self.findings)
-        frame.panel.addWidget(self.questions)
-        frame.panel.addWidget(self.block, 1)
-        frame.panel.addWidget(self.variables)
-        frame.panel.addStretch()
         frame.panel.setContentsMargins(16, 8, 16, 0)
         more = Button("More", menu=fill_menu(QMenu(self), self.commands.further_actions()))
         copy = Button("Copy as", menu=self.commands.export_menu)
@@ -146,6 +143,9 @@ class DesignView(View):
         side.setBackgroundRole(QPalette.ColorRole.Base)
         side.setLayout(column(frame.panel_area, buttons, spacing=0))
         frame.addWidget(side)
+        for part in (self.findings, self.questions, self.block, self.variables):
+            frame.panel.addWidget(part, int(part is self.block))
+        frame.panel.addStretch()
         self.room.restore_panel_width(_PANEL_WIDTH)
 
     def _connect(self) -> None:

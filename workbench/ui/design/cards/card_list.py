@@ -78,6 +78,8 @@ class CardList(QAbstractScrollArea):
         self._anchor: Card | None = None
         """Shift extends the selection from this card."""
         self._clicked: Row | None = None
+        self._opening_top: int | None = None
+        """A new document was scrolled to here for its selection, perhaps before the list had its final height."""
         self._shown: tuple[Document | None, object] = (None, None)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -147,7 +149,7 @@ class CardList(QAbstractScrollArea):
         """A notice under the list changes its height, which must not move the cards under the pointer."""
         self._fit_scroll_bar(hold=self._pointer is not None)
         if event.oldSize().height() != event.size().height() and self._pointer is None:
-            self._show_selection()
+            self._show_selection(afresh=self.top == self._opening_top)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self._painted, self._outlined = self._appearance(), self.selected
@@ -225,7 +227,7 @@ class CardList(QAbstractScrollArea):
         if pointed and self.rows and (top := self.rows.top_of(pointed.row)) is not None:
             self.verticalScrollBar().setValue(self.top + top - pointed.top)
         if state.document is not self._shown[0]:
-            self.verticalScrollBar().setValue(0)
+            self._show_selection(afresh=True)
         elif edited and before and self.rows and self._block_at(before) != self._block_at(self.rows):
             self.reveal_selection()
         if (state.document, self._selection()) != self._shown:
@@ -262,7 +264,9 @@ class CardList(QAbstractScrollArea):
         bar.setRange(0, max(self.top * hold, self.rows.height - height) if self.rows else 0)
         bar.setPageStep(height)
 
-    def _show_selection(self) -> None:
+    def _show_selection(self, afresh: bool = False) -> None:
+        if afresh:
+            self.verticalScrollBar().setValue(0)
         self._shown = (self.state.document, self._selection())
         # A card that is pressed at the edge of the list would otherwise scroll away before the button comes up.
         if self._pressed is None and (placed := self.selected):
@@ -270,6 +274,8 @@ class CardList(QAbstractScrollArea):
             if top < self.top or top + PITCH > self.top + height:
                 wanted = top - _CONTEXT if top < self.top else top + PITCH + _CONTEXT - height
                 self.verticalScrollBar().setValue(wanted)
+        if afresh:
+            self._opening_top = self.top
         self._describe()
         self.viewport().update()
 
@@ -296,7 +302,7 @@ class CardList(QAbstractScrollArea):
             return
         point = self._pointer = event.position().toPoint()
         self._pressed, placed = point + QPoint(0, self.top), self._row_at(point)
-        self._clicked = placed.row if placed else None
+        self._clicked, self._opening_top = placed.row if placed else None, None
         if event.modifiers() & (_CONTROL | _SHIFT):
             if placed and isinstance(placed.row, Card):
                 (self._extend_to if event.modifiers() & _SHIFT else self._toggle_selected)(placed.row)

@@ -20,7 +20,7 @@ from workbench.ui.design.cards.passage_moves import (
     split_at,
 )
 from workbench.ui.design.passages import PassageRow, is_frame
-from workbench.ui.design.selection import Selected, joined, outermost
+from workbench.ui.design.selection import Selected, check_size, joined, outermost
 
 # A key press steps over at most this many refused places, such as those among parallel tool calls.
 _FURTHEST_STEP = 24
@@ -59,6 +59,7 @@ def drop_selection(layout: Layout, selection: Sequence[Selected], target: Cut | 
     if frame := next((each.kind for each in outermost(selection) if each.kind and is_frame(each.kind)), None):
         raise Refused(f"A {frame} stays with the text that it belongs to")
     parts = joined(layout, selection)
+    check_size(layout, len(parts))
     if all(each.kind for each in parts):
         if isinstance(target, Drop) and target.above_marker and target.slot.index - 1 in [one.block for one in parts]:
             target = Cut(target.slot.index - 1, len(layout.outline.blocks[target.slot.index - 1].text or ""))

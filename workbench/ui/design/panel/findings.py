@@ -12,7 +12,7 @@ from workbench.core.layout import Layout
 from workbench.report.sentences import words
 from workbench.ui.design.review import BackgroundReview
 from workbench.ui.design.state import DesignState
-from workbench.ui.source.links import SourceLinks
+from workbench.ui.source.links import SourceLinks, choose_source_folder
 from workbench.ui.widgets.containers import Callout, clear, column, heading_row, row
 from workbench.ui.widgets.controls import Button, action
 from workbench.ui.widgets.text import Label, Tone, menu_text, tooltip
@@ -42,6 +42,10 @@ class FindingsPanel(QWidget):
         """This gives the cause that Traffic or Compare found."""
         self.found.setContentsMargins(0, 0, 0, 6)
         self.more = Button("", self._fold, flat=True)
+        tip = "Names the line to change. A click on it opens that file's prompt, and a fix can be written back to it."
+        choose_folder = partial(choose_source_folder, self, state.workspace)
+        self.locate = Button("Find the lines in your program's folder…", choose_folder, flat=True, tip=tip)
+        self.locate.setProperty("flush", True)
         self._box = column(spacing=10)
         self.setLayout(
             column(
@@ -50,11 +54,13 @@ class FindingsPanel(QWidget):
                 self.none,
                 self._box,
                 row(self.more, None),
+                row(self.locate, None),
                 spacing=4,
             )
         )
         review.changed.connect(self._refresh)
         state.changed.connect(self._forget)
+        state.workspace.source_folder_changed.connect(self._refresh)
         self.fix_first.setEnabled(False)
 
     def fix(self, key: str, other: bool = False) -> None:
@@ -97,7 +103,9 @@ class FindingsPanel(QWidget):
 
     def _forget(self) -> None:
         self._awaited, document = None, self._state.document
-        self.found.setText(document.found if document and not document.undo_stack.count() else "")
+        self.found.setText(
+            document.found if document and not (document.modified or document.undo_stack.count()) else ""
+        )
         self.found.setVisible(bool(self.found.text()))
 
     def _fold(self) -> None:
@@ -118,6 +126,11 @@ class FindingsPanel(QWidget):
         counts = [f"{number} {word}" for number, word in ((further, "more"), (dismissed, "dismissed")) if number]
         self.more.setText("Show fewer" if self._unfolded else f"Show {' and '.join(counts)}")
         self.more.setVisible(bool(counts))
+        document = self._state.document
+        has_no_lines = bool(
+            document and not (document.template or document.example or self._state.workspace.source_folder)
+        )
+        self.locate.setVisible(bool(live) and has_no_lines)
         self.fix_first.setEnabled(self._first_fixable() is not None)
         if self._awaited and self._review.is_current:
             awaited, self._awaited = self._awaited, None
