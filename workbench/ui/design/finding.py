@@ -5,7 +5,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
 
 from workbench.core.layout import Layout
 from workbench.dialects.request_settings import settings_of
@@ -13,6 +12,7 @@ from workbench.ui.design.editor.editor import json_text
 from workbench.ui.design.panel.block import BlockPanel, is_edited_as_text
 from workbench.ui.design.state import DesignState
 from workbench.ui.tasks import Job
+from workbench.ui.view import View
 from workbench.ui.widgets.find_bar import MOST_MATCHES, FindBar, pattern_for, starts_of
 
 
@@ -27,9 +27,9 @@ class BlockMatch(NamedTuple):
 class BlockFindBar(FindBar[BlockMatch]):
     found = Signal()
 
-    def __init__(self, state: DesignState, editor: BlockPanel, home: QWidget) -> None:
-        super().__init__("Find in all blocks", home)
-        self._state, self._editor = state, editor
+    def __init__(self, state: DesignState, editor: BlockPanel, view: View) -> None:
+        super().__init__("Find in all blocks", view)
+        self._state, self._editor, self._view = state, editor, view
         self._searched: Layout | None = None
         state.changed.connect(self._follow)
 
@@ -45,6 +45,10 @@ class BlockFindBar(FindBar[BlockMatch]):
         if part:
             self._editor.show_match(part, in_json)
         self.found.emit()
+
+    def close_bar(self) -> None:
+        super().close_bar()
+        self._view.take_focus()
 
     def _follow(self) -> None:
         if not self.isHidden() and not (self._state.document and self._state.layout is self._searched):

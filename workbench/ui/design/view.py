@@ -72,10 +72,10 @@ class DesignView(View):
         fill_menu(self.block_menu, self._block_actions())
         # Qt styles a widget again each time that it or anything around it gets a parent, so the outside comes first.
         self._pages = QStackedLayout(self)
+        self._add_empty_page()
         self._pages.addWidget(self.frame)
         self._arrange_list()
         self._arrange_panel()
-        self._add_empty_page()
         self.setFocusProxy(self.cards)
         # Tab enters the view at the cards, and would never come to what stands ahead of them.
         self.setTabOrder(self.grows, self.summary.assumptions)
@@ -141,11 +141,12 @@ class DesignView(View):
         frame.panel_area.setMinimumWidth(_PANEL_WIDTH)
         side = QWidget(autoFillBackground=True)
         side.setBackgroundRole(QPalette.ColorRole.Base)
-        side.setLayout(column(frame.panel_area, buttons, spacing=0))
+        side.setLayout(whole := column(frame.panel_area, spacing=0))
         frame.addWidget(side)
         for part in (self.findings, self.questions, self.block, self.variables):
             frame.panel.addWidget(part, int(part is self.block))
         frame.panel.addStretch()
+        whole.addLayout(buttons)
         self.room.restore_panel_width(_PANEL_WIDTH)
 
     def _connect(self) -> None:
@@ -182,12 +183,13 @@ class DesignView(View):
     def start_editing(self, select_all: bool = False) -> None:
         self.room.widen()
         self.block.start_editing(select_all)
-        self.setFocusProxy(self.block.editor)
 
     def stop_editing(self) -> None:
         self.room.narrow()
-        self.setFocusProxy(self.cards)
         self.cards.setFocus()
+
+    def take_focus(self) -> None:
+        (self.block.start_editing if self.room.is_wide else super().take_focus)()
 
     def take_text(self, text: str) -> bool:
         return self.state.document is not None and self.blocks.take_tools(text)
@@ -260,6 +262,7 @@ class DesignView(View):
     def _refresh(self) -> None:
         document, inspection = self.state.document, self.state.inspection
         self._pages.setCurrentWidget(self.frame if document else self.empty)
+        self.cards.setFocusPolicy(Qt.FocusPolicy.StrongFocus if document else Qt.FocusPolicy.NoFocus)
         self._notice_box.hide()
         self._show_selection_bar()
         self.grows.setChecked(bool(inspection and inspection.call.grows))

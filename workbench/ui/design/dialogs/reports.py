@@ -29,9 +29,11 @@ from workbench.ui.widgets.text import Label
 
 _SETTING = "priced_models"
 _USUAL_PROVIDERS = ("anthropic", "openai", "gemini", "deepseek")
-_HEADINGS = ("Provider", "Model", "Tokens", "Read", "A call", "No cache", "A month", "Notes")
-_ABOUT_PRICES = "The workload, replayed on the converted layout. A call is input only, and a month includes replies."
-_ABOUT_FINGERPRINTS = "For your own logs. Where a fingerprint differs between two calls, so does what the cache sees."
+_HEADINGS = ("Provider", "Model", "Tokens", "Read", "1,000 calls", "With no cache", "A month", "Notes")
+_ABOUT_PRICES = "The same calls on each model. The price of 1,000 calls is for input only. Click a heading to sort."
+_ABOUT_FINGERPRINTS = (
+    "A fingerprint is a short code for a part of the prompt. Log it: if it differs between two calls, so did that part."
+)
 
 
 class PricesDialog(Dialog):
@@ -44,6 +46,7 @@ class PricesDialog(Dialog):
         self._picked = _remembered(self._settings, providers)
         self._runner = Runner(self)
         self.table = WrappingTable("Prices", _HEADINGS, stretch=[7], figures=range(2, 7))
+        self.table.make_sortable()
         self.provider, self.model = provider_box(providers), ModelBox()
         self.model.setMinimumWidth(240)
         self.provider.currentIndexChanged.connect(lambda: self.model.offer(providers[self.provider.currentData()]))
@@ -107,7 +110,11 @@ def _price_each(estimator: Estimator, layout: Layout, models: Sequence[tuple[str
 def _cells(priced: ModelPrice) -> list[str]:
     replayed = priced.replayed
     inspection, cost, usage, calls = priced.inspection, replayed.cost, replayed.usage, replayed.calls
-    amounts = (cost.input / calls, cost.without_cache / calls, replayed.per_month) if cost else (None, None, None)
+    amounts = (
+        (1000 * cost.input / calls, 1000 * cost.without_cache / calls, replayed.per_month)
+        if cost
+        else (None, None, None)
+    )
     notes = [
         *[figures.capitalised(words(rejection.reason)) for rejection in inspection.prompt.rejections],
         *(["Caching is a best effort."] if inspection.rules.best_effort else []),
@@ -115,8 +122,7 @@ def _cells(priced: ModelPrice) -> list[str]:
         *map(words, inspection.doubts),
     ]
     read = "rejected" if inspection.rejected else figures.percent(usage.hit_rate or 0)
-    prices = [figures.UNKNOWN if amount is None else f"≈{figures.dollars(amount)}" for amount in amounts]
-    return [figures.estimate(round((usage.input or 0) / calls)), read, *prices, " ".join(notes)]
+    return [figures.estimate(round((usage.input or 0) / calls)), read, *map(figures.money, amounts), " ".join(notes)]
 
 
 class RulesDialog(Dialog):
