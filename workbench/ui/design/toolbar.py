@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TypeVar
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from workbench.cache.estimator import Estimator
@@ -36,7 +37,7 @@ class LayoutControls(QWidget):
         self.model = ComboBox("Model")
         self.model.setMaximumWidth(_WIDEST_MODEL)
         self.retention = ComboBox("Retention", [("Retention: 5 min", None)])
-        self.retention.setToolTip(tooltip("How long the prompt stays cached. It writes this provider's own fields."))
+        self.retention.setToolTip(tooltip("How long the prompt stays cached. A choice is written into the request."))
         self.retention.setPlaceholderText("Retention")
         self.retention.setCurrentIndex(-1)
         for box in (self.provider, self.model, self.retention):
@@ -48,6 +49,9 @@ class LayoutControls(QWidget):
         workspace.current_changed.connect(self._refresh)
         workspace.layout_changed.connect(self._refresh)
         workspace.started.connect(self._refresh)
+        self._refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
     def _refresh(self) -> None:
@@ -83,7 +87,7 @@ class LayoutControls(QWidget):
         self.model.setCurrentIndex(self.model.findData(model or ""))
 
     def _read_retention(self) -> None:
-        if document := self._workspace.current:
+        if self.isVisible() and (document := self._workspace.current):
             layout = document.layout
             self._reader.start(
                 lambda _: _retention(self._workspace.estimator, layout),

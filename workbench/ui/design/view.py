@@ -76,10 +76,6 @@ class DesignView(View):
         self._pages.addWidget(self.frame)
         self._arrange_list()
         self._arrange_panel()
-        self.setFocusProxy(self.cards)
-        # Tab enters the view at the cards, and would never come to what stands ahead of them.
-        self.setTabOrder(self.grows, self.summary.assumptions)
-        self.setTabOrder(self.summary.assumptions, self.summary.workload_button)
         self._connect()
         state.show(None)
 
@@ -189,7 +185,12 @@ class DesignView(View):
         self.cards.setFocus()
 
     def take_focus(self) -> None:
-        (self.block.start_editing if self.room.is_wide else super().take_focus)()
+        if self.room.is_wide:
+            self.block.start_editing()
+        elif self.state.document:
+            self.cards.setFocus()
+        else:
+            super().take_focus()
 
     def take_text(self, text: str) -> bool:
         return self.state.document is not None and self.blocks.take_tools(text)
@@ -262,7 +263,6 @@ class DesignView(View):
     def _refresh(self) -> None:
         document, inspection = self.state.document, self.state.inspection
         self._pages.setCurrentWidget(self.frame if document else self.empty)
-        self.cards.setFocusPolicy(Qt.FocusPolicy.StrongFocus if document else Qt.FocusPolicy.NoFocus)
         self._notice_box.hide()
         self._show_selection_bar()
         self.grows.setChecked(bool(inspection and inspection.call.grows))

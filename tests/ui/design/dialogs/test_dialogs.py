@@ -63,6 +63,8 @@ def test_prices_follow_the_models_picked_and_remember_them(bench, qtbot):
     sonnet, haiku, unknown = column(dialog.table, 4)
     assert float(haiku.lstrip("≈$")) < float(sonnet.lstrip("≈$"))
     assert unknown == "unknown"
+    dialog.table.horizontalHeader().setSortIndicator(4, Qt.SortOrder.AscendingOrder)
+    assert [dialog.table.visualRow(position) for position in range(3)] == [1, 0, 2]
     dialog.table.selectRow(1)
     dialog.remove.click()
     assert settings.get("priced_models", []) == [["openai", "no-such-model"]]
