@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from workbench.core.block import BlockPlace, Section
 from workbench.core.cause import Cause
 from workbench.core.remark import Remark
-from workbench.core.text import common_prefix_length, utf8
+from workbench.core.text import byte_offset, common_prefix_length, utf8
 from workbench.core.tree import JsonPath, pointer
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class FirstDifference(NamedTuple):
     def offset(self) -> int:
         """The place in UTF-8 bytes. Two different characters can begin with the same bytes."""
         old, new = (utf8(text[self.position : self.position + 1]) for text in (self.a, self.b))
-        return len(utf8(self.a[: self.position])) + common_prefix_length(old, new)
+        return byte_offset(self.a, self.position) + common_prefix_length(old, new)
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,10 +74,9 @@ def tune_interpreter() -> None:
     """Keeps the window quick while a worker reads megabytes."""
     # Painting takes Python's lock many times a frame, and by default waits 5 ms for a busy worker each time.
     sys.setswitchinterval(0.001)
-    # Parsing makes many objects and no cycles, and a full collection stops every thread.
-    gc.set_threshold(10_000)
-    # What has been made so far is mostly modules, and no collection needs to search it.
-    gc.freeze()
+    # A collection stops every thread, and parsing makes many objects and no cycles. With these figures a young
+    # collection visits 25,000 objects at most, and a full one comes about once in a million.
+    gc.set_threshold(5_000, 3, 40)
 
 
 def _finish_starting(window: MainWindow) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from workbench.core.text import byte_offset
 from workbench.diagnose.differences import as_readers_see
 from workbench.diagnose.text_diff import Hunk
 from workbench.report.quoting import character_name
@@ -43,7 +44,7 @@ def bytes_around(text: str, position: int, encoding: str) -> ByteWindow:
         return text[max(0, start) : stop].encode(encoding, "surrogatepass")
 
     position = min(position, len(text))
-    offset = position if encoding == "utf-8" and text.isascii() else len(encoded(0, position))
+    offset = byte_offset(text, position, encoding)
     before, own = encoded(position - _AROUND, position), encoded(position, position + 1)
     name = character_name(text[position]) if own else "End of the text"
     data = before + encoded(position, position + _AROUND)

@@ -10,7 +10,7 @@ from workbench.core.cause import Cause
 from workbench.core.figures import capitalised, plural, uncapitalised
 from workbench.diagnose import Comparison, Diagnosis, Verdict
 from workbench.report.causes import what_and_where
-from workbench.report.comparison import break_loss, details, harmless_lines, headline_parts, message
+from workbench.report.comparison import break_loss, details, harmless_lines, headline_parts
 from workbench.report.sentences import words
 from workbench.ui.compare.sides import ComparedSides
 from workbench.ui.widgets.containers import Callout, CardFrame, clear, column, row
@@ -47,17 +47,17 @@ class VerdictCard(CardFrame):
         self.bar.set_usage(None)
 
     def show_comparison(self, comparison: Comparison) -> None:
-        verdict, rest = headline_parts(comparison)
-        if comparison.diagnosis:
+        if found := comparison.diagnosis:
             # The panel has the quoted text, which would take three lines here.
-            verdict, rest = f"{verdict.removesuffix(':')}:", uncapitalised(what_and_where(comparison.diagnosis))
+            verdict, rest = f"{comparison.verdict.capitalize()}:", uncapitalised(what_and_where(found))
+        else:
+            verdict, rest = headline_parts(comparison)
         self.verdict.setText(verdict)
         self.verdict.set_tone(_TONES[comparison.verdict] if comparison.certain else "written")
         self.headline.setText(rest)
         self.detail.setText(" ".join(details(comparison)))
         self.bar.set_usage(comparison.predicted)
         self.bar.setVisible(comparison.verdict is not Verdict.REJECTED)
-        self.setAccessibleName(message(comparison))
 
 
 class BreakList(QWidget):

@@ -77,6 +77,8 @@ class ComparedSides:
     diff: DiffModel
     assumptions: tuple[str, ...]
     changeover: tuple[str, ...]
+    message: str
+    """Wording a long text takes time, so it is done off the UI thread too."""
 
     @property
     def b_is_editable(self) -> bool:
@@ -110,8 +112,8 @@ def compare_sides(
     check()
     comparison = compare(first, estimator.prepare(public_outline(b)))
     check()
-    # These properties are cached, so reading them here spares the UI thread the work.
-    _ = message(comparison), comparison.harmless
+    # This property is cached, so reading it here spares the UI thread the work.
+    _ = comparison.harmless
     if as_files:
         old, new = (
             FileContent(side.name, outline, layout.source if outline is layout.outline else None)
@@ -121,7 +123,8 @@ def compare_sides(
     else:
         diff = cache_order_diff(comparison, (_names(layouts[0], a), _names(layouts[1], b)), check)
     costs = changeover(estimator, *layouts) if are_versions else None
-    return ComparedSides(sides, layouts, comparison, diff, b_assumed or a_assumed, changeover_sentences(costs))
+    assumed = b_assumed or a_assumed
+    return ComparedSides(sides, layouts, comparison, diff, assumed, changeover_sentences(costs), message(comparison))
 
 
 def _rendered(estimator: Estimator, side: Side, layout: Layout) -> tuple[Outline, tuple[str, ...]]:

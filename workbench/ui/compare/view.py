@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QApplication, QStackedLayout
 
 from workbench.core.layout import Layout
 from workbench.layout.take_version import take_version
-from workbench.report.comparison import message
 from workbench.report.comparison_markdown import as_markdown
 from workbench.ui.compare.diff_model import A, B
 from workbench.ui.compare.pane_area import PaneArea
@@ -179,6 +178,7 @@ class CompareView(View):
     def _show(self, result: ComparedSides) -> None:
         self.compared = result
         self.summary.show_comparison(result.comparison)
+        self.summary.setAccessibleName(result.message)
         self.breaks.show_compared(result)
         self.layout_button.setVisible(result.are_two_documents)
         self.area.set_diff(result.diff)
@@ -213,7 +213,7 @@ class CompareView(View):
     def make_layout(self) -> None:
         if (shown := self.compared) is None:
             return
-        pair, found = shown.comparison.pair, f"Compare found: {message(shown.comparison)}"
+        pair, found = shown.comparison.pair, f"Compare found: {shown.message}"
         self.workspace.make_layout(shown.sides[B].document.title, pair.a.outline, pair.b.outline, found)
 
     def probe(self) -> None:
@@ -229,7 +229,7 @@ class CompareView(View):
 
     def _open_in_design(self) -> None:
         if document := self.edited_document():
-            document.found = f"Compare found: {message(self.compared.comparison)}" if self.compared else ""
+            document.found = f"Compare found: {self.compared.message}" if self.compared else ""
             self.workspace.show_design(document)
 
     def _open(self) -> None:
