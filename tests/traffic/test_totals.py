@@ -74,7 +74,7 @@ def test_one_late_miss_is_no_fall_and_the_headline_names_the_cause(tmp_path):
     assert tables.headline(survey).startswith("The cache had expired. 1 of ")
     assert tables.explanation(survey.reports[6]) == "It came 20 min after call 6, and the cache lasts 5 min."
     lasting = surveyed(tmp_path, [each for each, *_ in incident()])
-    assert tables.headline(lasting).endswith("at call 13: volatile-value at system[0].")
+    assert "at call 13. A time, date or id differs in the system prompt." in tables.headline(lasting)
 
 
 def test_a_cost_without_its_replies_says_so(tmp_path):

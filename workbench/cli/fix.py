@@ -64,7 +64,7 @@ def command(
     workload: WorkloadOptions,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Move what changes below the fixed text, and place the breakpoints. Without -o, only show the changes."""
+    """Put what changes after the fixed text, and place the breakpoints. Without -o, only show the changes."""
     printed = [name for name, given in (("--json", as_json), ("--diff", as_patch), ("-o -", out == "-")) if given]
     if printed[1:]:
         raise WorkbenchError(f"{printed[0]} and {printed[1]} both want standard output: write to a file")

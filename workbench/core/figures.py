@@ -1,6 +1,7 @@
 """Writes numbers and messages as the window and the terminal both write them."""
 
 UNKNOWN = "unknown"
+A_MONTH, PER_THOUSAND = "a month", "per 1,000 calls"
 
 
 def count(tokens: int | None) -> str:
@@ -31,12 +32,12 @@ def money(amount: float | None) -> str:
 
 
 def per_month(amount: float | None) -> str:
-    return UNKNOWN if amount is None else f"{money(amount)} a month"
+    return UNKNOWN if amount is None else f"{money(amount)} {A_MONTH}"
 
 
 def per_thousand(one_call: float | None) -> str:
     """Takes the dollars of one call, and writes those of 1,000."""
-    return UNKNOWN if one_call is None else f"{money(1000 * one_call)} per 1,000 calls"
+    return UNKNOWN if one_call is None else f"{money(1000 * one_call)} {PER_THOUSAND}"
 
 
 def percent(share: float | None) -> str:

@@ -56,9 +56,8 @@ def write_report(
     name: str = "",
 ) -> None:
     """Writes the report on a log. `name` is for its title, in place of the log's."""
-    name = name or log_name(log)
-    repairs = repairs_of(estimator, summary.reports, name, progress)
-    _write(log_report(name, summary, repairs, log.complete, with_quotes), path, with_quotes)
+    repairs = repairs_of(estimator, summary.reports, "" if name else log_name(log), progress)
+    _write(log_report(name or log_name(log), summary, repairs, log.complete, with_quotes), path, with_quotes)
 
 
 def write_layout_report(

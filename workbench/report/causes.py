@@ -23,7 +23,7 @@ class _Words(NamedTuple):
     remedy: str
 
 
-_MOVE_IT = "Move what changes below the text that stays the same."
+_MOVE_IT = "Put the part that changes after the fixed text."
 _WORDS = {
     None: _Words("Unexplained", "The log does not show why the cache missed", "Record the requests, and look again."),
     Cause.INVALID_BREAKPOINT: _Words(
@@ -61,7 +61,7 @@ _WORDS = {
     Cause.BREAKPOINT_ON_CHANGING_BLOCK: _Words(
         "Breakpoint too late",
         "The breakpoint comes after text that changes",
-        "Put a breakpoint at the end of the fixed text, and what changes below it.",
+        "Put the fixed text first, then a breakpoint, then the part that changes.",
     ),
     Cause.TOOL_EDIT: _Words("Tool changed", "A tool's definition differs", "Keep values that change out of the tools."),
     Cause.TEXT_EDIT: _Words("Text changed", "The prompt's text differs", _MOVE_IT),

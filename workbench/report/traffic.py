@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from workbench.core.durations import DAY, DAYS_A_MONTH, MINUTE, daily_calls, duration
-from workbench.core.figures import UNKNOWN, count, dollars, per_month, per_thousand, percent, plural, uncapitalised
+from workbench.core.figures import A_MONTH, PER_THOUSAND, UNKNOWN, count, dollars, money, percent, plural, uncapitalised
 from workbench.core.usage import Usage
 from workbench.diagnose import Blame
 from workbench.report import results
@@ -138,11 +138,16 @@ def lost_text(amount: float | None) -> str:
 
 def ongoing(summary: LogSummary, amount: float | None) -> str:
     """Scales dollars of this log to a month at its pace or, if it is too short to show a pace, to 1,000 calls."""
-    calls = summary.totals.calls
-    if amount is None or not calls:
-        return UNKNOWN
-    daily = daily_pace(summary)
-    return per_month(amount / calls * daily * DAYS_A_MONTH) if daily else per_thousand(amount / calls)
+    return " ".join(filter(None, ongoing_parts(summary, amount)))
+
+
+def ongoing_parts(summary: LogSummary, amount: float | None) -> tuple[str, str]:
+    """Returns the dollars and their unit apart, for a tile."""
+    if amount is None or not (calls := summary.totals.calls):
+        return UNKNOWN, ""
+    if daily := daily_pace(summary):
+        return money(amount / calls * daily * DAYS_A_MONTH), A_MONTH
+    return money(amount / calls * 1000), PER_THOUSAND
 
 
 def daily_pace(summary: LogSummary) -> float | None:

@@ -34,8 +34,8 @@ header, figcaption, .legend { display: flex; flex-wrap: wrap; gap: 0 1rem; align
 header, figcaption { justify-content: space-between; }
 section dl { display: grid; grid-template-columns: 5rem 1fr; gap: .25rem .75rem; margin: .5rem 0 0;
   align-items: baseline; }
-.bar { display: grid; grid-template-columns: 1fr 5.5rem; gap: .75rem; align-items: center; text-align: right; }
-.bar svg { height: 1.1rem; border-radius: 3px; } figure svg { height: 11rem; margin: .25rem 0; }
+.bar { display: grid; grid-template-columns: 1fr 5.5rem; gap: .75rem; align-items: baseline; text-align: right; }
+.bar svg { align-self: center; height: 1.1rem; border-radius: 3px; } figure svg { height: 11rem; margin: .25rem 0; }
 pre { margin: .75rem 0 0; font-size: .8rem; white-space: pre-wrap; border: 1px solid var(--line); border-radius: 6px; }
 pre span { display: block; padding: 0 .5rem 0 1.5rem; text-indent: -1rem; } pre .muted { font-size: inherit; }
 .added { background: var(--added); } .removed { background: var(--removed); }
@@ -106,4 +106,4 @@ def _chart(series: Series) -> Iterator[str]:
         read = escape(percent(bucket.hit_rate))
         yield f"<g><title>From call {bucket.span.start + 1:,}: {read} read</title>{bars}</g>"
     means = " Each bar is the average of a few." if len(buckets) < len(series.timeline) else ""
-    yield f"</svg>\n<figcaption>The calls in the order of time. Green is cheap.{means}</figcaption>\n</figure>"
+    yield f"</svg>\n<figcaption>The calls in the order of time. What is read costs least.{means}</figcaption>\n</figure>"

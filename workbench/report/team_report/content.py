@@ -24,8 +24,8 @@ ABOUT_CACHING = (
 LONGEST_DIFF_LINE, _MOST_DIFF_LINES = 200, 60
 # A change's own sentence quotes the passage. These say the same with nothing of the prompt in them.
 _STEPS: Mapping[Enum, str] = {
-    LayoutChange.PASSAGE_MOVED: "Move a passage that changes below the fixed text",
-    LayoutChange.PASSAGE_TO_TURN: "Move a passage that changes on every call into the last message",
+    LayoutChange.PASSAGE_MOVED: "Move a changing passage below the fixed text",
+    LayoutChange.PASSAGE_TO_TURN: "Move a changing passage into the last message",
     LayoutChange.BLOCK_SPLIT: "Split a block, so that a breakpoint can follow its first part",
     LayoutChange.POINTER_LEFT: "Check words such as “above” that point at a passage which moves",
     LayoutChange.BREAKPOINT_ADDED: "Add a breakpoint",
@@ -100,7 +100,11 @@ def saving_headline(repairs: Sequence[Optimisation]) -> str:
     changed = [each for each in repairs if each.changes]
     pace = next(filter(None, (assumed_pace(saving_of(each)) for each in changed)), "")
     subject = f"Fixing {len(changed):,} prompts" if changed[1:] else "Fixing the prompt"
-    return f"{subject} would save {per_month(saved)}{pace}{' each' if pace and changed[1:] else ''}."
+    if pace and changed[1:]:
+        pace += " each"
+    elif any(each.cost_before.extrapolated for each in changed):
+        pace = ", if calls keep the pace of this short log"
+    return f"{subject} would save {per_month(saved)}{pace}."
 
 
 def repair_entry(title: str, repair: Optimisation, with_quotes: bool, more_steps: Sequence[str] = ()) -> Entry:

@@ -5,14 +5,13 @@ from enum import Enum
 from typing import NamedTuple
 
 from workbench.core.cause import Cause
-from workbench.core.figures import UNKNOWN, capitalised, estimate, money, per_month, per_thousand, percent, plural
+from workbench.core.figures import capitalised, estimate, money, per_month, per_thousand, percent, plural
 from workbench.core.usage import added
 from workbench.layout.findings import Finding, Severity
 from workbench.layout.findings.finding import FindingKind
 from workbench.layout.optimise import Optimisation
 from workbench.report.causes import remedy, what_happened
-from workbench.report.findings import loss_sentence, saving_of
-from workbench.report.preview import assumed_pace
+from workbench.report.findings import loss_sentence
 from workbench.report.quoting import block_name
 from workbench.report.sentences import words
 from workbench.report.team_report import content
@@ -25,6 +24,7 @@ _NEVER_QUOTES = frozenset(
         *(FindingKind.NOT_CACHED, FindingKind.PAST_LAST_BREAKPOINT, FindingKind.OUT_OF_REACH),
         *(FindingKind.SHORT_BREAKPOINT, FindingKind.SHORT_PROMPT, FindingKind.WASTED_WRITE),
         *(FindingKind.IGNORED_MARKERS, FindingKind.LONG_QUESTION, FindingKind.COULD_COST_LESS),
+        FindingKind.MISSED_IN_LOG,
     }
 )
 _NEEDS_CODE = "Change the code that sends the prompt too. The command “workbench fix” shows how."
@@ -71,7 +71,8 @@ def layouts_report(name: str, prompts: Sequence[ReviewedPrompt], with_quotes: bo
 def _calls(repairs: Sequence[Optimisation]) -> str:
     if all(each.cost_before.from_log for each in repairs):
         return plural(sum(each.cost_before.calls for each in repairs), "logged call")
-    return "calls like those of a log" if repairs[0].before.layout.is_learned else "an assumed workload"
+    daily = plural(round(repairs[0].cost_before.workload.calls_per_day), "call")
+    return f"{daily} a day, as in a log" if repairs[0].before.layout.is_learned else f"an assumed {daily} a day"
 
 
 def _hit_rates(repairs: Sequence[Optimisation]) -> tuple[float | None, float | None]:
@@ -104,12 +105,8 @@ def _figures(repairs: Sequence[Optimisation]) -> Iterator[Figure]:
     if any(each.changes for each in repairs):
         yield Figure("Once fixed", f"≈{percent(fixed)}" if fixed else percent(fixed), "of the input tokens")
     months = [each.cost_before.per_month for each in repairs]
-    pace = f"a month{assumed_pace(saving_of(repairs[0]))}"
-    yield (
-        Figure("The calls cost", UNKNOWN)
-        if None in months
-        else Figure("The calls cost", money(sum(filter(None, months))), pace)
-    )
+    cost = None if None in months else sum(filter(None, months))
+    yield Figure("The calls cost", money(cost), "" if cost is None else "a month")
     if (saved := content.monthly_saving(repairs) or 0) > 0:
         yield Figure("The fix saves", money(saved), "a month")
 

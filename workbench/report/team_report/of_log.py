@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from workbench.core.cause import Cause
-from workbench.core.figures import count, dollars, estimate, money, percent, plural
+from workbench.core.figures import count, dollars, estimate, money, percent, plural, uncapitalised
 from workbench.layout.optimise import Optimisation
 from workbench.report.causes import remedy, what_and_where
 from workbench.report.sentences import words
@@ -18,6 +18,7 @@ from workbench.report.traffic import (
     loss_summary,
     marked,
     ongoing,
+    ongoing_parts,
     pace_notes,
 )
 from workbench.traffic import CauseTotal, LogSummary
@@ -44,7 +45,7 @@ def log_report(
     return TeamReport(
         content.title_for(name),
         " · ".join(filter(None, (*about, basis and f"{basis} figures", "incomplete" * (not is_complete)))),
-        _headline(summary, repairs),
+        _headline(summary, losses, repairs, with_quotes),
         list(_figures(summary, repairs)),
         Series(summary),
         [
@@ -69,13 +70,17 @@ def _merged(losses: Sequence[CauseTotal], with_quotes: bool) -> list[CauseTotal]
     return sorted(alike.values(), key=lambda each: (-(each.dollars or 0), -each.tokens))
 
 
-def _headline(summary: LogSummary, repairs: Sequence[Optimisation]) -> str:
+def _headline(
+    summary: LogSummary, losses: Sequence[CauseTotal], repairs: Sequence[Optimisation], with_quotes: bool
+) -> str:
     totals = summary.totals
     if totals.misses:
         missed = f"{count(totals.misses)} of {plural(totals.calls, 'call')} missed the cache"
-        if saving := content.saving_headline(repairs):
-            return f"{missed}. {saving}"
-        return f"{missed}, which costs {ongoing(summary, totals.lost)}." if totals.lost else f"{missed}."
+        found = losses[0].diagnosis
+        what = uncapitalised(what_and_where(found, with_quotes))
+        why = f" The {'main ' * bool(losses[1:])}cause: {what}." if found.cause else ""
+        cost = f"That costs {ongoing(summary, totals.lost)}." if totals.lost else ""
+        return f"{missed}.{why} {content.saving_headline(repairs) or cost}".rstrip()
     if totals.lost is None or totals.hit_rate is None:
         return "The log holds too little to show whether calls missed the cache."
     return headline_without_misses(totals)
@@ -84,16 +89,18 @@ def _headline(summary: LogSummary, repairs: Sequence[Optimisation]) -> str:
 def _figures(summary: LogSummary, repairs: Sequence[Optimisation]) -> Iterator[Figure]:
     totals = summary.totals
     yield Figure("Read from the cache", marked(percent(totals.hit_rate), totals.estimated), "of the input tokens")
-    plain = marked(dollars(totals.cost_without_cache), totals.estimated)
-    yield Figure("These calls cost", cost_text(totals), f"{plain} with no cache" if totals.cost_without_cache else "")
-    yield Figure("Lost to misses", money(totals.lost), ongoing(summary, totals.lost) if totals.lost else "")
+    if totals.cost is None:
+        yield Figure("The calls cost", cost_text(totals), "in the log" if totals.priced_cost else "")
+    else:
+        yield Figure("The calls cost", *ongoing_parts(summary, totals.cost))
+    yield Figure("Lost to misses", *ongoing_parts(summary, totals.lost))
     if (saved := content.monthly_saving(repairs) or 0) > 0:
         yield Figure("The fix saves", money(saved), "a month")
 
 
 def _cause(summary: LogSummary, loss: CauseTotal, with_quotes: bool) -> Entry:
     found = loss.diagnosis
-    rows = [("Calls", f"{loss_summary(loss)}. {estimate(loss.tokens)} tokens were paid for again.")]
+    rows = [("Calls", loss_summary(loss)), ("Effect", f"{estimate(loss.tokens)} tokens were paid for again.")]
     if with_quotes:
         rows.append(("Example", explanation(loss.reports[0])))
     rows += [("Change", remedy(found)), *content.where_rows(loss.source_lines)]
@@ -112,6 +119,9 @@ def _notes(summary: LogSummary, repairs: Sequence[Optimisation], losses: int, is
     if summary.simulated:
         yield "These figures are simulated. The sandbox answered the calls, and no provider did."
     yield from pace_notes(summary)
+    if (totals := summary.totals).cost and totals.cost_without_cache:
+        plain = marked(dollars(totals.cost_without_cache), totals.estimated)
+        yield f"The calls in the log cost {cost_text(totals)}, and would have cost {plain} with no cache."
     saved = sum((each.saving or 0) * each.cost_before.calls / 1000 for each in repairs)
     if summary.totals.lost and saved > summary.totals.lost * _CLEARLY_MORE:
         yield "The fix saves more than the misses cost, because it also caches text that no call has cached so far."
