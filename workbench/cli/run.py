@@ -3,8 +3,8 @@
 import os
 import shlex
 import signal
-import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -27,7 +27,7 @@ from workbench.session import Session
 from workbench.traffic import LogSummary
 
 if TYPE_CHECKING:
-    from workbench.probe.capture import Capture
+    from workbench.probe.capture.running import RunProgress
 
 
 def command(
@@ -44,62 +44,64 @@ def command(
 
     The sandbox answers, free and with no key, unless an endpoint is named. Exits 1 if a miss is the requests' fault.
     """
-    from workbench.probe.capture import Capture
+    from workbench.probe.capture.running import run_program
 
     if source and not source.is_dir():
         raise WorkbenchError(f"{source}: is not a folder")
-    session, target, warnings = Session(warn), choose_endpoint(endpoint, base_url), list[str]()
+    session, target = Session(warn), choose_endpoint(endpoint, base_url)
     if not target.simulated:
         warn(f"calls go on to {target.host} with the program's own key, and are billed as usual")
     with stop_signals() as received:
-        capture = Capture(session.estimator, target, lambda _: None, warnings.append, port=0)
-        try:
-            failure = _run(capture, program, times, received, as_json)
-        finally:
-            capture.stop()
-    for warning in dict.fromkeys(filter(None, (*warnings, capture.loss, failure))):
+        output = sys.__stderr__ if as_json else None
+        ran = run_program(session.estimator, target, program, times, _passing_on(received), output=output)
+    failure = _failure(ran.status, received)
+    for warning in filter(None, (*ran.warnings, failure)):
         warn(warning)
-    if not capture.recorder.recorded:
+    if not ran.calls:
         raise WorkbenchError("it made no call" if failure else HOW_TO_POINT_CLIENTS)
     with collector_paused():
-        log = load_logs(session, [str(capture.log)], None, None)
+        log = load_logs(session, [str(ran.log)], None, None)
         with progress_bar("Finding the lines") as progress:
             summary = session.with_source_lines(session.replay(log), source, progress)
     handout.write_on_log(session.estimator, log, summary, (source or Path()).resolve().name)
     if as_json:
-        print_json(traffic_result(summary, summary.fall, log.formats, log.notes, log.problems), log=str(capture.log))
+        print_json(traffic_result(summary, summary.fall, log.formats, log.notes, log.problems), log=str(ran.log))
     else:
         say()
         print_summary(log, summary, summary.fall, every_call=False)
-        say("\n" + "\n".join(map(one_line, _next_steps(summary, source or Path(), capture.log))))
+        say("\n" + "\n".join(map(one_line, _next_steps(summary, source or Path(), ran.log))))
         handout.announce()
     if all(report.call.failed for report in summary.reports) and not _has_fault(summary):
         raise WorkbenchError("every call failed, so nothing can be said about the cache")
-    return common.FAILED if failure or capture.loss else common.CACHE_PROBLEM if _has_fault(summary) else common.OK
+    return (
+        common.FAILED if failure or not ran.is_complete else common.CACHE_PROBLEM if _has_fault(summary) else common.OK
+    )
 
 
 def _has_fault(summary: LogSummary) -> bool:
     return any(each.diagnosis.blame is Blame.REQUEST and each.tokens for each in summary.causes)
 
 
-def _run(capture: "Capture", program: list[str], times: int, received: list[int], as_json: bool) -> str:
-    """Returns how the program failed, if it did. Ctrl+C is how a server is stopped, so it is no failure."""
-    from workbench.probe.capture.running import start_program
+def _passing_on(received: list[int]) -> "Callable[[RunProgress], bool]":
+    """Returns a function that sends the program each signal that this process has received since its last call."""
+    passed_on = 0
 
-    for _ in range(times):
-        process, passed_on = start_program(capture, program, output=sys.__stderr__ if as_json else None), 0
-        while process.returncode is None:
-            for number in received[passed_on:]:
-                passed_on += 1
-                if number != signal.SIGINT or not _shares_terminal():
-                    process.send_signal(number)
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.05)
-        if received:
-            return "" if set(received) == {signal.SIGINT} else "the run was stopped before its end"
-        if process.returncode:
-            return f"the program failed with status {process.returncode}"
-    return ""
+    def attend(progress: "RunProgress") -> bool:
+        nonlocal passed_on
+        for number in received[passed_on:]:
+            passed_on += 1
+            if number != signal.SIGINT or not _shares_terminal():
+                progress.process.send_signal(number)
+        return bool(received)
+
+    return attend
+
+
+def _failure(status: int, received: list[int]) -> str:
+    """Returns how the program failed, if it did. Ctrl+C is how a server is stopped, so it is no failure."""
+    if received:
+        return "" if set(received) == {signal.SIGINT} else "the run was stopped before its end"
+    return f"the program failed with status {status}" if status else ""
 
 
 def _shares_terminal() -> bool:

@@ -33,8 +33,8 @@ class View(QWidget):
 
     def take_focus(self) -> None:
         """Gives the keyboard to whatever here had it last, or else to the first thing that takes it."""
-        choices = (self.focusProxy(), self.focusWidget(), first_stop(self))
-        next((each for each in choices if each and each.isVisibleTo(self)), self).setFocus()
+        usual = (each for each in (self.focusProxy(), self.focusWidget()) if each and each.isVisibleTo(self))
+        (next(usual, None) or first_stop(self) or self).setFocus()
 
     def show_documents(self, a: Document, b: Document | None) -> None:
         """Answers `Workspace.show_compare` and `show_probe`. The documents need not be among the open ones."""

@@ -12,9 +12,9 @@ from tests.ui.shell.driving import finish_reading, press, settle
 from tests.ui.shell.test_templates import reviewed
 from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Evidence
+from workbench.probe.capture.running import KEPT_CHARACTERS
 from workbench.ui.source.links import SourceLinks
 from workbench.ui.source.program_dialog import Program
-from workbench.ui.source.program_run import KEPT_CHARACTERS
 
 DESK = f"You answer for a harbour office.\n\nYou are talking to {{guest}} at the desk.\n\n{RULES}\n"
 BOT = f"""{POST}

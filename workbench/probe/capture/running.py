@@ -1,13 +1,20 @@
 """Runs the user's program with its SDKs pointed at a capture."""
 
+import codecs
 import os
 import re
+import signal
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple, cast
 
+from workbench.cache.estimator import Estimator
+from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
 from workbench.files.presets import preset_facts
 from workbench.probe.capture import Capture
@@ -25,19 +32,79 @@ _KEY_VALUE = re.compile(r"""["']?(?:sk-|gsk_|xai-|pplx-|csk-)[\w-]{20}""")
 _SETTING_VALUE = re.compile(r"""["']?(?:\d{1,7}|true|false|[/~.].*)["']?""", re.IGNORECASE)
 """A number, a switch or a path is no key, whatever its name."""
 _LOOPBACK = "127.0.0.1"
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 2
+KEPT_CHARACTERS = 50_000
+"""Only this much of the end of a detached program's output is kept."""
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]")
 
 
-def start_program(
-    capture: Capture,
+class RunProgress(NamedTuple):
+    process: subprocess.Popen[bytes]
+    run: int
+    """Runs count from 1."""
+    calls: int
+    output: str
+    """A detached program has printed this since the last time."""
+
+
+class RunResult(NamedTuple):
+    log: Path
+    calls: int
+    status: int
+    """This is the exit status of the last run."""
+    stopped: bool
+    warnings: tuple[str, ...]
+    is_complete: bool
+    """This is false if some calls could not be written to the log."""
+
+
+def run_program(
+    estimator: Estimator,
+    endpoint: Endpoint,
     command: Sequence[str],
+    times: int,
+    attend: Callable[[RunProgress], bool],
+    *,
     folder: Path | None = None,
-    output: IO[str] | int | None = None,
+    output: IO[str] | None = None,
     detached: bool = False,
-) -> subprocess.Popen[bytes]:
-    """Starts the command with no shell. `output` takes its standard output in place of ours.
+) -> RunResult:
+    """Runs the command so many `times` under one capture, with no shell. A failure or a stop ends the series.
 
-    A `detached` program has no terminal: it reads no input, its errors join its output, and it leads a process group.
+    `attend` is called many times a second and once after each run, and returns whether the user wants to stop.
+    A program in a terminal is left to end by itself, and `output` takes its standard output in place of ours.
+    A `detached` one reads no input, prints to `attend`, and on a stop is ended with the processes that it started.
     """
+    warnings: list[str] = []
+    capture, status, stopped = Capture(estimator, endpoint, lambda _: None, warnings.append, port=0), 0, False
+    try:
+        for run in range(1, times + 1):
+            process = _start(capture, command, folder, output, detached)
+            printed = _Output(cast("BufferedReader | None", process.stdout))
+            try:
+                while process.returncode is None:
+                    if attend(RunProgress(process, run, capture.recorder.recorded, printed.take())) and detached:
+                        break
+                    with suppress(subprocess.TimeoutExpired):
+                        process.wait(_POLL_SECONDS)
+            finally:
+                if detached:
+                    _end(process)
+            printed.reader.join(_GRACE_SECONDS)
+            status = process.wait()
+            stopped = attend(RunProgress(process, run, capture.recorder.recorded, printed.take()))
+            if status or stopped:
+                break
+    finally:
+        capture.stop()
+    said = tuple(dict.fromkeys(filter(None, (*warnings, capture.loss))))
+    return RunResult(capture.log, capture.recorder.recorded, status, stopped, said, not capture.loss)
+
+
+def _start(
+    capture: Capture, command: Sequence[str], folder: Path | None, output: IO[str] | None, detached: bool
+) -> subprocess.Popen[bytes]:
     try:
         environment = program_environment(capture, os.environ, folder or Path(), command)
         if not detached:
@@ -47,12 +114,51 @@ def start_program(
             cwd=folder,
             env={"PYTHONUNBUFFERED": "1", **environment},
             stdin=subprocess.DEVNULL,
-            stdout=output,
+            stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
     except OSError as error:
         raise WorkbenchError(f"{command[0]}: could not be started: {error.strerror}") from None
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """Ends a program that is still running, with the processes that it started."""
+    if process.returncode is None:
+        _signal(process, at_once=False)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_GRACE_SECONDS)
+        _signal(process, at_once=True)
+    process.wait()
+
+
+def _signal(process: subprocess.Popen[bytes], at_once: bool) -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.terminate()
+        else:
+            os.killpg(process.pid, signal.SIGKILL if at_once else signal.SIGTERM)
+
+
+class _Output:
+    """A thread of its own empties the pipe, so the program never waits for the window."""
+
+    def __init__(self, pipe: BufferedReader | None) -> None:
+        self._text, self._lock = "", threading.Lock()
+        self.reader = threading.Thread(target=self._read if pipe else None, args=(pipe,), daemon=True)
+        self.reader.start()
+
+    def take(self) -> str:
+        with self._lock:
+            text, self._text = self._text, ""
+        return _TERMINAL_CODES.sub("", text)
+
+    def _read(self, pipe: BufferedReader) -> None:
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        with pipe:
+            while data := pipe.read1():
+                with self._lock:
+                    self._text = (self._text + decoder.decode(data))[-KEPT_CHARACTERS:]
 
 
 def program_environment(

@@ -7,12 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
+from workbench.cache.estimator import Estimator
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import plural, sentence
+from workbench.probe.capture.running import KEPT_CHARACTERS, RunProgress, RunResult, run_program
+from workbench.probe.endpoints import SANDBOX
 from workbench.report.source_lines import HOW_TO_POINT_CLIENTS
 from workbench.ui.source.program_dialog import Program, ProgramDialog
-from workbench.ui.source.program_run import KEPT_CHARACTERS, RunProgress, RunResult, run_program
-from workbench.ui.tasks import Runner
+from workbench.ui.tasks import Job, Runner
 from workbench.ui.theme import mono_font
 from workbench.ui.view import View
 from workbench.ui.widgets.containers import column, row
@@ -68,7 +70,7 @@ class ProgramPanel(View):
         self.output.clear()
         self._say("Starting…")
         self._show_output(True)
-        work = partial(run_program, self.workspace.estimator, program)
+        work = partial(_run, self.workspace.estimator, program)
         self.runner.start(work, partial(self._finish, program), self._fail, partial(self._advance, program))
         self.show()
 
@@ -133,3 +135,13 @@ class ProgramPanel(View):
     def _fail(self, error: WorkbenchError) -> None:
         self._say("Not started", str(error), "danger")
         self._show_output(False)
+
+
+def _run(estimator: Estimator, program: Program, job: Job) -> RunResult:
+    def attend(progress: RunProgress) -> bool:
+        job.report(progress)
+        return job.stop.is_set()
+
+    return run_program(
+        estimator, SANDBOX, program.arguments, program.times, attend, folder=program.folder, detached=True
+    )
