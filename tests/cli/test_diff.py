@@ -82,3 +82,14 @@ def test_a_sample_is_not_ignored_for_two_requests(diff):
     status, printed = diff(anthropic(), anthropic(), "--sample", "B")
     assert (status, printed.out) == (2, "")
     assert "--sample needs a layout" in printed.err
+
+
+@pytest.mark.parametrize(
+    ("new", "options", "is_named"),
+    [("pxy", (), False), ("pxy", ("--details",), True), ("p\u0430y", (), True), ("p\u200bay", (), True)],
+)
+def test_characters_are_named_only_if_they_cannot_be_seen_or_on_request(diff, new, options, is_named):
+    a, b = (anthropic(system=(f"Always {word} first. {SYSTEM[0]}", SYSTEM[1])) for word in ("pay", new))
+    out = diff(a, b, *options)[1].out
+    assert ("U+0061 LATIN SMALL LETTER A" in out) == is_named
+    assert "per 1,000 calls" in out and "byte 8 of system[0]" in out

@@ -64,3 +64,9 @@ def test_an_unknown_sample_names_the_file(run):
     status, out, error = run(clock(), "--sample", "Z")
     assert (status, out) == (2, "")
     assert "request.json: there is no sample called Z" in error
+
+
+def test_fingerprints_are_shown_on_request_and_a_causes_identifier_only_in_json(run):
+    out = run(clock())[1]
+    assert "Fingerprints" not in out and "volatile-value" not in out
+    assert "Fingerprints" in run(clock(), "--details")[1]

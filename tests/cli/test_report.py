@@ -99,3 +99,26 @@ def test_a_lone_request_gets_no_all_clear(folder, change, headline):
     written = (folder / "report.md").read_text(encoding="utf-8")
     assert headline in written
     assert [word for word in PRIVATE if word in written] == []
+
+
+def test_tools_that_are_shuffled_from_various_places_on_are_one_cause(folder):
+    orders = ("abcd", "bacd", "badc", "bdac")
+    bodies = (claude([text(RULES, marked=True)], tools=list(map(tool, order))) for order in orders)
+    (folder / "tools.jsonl").write_text("\n".join(map(json.dumps, bodies)))
+    main(["traffic", "tools.jsonl", "--report", "report.md"])
+    written = (folder / "report.md").read_text(encoding="utf-8")
+    assert written.count("### The tools are in another order") == 1
+    assert "3 calls, starting with call 2" in written
+
+
+@pytest.mark.parametrize(("calls", "minutes"), [(12, 1), (25, 2)])
+def test_a_loss_is_by_the_month_only_if_the_log_shows_a_pace(folder, capsys, calls, minutes):
+    first, *_ = (folder / "calls.jsonl").read_text().splitlines()
+    lines = [first.replace("09:00", f"09:{at * minutes:02}").replace("aaa", "x" * at) for at in range(calls)]
+    (folder / "paced.jsonl").write_text("\n".join(lines))
+    main(["traffic", "paced.jsonl", "--json"])
+    one_call = json.loads(capsys.readouterr().out)["predicted_totals"]["lost_cost"] / calls
+    main(["traffic", "paced.jsonl"])
+    # A call every two minutes makes 21,600 in thirty days.
+    expected = f"≈${21_600 * one_call:,.0f} a month" if calls > 20 else f"≈${1000 * one_call:.2f} per 1,000 calls"
+    assert expected in capsys.readouterr().out

@@ -195,3 +195,12 @@ def test_the_readme_repairs_its_example(folder, capfd):
     assert "bot.py:9" in capfd.readouterr().out
     assert main(["fix", "bot.py", "-o", "bot.py"]) == 0
     assert main(["run", "--", sys.executable, "bot.py"]) == 0
+
+
+def test_a_run_leads_to_a_report_with_the_line_and_says_that_it_is_simulated(folder):
+    block = f'{{"type": "text", "text": f"""Guest: {{name}}\n\n{RULES}""", "cache_control": {{"type": "ephemeral"}}}}'
+    (folder / "bot.py").write_text(f"{POST}for name in ('Ada', 'Bram'):\n    post(system=[{block}])")
+    assert main(["run", "--report", "report.md", "--", sys.executable, "bot.py"]) == 1
+    text = (folder / "report.md").read_text(encoding="utf-8")
+    assert [each for each in ("Where: bot.py:", "simulated", "a month at an assumed") if each not in text] == []
+    assert "guest" not in text.lower()

@@ -76,3 +76,11 @@ def test_a_described_workload_sets_the_month_of_every_command(files, capsys):
     assert "assumes 700 calls a day like the 3 calls" in capsys.readouterr().out
     assert main(["fix", "log.jsonl", "--users", "5"]) == 2
     assert "give only --calls-per-day" in capsys.readouterr().err
+
+
+def test_scenarios_that_save_nothing_are_listed_on_request(files, capsys):
+    main(["whatif", "log.jsonl"])
+    brief = capsys.readouterr().out
+    main(["whatif", "log.jsonl", "--details"])
+    assert "Long retention" in brief and "Prune after expiry" not in brief
+    assert "Prune after expiry" in capsys.readouterr().out

@@ -13,7 +13,7 @@ from workbench.core import figures
 from workbench.core.rules import Rules
 from workbench.core.tree import JsonObject
 from workbench.files.price_update import update_prices
-from workbench.report.rules import price_data_json, price_data_sentence, rule_sheet
+from workbench.report.rules import borrowed_rules, price_data_json, price_data_sentence, rule_sheet, rules_heading
 
 _PRICE_LABELS = {"input": "Input", "read": "Read", "write": "Write", "write_long": "Long write", "output": "Output"}
 
@@ -67,9 +67,9 @@ def _rates(rules: Rules) -> list[str]:
 
 
 def _print_sheet(rules: Rules) -> None:
-    say(f"{rules.model} on {rules.served_by.label}", bold=True)
+    say(rules_heading(rules), bold=True)
     if not rules.known_model:
-        say(f"This is not a known model, so these are the rules of {rules.family}.", "yellow")
+        say(borrowed_rules(rules), "yellow")
     lines = rule_sheet(rules)
     sources = list(dict.fromkeys(line.source for line in lines if line.source))
     rows = [(line.label, line.value, f"[{sources.index(line.source) + 1}]" if line.source else "") for line in lines]

@@ -21,7 +21,7 @@ from workbench.diagnose import Blame
 from workbench.files.templates import SUFFIXES
 from workbench.files.templates.prompt import MARKER
 from workbench.probe.endpoints import choose_endpoint
-from workbench.report.source_lines import HOW_TO_POINT_CLIENTS
+from workbench.report.source_lines import HOW_TO_POINT_CLIENTS, after_one_call
 from workbench.report.traffic import traffic_result
 from workbench.session import Session
 from workbench.traffic import LogSummary
@@ -118,7 +118,7 @@ def _next_steps(summary: LogSummary, folder: Path, log: Path) -> list[str]:
     if any(each.call.request and MARKER in str(each.call.request.body) for each in summary.reports):
         steps.append(f"The line {MARKER} was sent as text. Your code must cut the prompt there, as `fix` showed.")
     if len(summary.reports) == 1:
-        steps.append("One call cannot miss. Add --times 2, or have the program make calls for two users.")
+        steps.append(after_one_call("Add --times 2"))
     lines = (each.source_lines[0] for each in summary.causes if each.tokens and each.source_lines)
     if (line := next(lines, None)) and line.file.lower().endswith((*SUFFIXES, ".md", ".txt", ".json")):
         steps.append(f"Next: workbench fix {shlex.join([str(folder / line.file), str(log)])} --diff")

@@ -8,8 +8,11 @@ from workbench.cache import price_data
 from workbench.cache.policies import policy_for
 from workbench.core.block import Section
 from workbench.core.figures import plural
+from workbench.core.remark import Remark
 from workbench.core.rules import Binding, Rewrite, Rules, Source
 from workbench.core.tree import JsonObject
+from workbench.diagnose.comparison import Caveat
+from workbench.report.sentences import words
 
 _MATCHES = {
     "breakpoints": "the prompt up to a breakpoint",
@@ -48,6 +51,15 @@ class RuleLine(NamedTuple):
 
 def rule_sheet(rules: Rules) -> list[RuleLine]:
     return [RuleLine(field, label, value, rules.sources.get(field)) for field, label, value in _lines(rules)]
+
+
+def rules_heading(rules: Rules) -> str:
+    return f"{rules.model or 'A request with no model'} on {rules.served_by.label}"
+
+
+def borrowed_rules(rules: Rules) -> str:
+    """Says that the rules are those of the model's family, or returns nothing for a known model."""
+    return "" if rules.known_model else words(Remark(Caveat.UNKNOWN_MODEL, model=rules.model, family=rules.family))
 
 
 def price_data_sentence() -> str:

@@ -13,6 +13,10 @@ HOW_TO_POINT_CLIENTS = (
 )
 
 
+def after_one_call(run_twice: str) -> str:
+    return f"One call cannot miss. {run_twice}, or have the program make calls for two users."
+
+
 class SourceFields(TypedDict):
     source: SourceResult | None
     other_sources: list[SourceResult]

@@ -70,7 +70,7 @@ class CacheDraft:
             return f"The storage price of {self.model} is unknown."
         saving = read.without_cache - read.input
         return (
-            f"Storage costs {figures.dollars(hourly)} an hour, and each call saves {figures.dollars(saving)} "
+            f"Storage costs {figures.dollars(hourly)} an hour, and it saves {figures.per_thousand(saving)} "
             f"against no caching: it pays from {hourly / saving:.1f} calls an hour."
         )
 

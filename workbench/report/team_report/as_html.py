@@ -106,4 +106,4 @@ def _chart(series: Series) -> Iterator[str]:
         read = escape(percent(bucket.hit_rate))
         yield f"<g><title>From call {bucket.span.start + 1:,}: {read} read</title>{bars}</g>"
     means = " Each bar is the average of a few." if len(buckets) < len(series.timeline) else ""
-    yield f"</svg>\n<figcaption>The calls in the order of time. What is read costs least.{means}</figcaption>\n</figure>"
+    yield f"</svg>\n<figcaption>The calls in the order of time. Reading costs least.{means}</figcaption>\n</figure>"

@@ -8,7 +8,7 @@ from workbench.core.cause import Cause
 from workbench.core.figures import capitalised, estimate, money, per_month, per_thousand, percent, plural
 from workbench.core.usage import added
 from workbench.layout.findings import Finding, Severity
-from workbench.layout.findings.finding import FindingKind
+from workbench.layout.findings.finding import Explanation, FindingKind, FixKind
 from workbench.layout.optimise import Optimisation
 from workbench.report.causes import remedy, what_happened
 from workbench.report.findings import loss_sentence
@@ -18,19 +18,21 @@ from workbench.report.team_report import content
 from workbench.report.team_report.content import Bar, Entry, Figure, TeamReport
 from workbench.report.workload import workload_sentence
 
-# The titles of these findings hold only numbers and the provider's own terms. Any other may quote the prompt.
+_SAY_WHAT_TO_DO = (Explanation.TOOL_HOLDS_VALUE, Explanation.TOOLS_VARY, Explanation.SEEN_IN_LOG)
+# The words for these remarks hold only numbers and the provider's own terms. Any other may quote the prompt.
 _NEVER_QUOTES = frozenset(
     {
         *(FindingKind.NOT_CACHED, FindingKind.PAST_LAST_BREAKPOINT, FindingKind.OUT_OF_REACH),
         *(FindingKind.SHORT_BREAKPOINT, FindingKind.SHORT_PROMPT, FindingKind.WASTED_WRITE),
         *(FindingKind.IGNORED_MARKERS, FindingKind.LONG_QUESTION, FindingKind.COULD_COST_LESS),
-        FindingKind.MISSED_IN_LOG,
+        *(FindingKind.MISSED_IN_LOG, FindingKind.REJECTED, Explanation.WOULD_BE_REFUSED, Explanation.MAY_BE_FIXED),
+        *(Explanation.FREE_BELOW_MINIMUM, Explanation.NOT_WORTH_MOVING, Explanation.WRITTEN_FOR_NOTHING),
+        *_SAY_WHAT_TO_DO,
     }
 )
 _NEEDS_CODE = "Change the code that sends the prompt too. The command “workbench fix” shows how."
 _OPEN_QUESTIONS = "Some text looks as if it may change, and these figures take it to be fixed."
 _UNQUOTED_TITLES: Mapping[Enum, str] = {
-    FindingKind.REJECTED: "The provider would refuse the request",
     FindingKind.BREAKPOINT_AFTER_CHANGE: "A breakpoint comes after text that changes",
     FindingKind.NO_BREAKPOINT_AHEAD: "The fixed text has no breakpoint of its own",
 }
@@ -113,11 +115,15 @@ def _figures(repairs: Sequence[Optimisation]) -> Iterator[Figure]:
 
 def _problem(label: str, repair: Optimisation, finding: Finding, with_quotes: bool) -> Entry:
     outline = repair.before.layout.outline
-    told = [loss_sentence(finding), *(map(words, finding.explanations) if with_quotes else ())]
+    explanations = [each for each in finding.explanations if with_quotes or each.kind in _NEVER_QUOTES]
+    told = [loss_sentence(finding), *map(words, explanations)]
     rows = [("Effect", " ".join(filter(None, told)))] if any(told) else []
-    change = f"{words(finding.fix.label)}." if finding.fix else remedy(finding.diagnosis)
-    if finding.fix or finding.fails or finding.problem.kind is FindingKind.SHORT_PROMPT:
-        rows.append(("Change", change))
+    if finding.fix and finding.fix.label.kind is not FixKind.DECLARE_FIXED:
+        rows.append(("Change", f"{words(finding.fix.label)}."))
+    elif (finding.fails or finding.problem.kind is FindingKind.SHORT_PROMPT) and not any(
+        each.kind in _SAY_WHAT_TO_DO for each in explanations
+    ):
+        rows.append(("Change", remedy(finding.diagnosis)))
     if where := content.where_rows(finding.source_lines):
         rows += where
     elif finding.index is not None and finding.index < len(outline.blocks):

@@ -15,7 +15,7 @@ from workbench.layout.inspection import Inspection
 from workbench.layout.next_call import Assumption, dismiss, restore
 from workbench.report.inspection import headline, learned_from
 from workbench.report.sentences import words
-from workbench.report.workload import workload_sentence
+from workbench.report.workload import in_conversations, workload_sentence
 from workbench.ui.design.review import BackgroundReview
 from workbench.ui.design.state import DesignState
 from workbench.ui.theme import ui_font
@@ -147,7 +147,7 @@ def _workload_words(layout: Layout, used: Workload | None) -> str:
         is_short = workload.log_seconds is not None and workload.log_seconds < DAY
         return f"The month is extrapolated from {workload.log or 'the calls'}." if is_short else learned_from(layout)
     calls, users = figures.plural(round(workload.calls_per_day), "call"), figures.plural(workload.users, "user")
-    turns = f", {workload.turns:.3g} in a conversation" if workload.turns > 1 else ""
+    turns = in_conversations(workload.turns)
     return f"{'Priced on' if layout.workload else 'Assumed:'} {calls} a day from {users}{turns}."
 
 

@@ -12,7 +12,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.figures import plural, sentence
 from workbench.probe.capture.running import KEPT_CHARACTERS, RunProgress, RunResult, run_program
 from workbench.probe.endpoints import SANDBOX
-from workbench.report.source_lines import HOW_TO_POINT_CLIENTS
+from workbench.report.source_lines import HOW_TO_POINT_CLIENTS, after_one_call
 from workbench.ui.source.program_dialog import Program, ProgramDialog
 from workbench.ui.tasks import Job, Runner
 from workbench.ui.theme import mono_font
@@ -27,7 +27,6 @@ from workbench.ui.workspace import Workspace
 _FOLDER_SETTING = "program_folder"
 _OUTPUT_SHARE = 0.12
 """The output takes this much of the window's height."""
-_ONE_CALL = "One call cannot miss. Run it twice, or have the program make calls for two users."
 
 
 class ProgramPanel(View):
@@ -124,7 +123,7 @@ class ProgramPanel(View):
             # A client that ignores the base URL fails on the placeholder key, so a failure gets this advice too.
             advice.append(sentence(WorkbenchError(HOW_TO_POINT_CLIENTS)))
         elif result.calls == 1:
-            advice.append(_ONE_CALL)
+            advice.append(after_one_call("Run it twice"))
         calls = plural(result.calls, "call") if result.calls else "no call"
         self._say(f"{ending} · {calls}", " ".join(advice), "danger" if failed or not result.calls else "muted")
         self._show_output(failed or not result.calls)

@@ -15,7 +15,7 @@ from workbench.dialects.render import render
 from workbench.files.settings import Settings
 from workbench.layout.convert.pricing import ModelPrice, price_on
 from workbench.layout.fingerprints import Fingerprint, fingerprints
-from workbench.report.rules import rule_sheet
+from workbench.report.rules import borrowed_rules, rule_sheet, rules_heading
 from workbench.report.sentences import words
 from workbench.ui.design.pickers import ModelBox, provider_box
 from workbench.ui.design.state import DesignState
@@ -117,7 +117,7 @@ def _cells(priced: ModelPrice) -> list[str]:
     )
     notes = [
         *[figures.capitalised(words(rejection.reason)) for rejection in inspection.prompt.rejections],
-        *(["Caching is a best effort."] if inspection.rules.best_effort else []),
+        *(["This provider does not promise a hit."] if inspection.rules.best_effort else []),
         *map(words, priced.losses),
         *map(words, inspection.doubts),
     ]
@@ -127,9 +127,8 @@ def _cells(priced: ModelPrice) -> list[str]:
 
 class RulesDialog(Dialog):
     def __init__(self, parent: QWidget, rules: Rules) -> None:
-        subject = f"{rules.model or 'A request with no model'} on {rules.served_by.label}"
-        guessed = "" if rules.known_model else f" It is not a known model, so the rules of {rules.family} are used."
-        super().__init__(parent, "Rules in force", f"{subject}.{guessed}", accept="Close", cancel=None, width=720)
+        about = f"{rules_heading(rules)}. {borrowed_rules(rules)}".rstrip()
+        super().__init__(parent, "Rules in force", about, accept="Close", cancel=None, width=720)
         self.table = WrappingTable("Rules", ("Rule", "Value", "Source", "Date"), stretch=[1, 2])
         for position, line in enumerate(rule_sheet(rules)):
             self.table.set_row(position, [line.label, line.value, *(line.source or ("", ""))])
