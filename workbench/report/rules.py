@@ -11,7 +11,7 @@ from workbench.core.figures import plural
 from workbench.core.remark import Remark
 from workbench.core.rules import Binding, Rewrite, Rules, Source
 from workbench.core.tree import JsonObject
-from workbench.diagnose.comparison import Caveat
+from workbench.diagnose.diagnosis import Caveat
 from workbench.report.sentences import words
 
 _MATCHES = {
