@@ -4,7 +4,9 @@ import re
 from dataclasses import replace
 
 from tests.layout.layouts import ROUTES, conversation
-from workbench.core.layout import Note, Rate, Span, Variable
+from workbench.core.layout import Generator, Note, Rate, Span, Variable
+
+GENERATORS = {"call_time": Generator.CLOCK}
 
 
 def template(system, turns=("Where is my order?",), route=ROUTES[0], marks=(), **values):
@@ -15,7 +17,7 @@ def template(system, turns=("Where is my order?",), route=ROUTES[0], marks=(), *
         layout = layout.with_note(index, Note(spans=tuple(spans)))
         for *_, name in spans:
             samples = dict(zip("AB", values.get(name, (f"first {name}", f"second {name}")), strict=True))
-            variables[name] = Variable(name, Rate(name.split("_")[0]), samples)
+            variables[name] = Variable(name, Rate(name.split("_")[0]), samples, GENERATORS.get(name))
     return replace(layout, variables=tuple(variables.values()))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from workbench.core.block import Role, Section
 from workbench.core.errors import Refused
@@ -15,6 +15,7 @@ from workbench.layout.next_call.turns import assumed_question, last_turn
 from workbench.layout.optimise.draft import FASTEST_FIRST, LayoutDraft, Obstacle
 from workbench.layout.optimise.moves import rearrange
 from workbench.layout.optimise.pieces import WORTH_MOVING, TextPiece, pieces_of, runs_of, sources_of
+from workbench.layout.passages.landing import Opening
 
 _STAMP_SIZE = 120
 """A note of the time is no longer than this."""
@@ -49,7 +50,7 @@ def _arrange(draft: LayoutDraft, run: range, slowest: Rate) -> None:
     if not _is_a_record(draft, run):
         for rate in FASTEST_FIRST[: FASTEST_FIRST.index(slowest) + 1]:
             order = _behind_slower(order, rate, moved)
-        draft.notes += _obstacles(draft, order)
+        draft.notes += _obstacles(draft, order, slowest)
     with suppress(Refused):
         rearrange(draft, run, pieces, order, moved)
 
@@ -69,12 +70,24 @@ def _going_late(draft: LayoutDraft, run: range, pieces: Sequence[TextPiece]) -> 
         return set()
     if not any(outline.blocks[index].role is Role.USER for index in turn):
         return set()
-    fast = {each for each in pieces if each.movable and each.rate is Rate.CALL}
-    if section is Section.SYSTEM:
+    fast = {each for each in pieces if each.rate is Rate.CALL}
+    # One piece that has to stay ends the cache here anyway, so the others have no reason to leave their message.
+    if not all(each.movable for each in fast) or not _has_more_to_cache(draft, run):
+        return set()
+    # Data stays ahead of the cue that asks about it.
+    if section is Section.SYSTEM and not any(each.closing for each in pieces):
         own = {each for each in pieces if each.movable and each.rate in (Rate.CONVERSATION, Rate.USER)}
         return fast | own if sum(each.size for each in own) + WORTH_MOVING < _size_of_examples(draft) else fast
     stamps = {each for each in fast if _is_stamp(draft, each)}
-    return stamps if len(stamps) < len(pieces) else set()
+    return stamps if stamps == fast and len(stamps) < len(pieces) else set()
+
+
+def _has_more_to_cache(draft: LayoutDraft, run: range) -> bool:
+    """Returns whether earlier turns or stable text stand behind the run, in this call or in later ones."""
+    outline = draft.layout.outline
+    turn = last_turn(outline)
+    stable = sum(len(outline.blocks[each].text or "") for each in turn if draft.rate(each) is not Rate.CALL)
+    return draft.start.call.grows or run.stop < turn.start or stable >= WORTH_MOVING
 
 
 def _size_of_examples(draft: LayoutDraft) -> int:
@@ -98,57 +111,63 @@ def _is_stamp(draft: LayoutDraft, piece: TextPiece) -> bool:
 
 
 def _behind_slower(order: list[TextPiece], rate: Rate, moved: set[TextPiece]) -> list[TextPiece]:
-    """Puts the pieces of this rate behind the slower text, in their order, and adds them to `moved`."""
-    stop = _place_for(order, rate, moved)
-    chosen = [each for each in order[:stop] if each.movable and each.rate is rate]
-    # The cache now reaches the first value that changes this often. After the move it reaches the first that stays.
-    now = next((place for place, each in enumerate(order) if not rate.is_faster_than(each.rate)), stop)
-    gain = -order[now].fixed_head if now < stop else 0
-    for piece in order[now:stop]:
-        if rate.is_faster_than(piece.rate):
-            gain += piece.size
-        elif not piece.movable or piece.rate is not rate:
-            break
+    """Puts the pieces of this rate behind the slower text, in their order, and adds them to `moved`.
+
+    They go no further than it takes: the cache ends at the first piece that changes this often and stays.
+    """
+    reach = _reach(order, rate, moved)
+    chosen = [each for each in order[:reach] if each.rate is rate]
+    if not chosen:
+        return order
+    first = order.index(chosen[0])
+    places = [place for place in range(first + 1, len(order) + 1) if _lets_in(order[place - 1], chosen[0], moved)]
+    slower = [each.size if rate.is_faster_than(each.rate) else 0 for each in order[first:reach]]
+    gains = [0, *accumulate(slower)]
+    stop = max(places, key=lambda place: gains[min(place, reach) - first], default=first)
+    chosen = [each for each in order[:stop] if each in chosen]
+    gain = gains[min(stop, reach) - first] - order[first].fixed_head
     # Much fixed text is not reordered for the sake of a little.
-    if gain < max(WORTH_MOVING, sum(len(each.text.text) for each in chosen if each.title) / 2):
+    if gain < max(WORTH_MOVING, sum(len(each.text.text) for each in chosen if each.title)):
         return order
     moved.update(chosen)
     return [*[each for each in order[:stop] if each not in moved or each.rate is not rate], *chosen, *order[stop:]]
 
 
-def _place_for(order: Sequence[TextPiece], rate: Rate, moved: set[TextPiece]) -> int:
-    """Returns the place just behind the last slower text that is worth caching, and ahead of the closing cue."""
-    place = next((number for number, each in enumerate(order) if each.closing), len(order))
-    slower = 0
-    for number in reversed(range(place)):
-        piece = order[number]
+def _reach(order: Sequence[TextPiece], rate: Rate, moved: set[TextPiece]) -> int:
+    """Returns the place of the first piece that changes this often, and cannot move or has too little to get behind."""
+    reach, slower = len(order), 0
+    for place, piece in reversed(list(enumerate(order))):
         if rate.is_faster_than(piece.rate):
             slower += piece.size
-            if slower >= WORTH_MOVING:
-                break
-        elif piece.amid_examples:
-            break
-        elif piece in moved or not piece.start or order[number - 1].text.gap.count("\n") > 1 or not slower:
-            place = number
-    return place
+        elif piece.rate is not rate or not piece.movable or piece in moved or slower < WORTH_MOVING:
+            reach, slower = place, 0
+    return reach
 
 
-def _obstacles(draft: LayoutDraft, order: Sequence[TextPiece]) -> Iterator[Remark]:
+def _lets_in(piece: TextPiece, newcomer: TextPiece, moved: set[TextPiece]) -> bool:
+    return piece in moved or piece.behind is Opening.ANYTHING or (piece.behind is Opening.HEADED and newcomer.is_headed)
+
+
+def _obstacles(draft: LayoutDraft, order: Sequence[TextPiece], slowest: Rate) -> Iterator[Remark]:
     """Says why a piece that changes still stands ahead of much slower text."""
     behind = dict.fromkeys(Rate, 0)
     first: dict[Rate, TextPiece] = {}
     for piece in reversed(order):
         slower = sum(size for rate, size in behind.items() if piece.rate.is_faster_than(rate))
         own = len(piece.text.text) - piece.fixed_head if piece.title else 0
-        if piece.rate is not Rate.NEVER and (own > 5 * WORTH_MOVING or (slower >= WORTH_MOVING and not piece.movable)):
+        is_in_the_way = own > 5 * WORTH_MOVING or slower >= (5 if piece.movable else 1) * WORTH_MOVING
+        # One that cannot move is the reason why the others stayed.
+        is_to_blame = not piece.movable or piece.rate not in first or first[piece.rate].movable
+        if is_in_the_way and is_to_blame and not slowest.is_faster_than(piece.rate):
             first[piece.rate] = piece
         behind[piece.rate] += piece.size
     for rate, piece in first.items():
         index = draft.layout.ids.index(piece.block_id)
         if draft.layout.note(index).pinned:
             yield Remark(Obstacle.PINNED, title=draft.title(index), rate=rate)
-        elif piece.title:
-            yield Remark(Obstacle.WOVEN, title=piece.title, rate=rate)
+        elif piece.title or not piece.movable:
+            kind = Obstacle.NO_PLACE if piece.movable else Obstacle.WOVEN
+            yield Remark(kind, title=piece.title or draft.title(index), rate=rate)
 
 
 def _keep_question_changing(draft: LayoutDraft) -> None:

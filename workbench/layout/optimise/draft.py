@@ -42,6 +42,7 @@ class Obstacle(Enum):
     """The kinds of remark that say why the optimiser left something as it was."""
 
     WOVEN = auto()
+    NO_PLACE = auto()
     BOUND_THINKING = auto()
     PINNED = auto()
     PINNED_UNMARKED = auto()

@@ -15,7 +15,7 @@ from workbench.layout.next_call.turns import last_turn
 from workbench.layout.optimise.draft import LayoutChange, LayoutDraft, fastest
 from workbench.layout.optimise.pieces import WORTH_MOVING, TextPiece
 from workbench.layout.passages.stored_text import BLANK_LINE, StoredText, all_written
-from workbench.layout.passages.wording import is_cue, pointers, share_a_topic
+from workbench.layout.passages.wording import is_cue, may_mean, pointers
 
 _MOST_POINTERS = 100
 """Only this many pieces that point upwards are held against each moved one, which keeps the time linear."""
@@ -215,7 +215,7 @@ def _stale_pointers(old: Sequence[TextPiece], new: Sequence[TextPiece], moved: s
         for other_number, other, found in upwards[:_MOST_POINTERS]:
             if other_number > number and place[other] < place[piece]:
                 near = pointers(other.text.text[:_NEXT_WORDS], True) if other_number == number + 1 else []
-                phrases += [each for each in found if each in near or share_a_topic(names, each)]
+                phrases += [each for each in found if each in near or may_mean(each, names)]
         last_value = piece.text.spans[-1].end if piece.text.spans else piece.fixed_head
         phrases += pointers(piece.text.text[last_value:], False)
         for phrase in list(dict.fromkeys(phrases))[:2]:

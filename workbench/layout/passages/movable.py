@@ -1,382 +1,424 @@
-"""Says which stretch of text must move with a changing value to keep its meaning, and which text may not move."""
+"""Finds the stretches of a message that are known to stand alone, and so may move with their values.
 
-from bisect import bisect_left
+A stretch stands alone if it says what it is, and if the text on neither side needs it there. It says what it is with a
+heading, a tag or a name over its data, or by being a short statement of the setting, such as "Today is Monday". All else
+stays: a value in an instruction, a step, a list of rules or an example, and a value with nothing to say what it is.
+"""
+
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from functools import cached_property
-from itertools import islice, takewhile
-from operator import attrgetter
+from itertools import groupby, takewhile
+from math import inf
 from typing import NamedTuple
 
 from workbench.core.layout import Rate
-from workbench.core.patterns import compiled
-from workbench.layout.example_words import EXAMPLE, SPEAKER
+from workbench.layout.passages import wording
+from workbench.layout.passages.parser import parse
 from workbench.layout.passages.passage import Passage, PassageKind, path_to
-from workbench.layout.passages.stored_text import BLANK_LINE, StoredText
-from workbench.layout.passages.wording import (
-    ANSWER,
-    GENERAL_HEADING,
-    ROLE_NAME,
-    introduces_the_turn,
-    is_cue,
-    refers_back,
-    share_a_topic,
-    states_role,
-)
+from workbench.layout.passages.surroundings import SHORT, ChangingValue, Surroundings, is_example
 
-# A passage that moves takes its fixed text out of the cache too. These limits, in characters, say how much of that is
-# a fair price for keeping a passage whole.
-_PROSE_AHEAD = 200
-"""With this much fixed prose ahead of a value's sentence, the sentence leaves the paragraph."""
-_SHORT = 400
-"""A passage with no more fixed text than this always moves whole."""
+# These limits are in characters of fixed text.
 _WHOLE_MOST = 1500
-"""A section or an element moves whole with up to this much, if that is at most a quarter of the text."""
-_SLOWER_VALUE_WEIGHT = 4
-"""A value that changes less often counts several times, because it seldom explains its neighbour."""
-_WOVEN_PLACES = 3
-"""A value that stands in this many places is woven through the text, which is not pulled apart for it."""
-_EXAMPLES_APART = 3
-"""Two examples of one series are at most this many passages apart."""
-_CLOSING_MOST = 600
-"""A closing instruction with more fixed text than this is worth more in the cache than at the end."""
-_LONGEST_CUE_HEADING = 40
-"""A longer heading with nothing below it says something itself, and asks for no answer."""
-_PUNCTUATION = 3
-"""A sentence with no more fixed text than this is a bare value, which the sentence before it explains."""
-_INSTRUCTION = 100
-"""A sentence with more fixed text than this is an instruction, and no mere frame for its value."""
-_MOST_NUMBERED = 200
-"""Only this many numbered lines are compared, which keeps the time linear."""
-_TASK = 60
-"""An opening sentence such as "Your task is to…" with more fixed text than this is part of the role."""
-_ROLE_AMONG = 4
-"""The role is looked for in this many of the first sentences."""
+"""A section or an element that is about its values moves with up to this much."""
+_SENTENCE = 120
+"""A statement of the setting has no more than this. Neither has a section of instructions that only holds a value."""
+_FIELD = 60
+"""A fixed line among data, such as `Platform: linux`, has no more than this. A longer one is a rule."""
+_STAMP_FRAME = 30
+"""So little text around a clock or a date can only say that it is one, in whichever language."""
 
-_BLANK_LINE = compiled(r"\n[ \t\r]*\n")
-_NUMBERED = compiled(r"(?m)^[ \t#*]{0,40}+([^\W\d]{2,20}+) ?\d{1,2}\**[:：.]")
-_SELF_CONTAINED = (PassageKind.SECTION, PassageKind.HEADING, PassageKind.ELEMENT, PassageKind.TAG)
-_TITLED = (*_SELF_CONTAINED, PassageKind.LABELLED)
-_OPENED = (PassageKind.SECTION, PassageKind.ELEMENT, PassageKind.LABELLED, PassageKind.PARAGRAPH, PassageKind.FIELDS)
-"""A part can leave only these. A list, a procedure, a table or an example is never taken apart."""
-_PROSE = (PassageKind.PARAGRAPH, PassageKind.SENTENCE)
-_WORDLESS = (
-    *(PassageKind.VALUE, PassageKind.FENCE, PassageKind.JSON, PassageKind.QUOTE),
-    *(PassageKind.LIST, PassageKind.STEPS, PassageKind.TABLE),
-)
-"""These do not say what they are, so they need the heading or the tags around them."""
+_LABEL = re.compile(r"(?m)^[ \t#*\[【=-]{0,40}+([^\n:：\]】]{1,40}+)(?:[:：\]】]|$)")
+_FIELD_LINE = re.compile(r"[^:：.。]{1,30}[:：] *\S")
+_NUMBERED = re.compile(r"\W*(?:\d+[.)、]|[IVX]+\.|[一二三四五六七八九十]、)")
+_WRAPPED = (PassageKind.VALUE, PassageKind.FENCE, PassageKind.JSON, PassageKind.TABLE, PassageKind.QUOTE)
+_HEADED = (PassageKind.SECTION, PassageKind.ELEMENT)
+_LISTS = (PassageKind.LIST, PassageKind.STEPS)
+_LINES = (PassageKind.PARAGRAPH, PassageKind.FIELDS)
 
 
-class ChangingValue(NamedTuple):
+class Stretch(NamedTuple):
+    """It holds one or more values, and has the rate of the fastest."""
+
     start: int
     end: int
     rate: Rate
-    size: int
-    """It has this many characters on average, once it is filled in."""
+    movable: bool
+    is_headed: bool = False
+    """It starts with a heading or a tag, which ends whatever stands ahead of it."""
 
 
-class Surroundings:
-    """The passages of one block, with the values that change in it."""
+class _Standing(Enum):
+    """How a passage says what it is."""
 
-    def __init__(self, stored: StoredText, values: Sequence[ChangingValue], opens_prompt: bool) -> None:
-        self.stored, self.text, self.opens_prompt = stored, stored.text, opens_prompt
-        self.values = sorted(values)
-        placeholders = {span[:2] for span in stored.spans}
-        self.passages = stored.passages(each[:2] for each in self.values if each[:2] not in placeholders)
-        self._weights: dict[tuple[int, int, Rate], int] = {}
-        self._woven: dict[tuple[int, int], bool] = {}
-        self._whole = max(_SHORT, min(_WHOLE_MOST, self._carried(0, len(self.text), Rate.NEVER) // 4))
+    HEADED = auto()
+    """It has a heading or tags."""
+    NAMED = auto()
+    """It is data under a name, such as `Documents:`."""
+    SETTING = auto()
+    """It is a short statement of who is asking, where or when."""
+    PRESENTED = auto()
+    """It is data under a sentence that only presents it, such as "Here is the ticket:"."""
+    INSTRUCTED = auto()
+    """It is data under any other sentence. The prose behind it may go on from that, so a heading has to follow."""
 
-    def values_in(self, start: int, end: int) -> Sequence[ChangingValue]:
-        first, stop = (bisect_left(self.values, each, key=attrgetter("start")) for each in (start, end))
-        return self.values[first:stop]
 
-    def holds_role(self, start: int, end: int) -> bool:
-        return any(start <= each < end for each in self._role)
+class _Leave(Enum):
+    """What may leave the passage that it stands in."""
 
-    def would_be_torn(self, start: int, end: int) -> bool:
-        """Returns whether this stretch is part of something that stays: a numbered series, or a run of instructions.
+    ANYTHING = auto()
+    UNHEADED = auto()
+    """A subsection would land under another heading, so it stays."""
+    SETTING = auto()
+    STAMP = auto()
 
-        A value with a short frame says what it is wherever it stands. Instructions need a clear edge on both sides.
-        """
-        numbered = {name for at, name in self._numbered if start <= at < end}
-        if any(name in numbered and not start <= at < end for at, name in self._numbered):
-            return True
-        fixed = self._carried(start, end, Rate.NEVER)
-        if fixed > _INSTRUCTION and self._opens_what_stays(start, end):
-            return True
-        return fixed > _PROSE_AHEAD and not (
-            self._is_an_edge(start, _TITLED) and self._is_an_edge(end, _SELF_CONTAINED)
-        )
 
-    def _opens_what_stays(self, start: int, end: int) -> bool:
-        """The prose that opens a section or an element says what the rest of it is about."""
-        path = path_to(self.passages, start)
-        wrappers = (each for each in path if each.kind in (PassageKind.SECTION, PassageKind.ELEMENT) and each.children)
-        is_prose = not any(each.start == start and each.kind in _SELF_CONTAINED for each in path)
-        return is_prose and any(each.children[0].end == start and end < each.children[-1].end for each in wrappers)
-
-    def _is_an_edge(self, offset: int, kinds: Sequence[PassageKind]) -> bool:
-        if not 0 < offset < len(self.text) or self._is_set_off(offset):
-            return True
-        starting = (each.kind in kinds for each in path_to(self.passages, offset) if each.start == offset)
-        ending = (each.kind is PassageKind.ELEMENT for each in path_to(self.passages, offset - 1) if each.end == offset)
-        return any(starting) or any(ending)
-
-    @cached_property
-    def _numbered(self) -> list[tuple[int, str]]:
-        """Returns the start and the word of each line such as `Level 3:`."""
-        return [(each.start(1), each[1].lower()) for each in islice(_NUMBERED.finditer(self.text), _MOST_NUMBERED)]
-
-    def is_scattered(self, start: int, end: int) -> bool:
-        """Returns whether a value here stands in so many passages that moving them all would be a rewrite."""
-        return any(
-            self._places[self.text[each.start : each.end]] > _WOVEN_PLACES for each in self.values_in(start, end)
-        )
-
-    def is_amid_examples(self, start: int, rate: Rate) -> bool:
-        """Returns whether an exchange such as `Q: …` starts here, beside one like it, and is not the real question."""
-        siblings = self.passages
-        for passage in path_to(self.passages, start):
-            place = bisect_left(siblings, passage.start, key=attrgetter("start"))
-            if passage.kind in (PassageKind.FIELDS, PassageKind.EXAMPLE) and passage.start == start:
-                earlier = () if rate is Rate.CALL else siblings[max(0, place - 1) : place]
-                near = [*earlier, *siblings[place + 1 : place + 1 + _EXAMPLES_APART]]
-                if any(
-                    each.title == passage.title or each.kind is passage.kind is PassageKind.EXAMPLE for each in near
-                ):
-                    return True
-            siblings = passage.children
-        return False
-
-    @cached_property
-    def stretches(self) -> dict[ChangingValue, tuple[int, int]]:
-        """Returns the stretch that must move with each value."""
-        return {value: self._stretch_for(value) for value in self.values}
-
-    @cached_property
-    def _places(self) -> Counter[str]:
-        places = {(self.text[value.start : value.end], stretch) for value, stretch in self.stretches.items()}
-        return Counter(value for value, _ in places)
-
-    def _is_woven_through(self, passage: Passage) -> bool:
-        if passage[:2] not in self._woven:
-            most = Counter(self.text[each.start : each.end] for each in self.values_in(*passage[:2])).most_common(1)
-            is_innermost = all(each.kind is not PassageKind.SECTION for each in passage.children)
-            self._woven[passage[:2]] = most[0][1] >= _WOVEN_PLACES and is_innermost
-        return self._woven[passage[:2]] and not self.holds_role(*passage[:2])
-
-    def title_at(self, start: int, end: int) -> str:
-        path = path_to(self.passages, start)
-        return next((each for each in path if each.start == start and each.end <= end), path[-1]).title
-
-    def _stretch_for(self, value: ChangingValue) -> tuple[int, int]:
-        """Returns the largest passage around the value that is cheap to move, or else the smallest that is whole."""
-        path = path_to(self.passages, value.start)
-        for depth, passage in enumerate(path):
-            child = path[depth + 1] if passage.children else None
-            if child is None or not self._can_leave(child, passage) or self._is_woven_through(passage):
-                start, end = passage.start, passage.end
-            elif passage.kind is PassageKind.PARAGRAPH:
-                start, end = self._sentences(passage, child, value.rate)
-            elif self._is_an_afterthought(child, passage):
-                continue
-            elif whole := self._cheap_part(passage, value.rate):
-                start, end = whole
-                if value.start >= end:
-                    continue
+def stretches_of(around: Surroundings) -> list[Stretch]:
+    """Returns stretches that cover every value, in order and with no overlap."""
+    found: list[Stretch] = []
+    free = list(_Finder(around).among(around.top, _Leave.ANYTHING))
+    edges = zip([0, *[each.end for each in free]], [*free, None], strict=True)
+    for start, following in edges:
+        end = following.start if following else len(around.text)
+        for value in around.values_in(start, end):
+            first, last = _staying(around, value, start)
+            if found and first < found[-1].end:
+                found[-1] = found[-1]._replace(rate=_fastest([found[-1], value]), end=min(end, last))
             else:
+                found.append(Stretch(first, min(end, last), value.rate, movable=False))
+            start = found[-1].end
+        found += [following] if following else []
+    return found
+
+
+def _staying(around: Surroundings, value: ChangingValue, earliest: int) -> tuple[int, int]:
+    """Returns the stretch of a value that stays. A breakpoint may stand ahead of it, so it starts at a natural edge."""
+    path = path_to(around.passages, value.start)
+    near = (each.start for each in path if each.start >= earliest and value.start - each.start <= SHORT)
+    return next(near, path[-1].start), max(path[-1].end, value.end)
+
+
+def _fastest(changing: Sequence[ChangingValue | Stretch]) -> Rate:
+    return min((each.rate for each in changing), key=list(Rate).index)
+
+
+class _Finder:
+    def __init__(self, around: Surroundings) -> None:
+        self.around = around
+
+    def among(self, passages: Sequence[Passage], leave: _Leave) -> Iterator[Stretch]:
+        """Yields what stands alone among these neighbours, or else inside them."""
+        siblings = [part for each in passages for part in self._parts(each, is_last=each is passages[-1])]
+        changing = [number for number, each in enumerate(siblings) if self.around.values_in(*each[:2])]
+        standings = {number: self._standing(siblings[number], leave) for number in changing}
+        taken = 0
+        for group in self._groups(siblings, standings):
+            kinds = [standings[number] for number in group]
+            if siblings[group[0]].start < taken:
                 continue
-            is_whole = depth and (start, end) == passage[:2]
-            return self._with_context(passage, path[depth - 1]) if is_whole else (start, end)
-        return path[-1][:2]
+            if all(kinds) and (end := self._end(siblings, group, kinds)):
+                start, taken = siblings[group[0]].start, end
+                yield Stretch(
+                    start, end, _fastest(self.around.values_in(start, end)), True, kinds[0] is _Standing.HEADED
+                )
+            else:
+                yield from (each for number in group for each in self._inside(siblings[number], leave))
 
-    @cached_property
-    def closing(self) -> int:
-        """Returns where the closing cue or the final example starts, or else the end of the text."""
-        end = len(self.text)
-        path = path_to(self.passages, len(self.text.rstrip()) - 1)
-        last_line = self.text.rstrip().rpartition("\n")[2].strip()
-        kind = path[-1].kind if path else None
-        is_bare_heading = kind is PassageKind.HEADING and len(last_line) <= _LONGEST_CUE_HEADING
-        is_answer = any(ANSWER.fullmatch(each.title) and each.end - each.start <= _INSTRUCTION for each in path)
-        cued = is_bare_heading or is_answer or (kind not in (None, PassageKind.ITEM) and is_cue(last_line))
-        if start := self._last_paragraph():
-            return start
-        if not cued and not any(each.kind is PassageKind.EXAMPLE and self._is_set_off(each.start) for each in path):
-            return end
-        for depth, passage in enumerate(path):
-            most = self._whole if EXAMPLE.match(passage.title) else _SHORT
-            if self._carried(passage.start, end, Rate.CALL) <= most and not self.holds_role(passage.start, end):
-                siblings = path[depth - 1].children if depth else self.passages
-                if cued or passage.kind is not PassageKind.EXAMPLE:
-                    return self._with_question(passage, siblings)
-                return self._series_start(siblings)
-            if not cued and passage.kind is not PassageKind.SECTION:
-                break
-        return end
+    def _groups(self, siblings: Sequence[Passage], standings: dict[int, _Standing | None]) -> Iterator[list[int]]:
+        """Yields the numbers of the passages that move together or not at all.
 
-    def _last_paragraph(self) -> int | None:
-        """Returns where the text after the last blank line starts, if it is an instruction such as "Now write it"."""
-        end = len(self.text.rstrip())
-        blank_lines = list(_BLANK_LINE.finditer(self.text, max(0, end - _CLOSING_MOST), end))
-        start = blank_lines[-1].end() if blank_lines else 0
-        if not start or not introduces_the_turn(self.text[start:end]):
-            return None
-        path = path_to(self.passages, start)
-        outer = takewhile(lambda each: each.start != start, path)
-        is_free = path[-1].start == start and all(each.kind is PassageKind.SECTION for each in outer)
-        return start if is_free else None
-
-    @cached_property
-    def _role(self) -> list[int]:
-        """Returns where the role's sentences start. If none is stated, an opening instruction stands for it."""
-        leaves = list(islice(_leaves(self.passages), _ROLE_AMONG)) if self.opens_prompt else []
-        stated = [each for each in leaves if states_role(self._text_of(each)) or self._is_a_role_to_fill_in(each)]
-        if stated:
-            tasks = [each for each in stated[1:] if self._carried(each.start, each.end, Rate.NEVER) > _TASK]
-            return [each.start for each in (stated[0], *tasks)]
-        if not leaves or self.passages[0].kind not in _PROSE:
-            return []
-        end = leaves[0].end
-        return [0] if not self.values_in(0, end) or self._carried(0, end, Rate.NEVER) > _INSTRUCTION else []
-
-    def _is_a_role_to_fill_in(self, passage: Passage) -> bool:
-        spans = self.stored.cut(passage.start, passage.end).spans if passage.kind is PassageKind.VALUE else ()
-        opens = not self.text[: passage.start].strip()
-        names = [span.variable for span in spans[:1]]
-        return opens and any(ROLE_NAME.search(name) or states_role(self.stored.forms[name].example) for name in names)
-
-    def _text_of(self, passage: Passage) -> str:
-        return self.text[passage.start : passage.end]
-
-    def _carried(self, start: int, end: int, rate: Rate) -> int:
-        """Returns how much text that changes less often than `rate` would move with this stretch."""
-        if (key := (start, end, rate)) not in self._weights:
-            values = self.values_in(start, end)
-            slower = sum(each.size for each in values if rate.is_faster_than(each.rate))
-            self._weights[key] = end - start - sum(v.end - v.start for v in values) + _SLOWER_VALUE_WEIGHT * slower
-        return self._weights[key]
-
-    def _is_set_off(self, offset: int) -> bool:
-        """Returns whether a blank line stands just ahead of this offset."""
-        before = self.text[max(0, offset - 80) : offset]
-        return before[len(before.rstrip()) :].count("\n") >= BLANK_LINE
-
-    def _is_wordless(self, passage: Passage) -> bool:
-        """A variable whose own text starts with a heading, a tag or a label is not."""
-        if passage.kind is PassageKind.VALUE and (spans := self.stored.cut(passage.start, passage.end).spans):
-            first_line = self.stored.forms[spans[0].variable].example.lstrip().partition("\n")[0].strip()
-            return not (first_line.startswith(("#", "[", "【")) or first_line.endswith((":", "：")))
-        return passage.kind in _WORDLESS or self._is_a_quoted_value(passage)
-
-    def _is_a_quoted_value(self, passage: Passage) -> bool:
-        values = self.values_in(passage.start, passage.end)
-        frame = self.text[passage.start : values[0].start] + self.text[values[-1].end : passage.end] if values else ""
-        return len(values) == 1 and len(frame.strip()) <= _PUNCTUATION and not any(map(str.isalnum, frame))
-
-    def _can_leave(self, child: Passage, parent: Passage) -> bool:
-        if parent.kind not in _OPENED or child.kind in (PassageKind.HEADING, PassageKind.TAG, PassageKind.LABEL):
-            return False
-        if parent.kind is PassageKind.LABELLED:
-            return child.kind in (PassageKind.PARAGRAPH, PassageKind.FIELDS) and bool(child.children)
-        return parent.kind is not PassageKind.ELEMENT or not self._is_wordless(child) or self.holds_role(*parent[:2])
-
-    def _is_an_afterthought(self, child: Passage, parent: Passage) -> bool:
-        """Returns whether the child only happens to follow a section of fixed text, after a blank line."""
-        if parent.kind is not PassageKind.SECTION or self.values_in(parent.start, child.start):
-            return False
-        is_apart = child.start - parent.children[0].end >= _PROSE_AHEAD and self._is_set_off(child.start)
-        return is_apart and _is_general(parent)
-
-    def _cheap_part(self, passage: Passage, rate: Rate) -> tuple[int, int] | None:
-        """Returns the passage if it is cheap to move whole.
-
-        Nothing marks the end of a section, so long fixed text on another topic is left out of it.
+        A sentence that introduces data also introduces the unheaded data right behind it.
         """
-        end = passage.end
-        if passage.kind is PassageKind.SECTION and (values := self.values_in(passage.start, end)):
-            later = passage.children[bisect_left(passage.children, values[-1].end, key=attrgetter("start")) :]
-            rest = next((each for each in later if self._is_set_off(each.start)), None)
-            if rest and end - rest.start > _SHORT:
-                opening = self._text_of(rest)[:_PROSE_AHEAD]
-                belongs = rest.kind is PassageKind.SECTION or refers_back(opening)
-                belongs = belongs or share_a_topic(passage.title, opening) or _is_general(passage)
-                belongs = belongs or self._carried(passage.start, rest.start, Rate.NEVER) > 2 * _SHORT
-                end = end if belongs else rest.start
-        is_cheap = self._carried(passage.start, end, rate) <= self._whole
-        return (passage.start, end) if is_cheap and not self.holds_role(passage.start, end) else None
+        group: list[int] = []
+        is_open = False
+        for number, standing in standings.items():
+            joins = is_open and group[-1] == number - 1 and siblings[number].kind is not PassageKind.SECTION
+            if not (joins and standing not in (_Standing.PRESENTED, _Standing.INSTRUCTED)):
+                yield from [group] if group else []
+                group, is_open = [], self._introduces_more(siblings[number])
+            group.append(number)
+        yield from [group] if group else []
 
-    def _sentences(self, paragraph: Passage, own: Passage, rate: Rate) -> tuple[int, int]:
-        """Returns a short paragraph whole. Of another, it returns the value's sentence and those that lean on it."""
-        start, end, sentences = paragraph.start, paragraph.end, paragraph.children
-        first = path_to(sentences, self.values_in(start, end)[0].start)[0]
-        is_short = first.start - start < _PROSE_AHEAD and self._carried(start, end, rate) <= _SHORT
-        if is_short and not self.holds_role(start, end):
-            return start, end
-        if not self._stands_alone(own, paragraph):
-            return start, end
-        stop = bisect_left(sentences, own.end, key=attrgetter("start"))
-        while stop < len(sentences) and sentences[stop].end - own.end <= _SHORT:
-            if self.holds_role(*sentences[stop][:2]) or not refers_back(self._text_of(sentences[stop])):
-                break
-            stop += 1
-        return own.start, sentences[stop - 1].end
-
-    def _stands_alone(self, sentence: Passage, paragraph: Passage) -> bool:
-        """A sentence can leave if it ends the paragraph, or if it says little but its value and few others have one."""
-        fixed = self._carried(sentence.start, sentence.end, Rate.NEVER)
-        if sentence.start > paragraph.start and fixed <= _PUNCTUATION:
+    def _introduces_more(self, passage: Passage) -> bool:
+        """A name is for one value, unless that value has a name of its own, as `<ticket>` has below `Inputs:`."""
+        if passage.kind is not PassageKind.LABELLED:
             return False
-        others = len(self.values_in(*paragraph[:2])) - len(self.values_in(*sentence[:2]))
-        return others < _WOVEN_PLACES and (sentence.end == paragraph.end or fixed <= _INSTRUCTION)
+        is_named = passage.children[1].kind in (PassageKind.ELEMENT, PassageKind.FIELD, PassageKind.FIELDS)
+        return is_named or not wording.is_a_name(self._label(passage))
 
-    def _with_context(self, passage: Passage, parent: Passage) -> tuple[int, int]:
-        """Adds what a passage that leaves a long section needs from above: its introduction, or else its heading."""
-        start, end, siblings = passage.start, passage.end, parent.children
-        position = bisect_left(siblings, start, key=attrgetter("start"))
-        if not position or parent.kind is not PassageKind.SECTION:
-            return start, end
-        above, wordless = siblings[position - 1], self._is_wordless(passage)
-        introduces = above.kind is PassageKind.PARAGRAPH and above.end - above.start <= _SHORT
-        if wordless and introduces and not self._is_set_off(start) and not self.holds_role(above.start, start):
-            position, start = position - 1, above.start
-        below = siblings[bisect_left(siblings, end, key=attrgetter("start")) :][:1]
-        heads_fixed_text = _is_general(parent) and any(
-            each.kind not in (PassageKind.SECTION, PassageKind.VALUE) for each in below
+    def _inside(self, passage: Passage, leave: _Leave) -> Iterator[Stretch]:
+        """A list, a procedure, a table and an example are never taken apart, and a label keeps what it needs."""
+        around, children = self.around, passage.children
+        if not children or is_example(passage):
+            return
+        if passage.kind in _LINES:
+            is_a_record = passage.kind is PassageKind.FIELDS
+            yield from self.among(children, _Leave.STAMP if leave is _Leave.STAMP or is_a_record else _Leave.SETTING)
+        elif passage.kind is PassageKind.LABELLED and children[1].kind is PassageKind.ELEMENT:
+            if wording.holds_at_a_distance(around.text_of(children[0]), children[1].title):
+                yield from self.among(children[1:], leave)
+        elif passage.kind in _HEADED:
+            # Text under a heading is about that heading's topic, unless the heading is one for the whole prompt.
+            is_general = wording.is_general(passage.title) and around.fixed(*passage[:2]) > SHORT
+            if leave is _Leave.ANYTHING and passage.kind is PassageKind.SECTION and self._runs_to_the_end(passage):
+                inner = _Leave.ANYTHING
+            elif leave is not _Leave.STAMP and (around.holds_role(*passage[:2]) or is_general):
+                inner = _Leave.UNHEADED
+            else:
+                inner = _Leave.STAMP
+            yield from self.among(children[1:] if passage.kind is PassageKind.SECTION else children[1:-1], inner)
+
+    def _runs_to_the_end(self, section: Passage) -> bool:
+        return section.end == self.around.top[-1].end
+
+    def _parts(self, passage: Passage, is_last: bool) -> Sequence[Passage]:
+        """Parts what only looks like one passage.
+
+        A clock among lines that each name a value is independent of them. A heading with only data right below it is a
+        label if nothing else marks its end, and the text behind the next blank line is then no part of it.
+        """
+        around, children = self.around, passage.children
+        if passage.kind is PassageKind.FIELDS and all(around.values_in(*each[:2]) for each in children):
+            runs = [list(run) for _, run in groupby(children, self._is_a_clock)]
+            return [Passage(each[0].start, each[-1].end, passage.kind, each[0].title, tuple(each)) for each in runs]
+        if passage.kind is not PassageKind.SECTION:
+            return [passage]
+        heading = around.text_of(children[0])
+        is_a_label = not heading.startswith("#") and wording.ends_in_a_colon(heading)
+        is_endless = (
+            is_last and around.fixed(*passage[:2]) > _WHOLE_MOST and not wording.GENERAL_HEADING.search(heading)
         )
-        # A heading that ends in a colon introduces the value or the list right below it.
-        is_label = wordless and self._text_of(siblings[0]).rstrip("*_ \t\r\n").endswith((":", "："))
-        if position > 1 or (heads_fixed_text and not is_label) or self.holds_role(*parent[:2]):
-            return start, end
-        is_all_of_it = end == parent.end or self._is_set_off(end)
-        heads_it = wordless or passage.kind in (PassageKind.ELEMENT, PassageKind.LABELLED)
-        return (parent.start if heads_it or (is_all_of_it and parent.start) else start), end
+        data = list(takewhile(lambda each: around.values_in(*each[:2]) and self._is_data(each), children[1:]))
+        rest = children[1 + len(data) :]
+        if not (is_a_label or is_endless) or not data or not rest or rest[0].kind is PassageKind.SECTION:
+            return [passage]
+        is_on_topic = is_endless and wording.share_a_topic(passage.title, around.after(rest[0].start))
+        if is_on_topic or not around.is_set_off(rest[0].start):
+            return [passage]
+        return [passage._replace(end=rest[0].start, children=(children[0], *data)), *rest]
 
-    def _series_start(self, siblings: Sequence[Passage]) -> int:
-        """Returns where the examples that end the text begin. Too many of them are left ahead of what moves."""
-        series = list(takewhile(lambda each: each.kind is PassageKind.EXAMPLE, reversed(siblings)))
-        start, end = series[-1].start if series else len(self.text), len(self.text)
-        return start if self._carried(start, end, Rate.CALL) <= self._whole else end
+    def _is_a_clock(self, line: Passage) -> bool:
+        return all(each.is_stamp and each.rate is Rate.CALL for each in self.around.values_in(*line[:2]))
 
-    def _with_question(self, cue: Passage, siblings: Sequence[Passage]) -> int:
-        """Returns where the lines that the cue completes begin, such as the question ahead of `Answer:`."""
-        start = cue.start
-        for above in reversed(siblings[: siblings.index(cue)]):
-            belongs = not self._is_set_off(start) or SPEAKER.fullmatch(above.title)
-            if not belongs or self._carried(above.start, cue.start, Rate.CALL) > _SHORT or self.holds_role(*above[:2]):
-                break
-            start = above.start
-        return start
+    # Whether a passage says what it is
+
+    def _standing(self, passage: Passage, leave: _Leave) -> _Standing | None:
+        around = self.around
+        if around.holds_role(*passage[:2]) or is_example(passage) or around.fixed(*passage[:2]) > _WHOLE_MOST:
+            return None
+        if self._states_the_setting(passage, only_stamps=leave is _Leave.STAMP):
+            return None if self._is_one_of_a_series(passage) else _Standing.SETTING
+        if leave in (_Leave.SETTING, _Leave.STAMP) or (
+            leave is _Leave.UNHEADED and passage.kind is PassageKind.SECTION
+        ):
+            return None
+        if passage.kind is PassageKind.VALUE:
+            return self._standing_of_value(passage)
+        is_opening = around.opens_prompt and passage.start == around.top[0].start
+        if self._is_one_of_a_series(passage) or wording.names_the_role(passage.title):
+            return None
+        if passage.kind in _HEADED:
+            return _Standing.HEADED if self._is_about_its_values(passage, is_opening) else None
+        if not self._is_data(passage) or around.fixed(*passage[:2]) > SHORT or not (label := self._label(passage)):
+            return None
+        if wording.presents(label):
+            return _Standing.PRESENTED
+        if wording.is_a_name(label):
+            return _Standing.NAMED
+        return None if is_opening or wording.goes_on(label) or wording.refers_back(label) else _Standing.INSTRUCTED
+
+    def _standing_of_value(self, passage: Passage) -> _Standing | None:
+        """A value on a line of its own says what it is only if its own text does, or if it has a block to itself."""
+        value = self.around.values_in(*passage[:2])[0]
+        example = value.example.strip()[:SHORT]
+        if example.startswith(("#", "<", "[", "【")) and not example.startswith(("[{", '["')):
+            return _Standing.HEADED
+        if value.has_own_block:
+            return _Standing.NAMED
+        first = parse(example)[0] if example else passage
+        is_titled = first.kind in (PassageKind.SECTION, PassageKind.LABELLED, PassageKind.FIELD, PassageKind.FIELDS)
+        if is_titled and (wording.is_a_name(first.title) or wording.presents(example)):
+            return _Standing.NAMED
+        return _Standing.SETTING if len(example) <= _SENTENCE and wording.states_the_setting(example) else None
+
+    def _states_the_setting(self, passage: Passage, only_stamps: bool = False) -> bool:
+        around, values = self.around, self.around.values_in(*passage[:2])
+        if passage.kind in _LINES and passage.children:
+            return all(self._states_the_setting(each, only_stamps) for each in passage.children)
+        is_line = passage.kind in (*_LINES, PassageKind.SENTENCE, PassageKind.FIELD, PassageKind.ITEM)
+        if not values or not (is_line or passage.kind is PassageKind.VALUE) or around.fixed(*passage[:2]) > _SENTENCE:
+            return False
+        frame, are_stamps = around.frame(*passage[:2]), all(each.is_stamp for each in values)
+        if frame.endswith((":", "：")) or wording.goes_on(frame) or (only_stamps and not are_stamps):
+            return False
+        if are_stamps and len(frame.replace("{}", "")) <= _STAMP_FRAME and not wording.is_an_instruction(frame):
+            # Only its heading says what a bare date is the date of.
+            return not only_stamps or any(map(str.isalpha, frame))
+        # A sentence that holds each call's own input is the task.
+        is_input = any(each.rate is Rate.CALL and not each.is_stamp for each in values)
+        return not is_input and wording.states_the_setting(frame)
+
+    def _is_about_its_values(self, passage: Passage, is_opening: bool) -> bool:
+        """Tells a section or an element that presents its values from instructions that happen to have one."""
+        around, body = self.around, passage.children[1:]
+        fixed = around.fixed(*passage[:2])
+        if not body or around.values_in(*passage.children[0][:2]):
+            # An element with no body is too deep to be opened. A heading or a tag may have a value of its own.
+            return fixed <= _SENTENCE and not is_opening and all(map(self._is_data, body[:1]))
+        if any(each.kind is PassageKind.STEPS or is_example(each) for each in _all_of(body)):
+            return False
+        holders = [each for each in body if around.values_in(*each[:2])]
+        is_data = all(map(self._is_data, holders))
+        if wording.GENERAL_HEADING.search(passage.title):
+            return is_data and fixed <= _SENTENCE and not is_opening
+        if fixed <= SHORT:
+            return is_data or _fastest(around.values_in(*passage[:2])) is not Rate.CALL
+        # Much fixed text moves only for data that its heading is about. A date can leave by itself.
+        is_on_topic = holders[:1] == [body[0]] or wording.share_a_topic(passage.title, around.text_of(holders[0]))
+        return is_data and is_on_topic and not all(map(self._states_the_setting, holders))
+
+    def _is_data(self, passage: Passage) -> bool:
+        """Returns whether the values are laid out to be read, and are no part of what a sentence asks for."""
+        around, children = self.around, passage.children
+        if passage.kind in _WRAPPED:
+            return True
+        if passage.kind in (PassageKind.STEPS, PassageKind.EXAMPLE):
+            return False
+        if not children:
+            return wording.only_shows_values(around.frame(*passage[:2])) or self._states_the_setting(passage)
+        is_titled = passage.kind in (*_HEADED, PassageKind.LABELLED)
+        most = SHORT if passage.kind in (*_HEADED, PassageKind.PARAGRAPH) else _FIELD
+        return all(
+            self._is_data(each) if around.values_in(*each[:2]) else len(around.text_of(each)) <= most
+            for each in children[is_titled:]
+        )
+
+    def _label(self, passage: Passage) -> str:
+        """Returns the words that introduce the passage's first value, or nothing if there are none."""
+        around = self.around
+        if passage.kind is PassageKind.LABELLED:
+            return "" if around.values_in(*passage.children[0][:2]) else around.text_of(passage.children[0])
+        if passage.kind in _WRAPPED:
+            # A wrapper has a label if its first line has words ahead of a colon, or is one such as `BEGIN DATA`.
+            label = re.match(r"(\w[^\n{:：]*)[:：]|[-=*#\[( ]*(\w[^\n{]*)\n", around.frame(*passage[:2]))
+            return label[1] or label[2] if label and passage.kind is not PassageKind.TABLE else ""
+        label = re.match(r"([^{]*?)[:：=]", around.frame(*passage[:2]))
+        return label[1] if label and passage.kind is not PassageKind.LIST else ""
+
+    def _is_one_of_a_series(self, passage: Passage) -> bool:
+        """A title that is numbered, or that other lines have too, belongs to a sequence or to a run of examples."""
+        text = self.around.text_of(passage)
+        if passage.kind is PassageKind.ELEMENT:
+            return False
+        own = Counter(_label_key(each) for each in _LABEL.finditer(text))
+        first = _LABEL.match(text)
+        return bool(_NUMBERED.match(text) or (first and self._labels[key := _label_key(first)] > own[key] and key))
+
+    @cached_property
+    def _labels(self) -> Counter[str]:
+        return Counter(_label_key(each) for each in _LABEL.finditer(self.around.text))
+
+    # Whether its neighbours need it
+
+    def _end(self, siblings: Sequence[Passage], group: Sequence[int], kinds: Sequence[_Standing | None]) -> int | None:
+        """Returns where the stretch ends, with a remark that follows from it, or None if it cannot leave its place."""
+        around, first, stop = self.around, siblings[group[0]], group[-1] + 1
+        end, is_setting = siblings[stop - 1].end, kinds[-1] is _Standing.SETTING
+        if self._is_introduced(first, kinds[0]) or wording.points_down(self._tail(first.start, end)):
+            return None
+        if first.kind is not PassageKind.ELEMENT and self._indent(first.start) > self._list_margin:
+            return None
+        following = siblings[stop] if stop < len(siblings) else None
+        if _Standing.SETTING is not kinds[0] and not self._is_apart(siblings, group, kinds):
+            return None
+        if following and self._leans_on(following.start, is_setting):
+            remark = around.text_of(following)
+            is_prose = following.kind in (PassageKind.PARAGRAPH, PassageKind.SENTENCE) and len(remark) <= SHORT
+            is_plain = not (around.values_in(*following[:2]) or around.holds_role(*following[:2]))
+            if not is_prose or not is_plain or wording.goes_on(remark) or wording.points_down(remark):
+                return None
+            end = following.end
+            if not is_setting and not self._is_a_clear_edge(end):
+                return None
+        if self._leans_on(end, is_setting):
+            return None
+        return end if _Standing.INSTRUCTED not in kinds or self._is_a_clear_edge(end) else None
+
+    def _is_apart(self, siblings: Sequence[Passage], group: Sequence[int], kinds: Sequence[_Standing | None]) -> bool:
+        """Returns whether the passages are no link in a chain of others that stay."""
+        around, first = self.around, siblings[group[0]]
+        above = siblings[group[0] - 1] if group[0] else None
+        below = siblings[group[-1] + 1] if group[-1] + 1 < len(siblings) else None
+        if kinds[0] is _Standing.HEADED:
+            return True
+        # What follows a procedure may be part of its last step. An instruction may go on from any text but the first.
+        if above and (above.kind is PassageKind.STEPS or (kinds[0] is _Standing.INSTRUCTED and group[0] > 1)):
+            return False
+        if below is None or below.kind is PassageKind.SECTION:
+            return True
+        if below.kind is PassageKind.ELEMENT:
+            return kinds[0] is not _Standing.NAMED or not self._introduces_more(first)
+        if around.values_in(*below[:2]):
+            return True
+        line = around.text_of(below).partition("\n")[0]
+        if kinds[0] is _Standing.PRESENTED:
+            return not wording.presents(line)
+        return around.is_set_off(below.start) or first.kind is PassageKind.LABELLED or not _FIELD_LINE.match(line)
+
+    @cached_property
+    def _list_margin(self) -> float:
+        """Returns how far a list that ends the text is indented. What is indented further would join its last item."""
+        path = path_to(self.around.top, self.around.top[-1].end - 1)
+        return next((self._indent(each.start) for each in path if each.kind in _LISTS), inf)
+
+    def _indent(self, offset: int) -> int:
+        line = self.around.text[offset : offset + _FIELD].lstrip("\r\n")
+        return len(line) - len(line.lstrip(" \t"))
+
+    def _tail(self, start: int, end: int) -> str:
+        return self.around.text[self.around.values_in(start, end)[-1].end : end]
+
+    def _is_introduced(self, passage: Passage, standing: _Standing | None) -> bool:
+        """Returns whether the text ahead hands over to this passage, or is the heading that says what it is."""
+        around, before = self.around, self.around.before(passage.start)
+        above = path_to(around.passages, passage.start - 1)[-1] if passage.start else None
+        if above and above.kind is PassageKind.HEADING:
+            return standing is not _Standing.SETTING and passage.kind is not PassageKind.SECTION
+        if standing is _Standing.SETTING:
+            return wording.ends_in_a_colon(before)
+        has_a_name = standing in (_Standing.HEADED, _Standing.NAMED)
+        return wording.hands_on(before) and not (has_a_name and wording.holds_at_a_distance(before, passage.title))
+
+    def _leans_on(self, offset: int, is_setting: bool) -> bool:
+        """Returns whether the text at this offset needs what stands right ahead of it."""
+        text = self.around.after(offset)
+        if self._is_a_clear_edge(offset):
+            return not is_setting and wording.points_up_at_no_name(text)
+        if self._starts_data(offset):
+            return wording.goes_on(text) and not is_setting
+        if not is_setting and text[:1].islower() and not self.around.is_set_off(offset):
+            return True
+        return wording.refers_back(text) or (not is_setting and (wording.goes_on(text) or wording.speaks_of_this(text)))
+
+    def _starts_data(self, offset: int) -> bool:
+        starting = [each for each in path_to(self.around.passages, offset) if each.start == offset]
+        return any(self.around.values_in(*each[:2]) and self._is_data(each) for each in starting[:1])
+
+    def _is_a_clear_edge(self, offset: int) -> bool:
+        """Returns whether a heading or a tag starts here, or the message ends."""
+        if offset >= self.around.top[-1].end:
+            return True
+        path = path_to(self.around.passages, offset)
+        return any(each.start == offset and each.kind in (*_HEADED, PassageKind.TAG) for each in path)
 
 
-def _is_general(section: Passage) -> bool:
-    return bool(GENERAL_HEADING.search(section.title))
+def _label_key(label: re.Match[str]) -> str:
+    return re.sub(r"[\W\d_]+", "", label[1]).lower()
 
 
-def _leaves(passages: Sequence[Passage]) -> Iterator[Passage]:
+def _all_of(passages: Sequence[Passage]) -> Iterator[Passage]:
     for passage in passages:
-        if passage.children:
-            yield from _leaves(passage.children)
-        elif passage.kind not in (PassageKind.HEADING, PassageKind.TAG):
-            yield passage
+        yield passage
+        yield from _all_of(passage.children)

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from operator import attrgetter
 
 from workbench.core.layout import NO_NOTE, Layout, Span
@@ -49,6 +50,13 @@ class StoredText:
     def with_spans(cls, layout: Layout, text: str, spans: Sequence[Span]) -> "StoredText":
         forms = {name: _form(layout, name) for name in {span.variable for span in spans}}
         return cls(text, tuple(spans), forms, "\r\n" if "\r\n" in text else "\n")
+
+    @classmethod
+    def joined(cls, texts: Sequence["StoredText"]) -> "StoredText":
+        starts = accumulate((len(each.text) for each in texts), initial=0)
+        spans = [span for each, start in zip(texts, starts, strict=False) for span in _shifted(each.spans, start)]
+        forms = {name: form for each in texts for name, form in each.forms.items()}
+        return cls("".join(each.text for each in texts), tuple(spans), forms)
 
     def written(self, layout: Layout, index: int) -> Layout:
         """Returns the layout with this as the text of the block."""

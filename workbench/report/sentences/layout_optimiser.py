@@ -36,6 +36,10 @@ SENTENCES: Sentences = {
         "“{title}” changes {rate:when}, but is embedded in fixed text, so it cannot move. "
         "The tidy-up “references” would put a name there, and the value at the end."
     ),
+    Obstacle.NO_PLACE: (
+        "“{title}” changes {rate.label}, but there is no place further down where it would surely mean the same. "
+        "Move it behind the fixed text by hand, under a heading of its own."
+    ),
     Obstacle.BOUND_THINKING: (
         "Nothing before the last thinking block was edited, as the provider refuses a request with such an edit."
     ),

@@ -1,0 +1,142 @@
+"""Finds where moved text may land: where it joins no section, list or example, and ahead of the closing cue."""
+
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from itertools import pairwise
+
+from workbench.core.layout import Rate
+from workbench.layout.example_words import SPEAKER
+from workbench.layout.passages import wording
+from workbench.layout.passages.movable import Stretch
+from workbench.layout.passages.passage import Passage, PassageKind, path_to
+from workbench.layout.passages.surroundings import SHORT, Surroundings, is_example
+
+_CLOSING_MOST = 600
+"""A closing instruction with more fixed characters than this is worth more in the cache than at the end."""
+_LONGEST_CUE = 100
+"""A longer heading with nothing below it, or a longer `Answer: …`, says something itself and asks for no answer."""
+_IN_EXAMPLES = (PassageKind.FIELD, PassageKind.FIELDS, PassageKind.JSON, PassageKind.FENCE, PassageKind.QUOTE)
+
+
+class Opening(Enum):
+    """What may land at a place."""
+
+    NOTHING = auto()
+    HEADED = auto()
+    """An example with no marked end stands ahead. Text without a heading or a tag would be read as more of it."""
+    ANYTHING = auto()
+
+
+def closing_of(around: Surroundings, stretches: Sequence[Stretch]) -> int:
+    """Returns where the text starts that has to stay last, such as a question and `Answer:`. It may be the end."""
+    flat, end = list(_flat(around.top)), around.top[-1].end
+    last = flat[-1]
+    is_input = any(
+        each.rate is Rate.CALL and each.end == end and (not each.movable or SPEAKER.fullmatch(last.title))
+        for each in stretches[-1:]
+    )
+    is_last_example = last.kind is PassageKind.EXAMPLE and not around.text_of(last).endswith(">")
+    number = len(flat) - 1
+    while number and not around.is_set_off(flat[number].start) and end - flat[number - 1].start <= _CLOSING_MOST:
+        number -= 1
+    hands_over = around.is_set_off(flat[number].start) and wording.introduces_the_turn(around.after(flat[number].start))
+    if not (
+        hands_over or _is_a_cue(around, last) or is_input or (is_last_example and around.fixed(*last[:2]) <= SHORT)
+    ):
+        return end
+    number = number if hands_over else len(flat) - 1
+    while number and _belongs_to(around, flat[number - 1], flat[number]):
+        if around.fixed(flat[number - 1].start, end) > _CLOSING_MOST or around.holds_role(*flat[number - 1][:2]):
+            break
+        number -= 1
+    start = flat[number].start
+    if around.fixed(start, end) > _CLOSING_MOST:
+        return path_to(around.passages, end - 1)[-1].start
+    sections = (each for each in path_to(around.top, start) if each.kind is PassageKind.SECTION)
+    short = (
+        each for each in sections if around.fixed(each.start, end) <= SHORT and not around.holds_role(each.start, end)
+    )
+    return next((each.start for each in short if not around.values_in(each.start, start)), start)
+
+
+def _is_a_cue(around: Surroundings, last: Passage) -> bool:
+    path = path_to([last], last.start + len(around.text[last.start : last.end].rstrip()) - 1)
+    line = around.text_of(last).rpartition("\n")[2].strip()
+    names_the_answer = path[-1].kind is PassageKind.HEADING or any(
+        wording.ANSWER.fullmatch(each.title) for each in path
+    )
+    if names_the_answer and path[-1].end - path[-1].start <= _LONGEST_CUE:
+        return True
+    is_closed = path[-1].kind in (PassageKind.ITEM, PassageKind.FENCE)
+    return not is_closed and (wording.is_cue(line) or line.endswith(("?", "？")))
+
+
+def _belongs_to(around: Surroundings, above: Passage, below: Passage) -> bool:
+    """Returns whether a passage is part of the closing text below it, as a question is of its `Answer:`."""
+    is_input = any(each.rate is Rate.CALL for each in around.values_in(*above[:2]))
+    if is_input or above.kind is PassageKind.HEADING or wording.hands_on(around.text_of(above)):
+        return True
+    if above.kind is below.kind is PassageKind.EXAMPLE or SPEAKER.fullmatch(above.title):
+        return True
+    return not around.is_set_off(below.start) and above.kind not in (PassageKind.LIST, PassageKind.STEPS)
+
+
+def openings_of(
+    around: Surroundings, stretches: Sequence[Stretch], closing: int, blocks: Sequence[int]
+) -> dict[int, Opening]:
+    """Returns where text may land, up to the closing text. The author started a new block at each of `blocks`."""
+    flat = list(_flat(around.top))
+    examples = dict(zip((each.end for each in flat), _in_examples(around, flat), strict=True))
+    places = {closing, *blocks, *_section_starts(around.top)}
+    places |= {edge for each in stretches if each.movable for edge in each[:2] if _is_outside_sections(around, edge)}
+    places |= {
+        later.start for earlier, later in pairwise(around.top) if is_example(later) and not examples[earlier.end]
+    }
+    found = {place: _opening(around, place, examples[place]) for place in places & examples.keys() if place <= closing}
+    return {place: opening for place, opening in found.items() if opening is not Opening.NOTHING}
+
+
+def _in_examples(around: Surroundings, flat: Sequence[Passage]) -> Iterator[bool]:
+    """Says of each passage whether it is part of an example. One with no closing tag goes on until prose resumes."""
+    is_open = False
+    for passage in flat:
+        if any(map(is_example, path_to(around.top, passage.start))):
+            is_open = not around.text_of(passage).endswith(">")
+        elif passage.kind not in _IN_EXAMPLES and not SPEAKER.fullmatch(passage.title):
+            is_open = False
+        yield is_open
+
+
+def _section_starts(passages: Sequence[Passage]) -> Iterator[int]:
+    """Yields the starts of the outermost sections and elements, and of those under a title for the whole text."""
+    yield from (each.start for each in passages if each.kind in (PassageKind.SECTION, PassageKind.ELEMENT))
+    sections = [each for each in passages if each.kind is PassageKind.SECTION]
+    if len(sections) == 1 and sections[0].start == 0:
+        yield from _section_starts(sections[0].children[1:])
+
+
+def _is_outside_sections(around: Surroundings, offset: int) -> bool:
+    """The last section does not count, because nothing says where it ends."""
+    holders = (each for each in path_to(around.top, offset) if each.kind is PassageKind.SECTION and each.start < offset)
+    return around.is_set_off(offset) and all(each.end == around.top[-1].end for each in holders)
+
+
+def _opening(around: Surroundings, offset: int, follows_example: bool) -> Opening:
+    path, before = path_to(around.top, offset - 1), around.before(offset)
+    is_last = offset == around.top[-1].end
+    if path[-1].kind is PassageKind.HEADING or wording.ends_in_a_colon(before):
+        return Opening.NOTHING
+    if not is_last and path[-1].kind in (PassageKind.PARAGRAPH, PassageKind.SENTENCE) and wording.hands_on(before):
+        return Opening.NOTHING
+    if not follows_example:
+        return Opening.ANYTHING
+    # The real question often ends a series of examples in their form, and nothing may part it from them.
+    following = [] if is_last else [each for each in path_to(around.top, offset) if each.start == offset]
+    goes_on = any(is_example(each) or SPEAKER.fullmatch(each.title) for each in following[:1])
+    return Opening.NOTHING if goes_on else Opening.HEADED
+
+
+def _flat(passages: Sequence[Passage]) -> Iterator[Passage]:
+    """Yields the passages with each section opened into its heading and its body."""
+    for passage in passages:
+        yield from _flat(passage.children) if passage.kind is PassageKind.SECTION else [passage]
