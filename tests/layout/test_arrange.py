@@ -66,13 +66,14 @@ def said(draft):
         (ROLE, "[HISTORY_BEGIN]\n\n{{call_history}}\n\n[HISTORY_END]\n\n", ""),
         ("You are grading an answer. ", "Here is the data:\n[BEGIN DATA]\n{{call_data}}\n[END DATA]\n", ""),
         (ROLE, "Inputs:\nMessages:\n{{call_said}}\n\nMemories:\n{{user_known}}\n\n", ""),
-        (ROLE, "Context is below.\n-----\n{{call_found}}\n-----\nUse it well.\n\n", ""),
+        (ROLE, "Context is below.\n-----\n{{call_found}}\n-----\n\nUse it well.\n\n", ""),
         (ROLE, "<a>{{call_a}}</a>\n\nGo by this, and by nothing else.\n\n", ""),
         (ROLE, "## Customer\nGreet {{user_name}}. Thank {{user_name}}.\n\n", ""),
         (ROLE, "TASK:\n`{{call_goal}}`\n\n", f"{PROSE * 3}\n\n"),
         (ROLE, "Here is the reply:\n<<<\n{{call_reply}}\n>>>\n\n", ""),
         ("Sort the following ticket.\n\n", "<ticket>{{call_ticket}}</ticket>\n\n", "Follow these rules.\n\n"),
         (ROLE + "## Tone\n" + PROSE + "\n\n", "Today is {{day_date}}.\n\n", ""),
+        (ROLE, "Order:\n{{call_order}}\n\n*** End of order ***\n\n", ""),
         ("당신은 상담원입니다.\n\n", "다음은 검색된 문서입니다:\n{{call_found}}\n\n", ""),
         ("あなたは店員です。\n\n", "【検索結果】\n{{call_found}}\n\n", ""),
         ("你是客服。\n", "当前用户是{{user_name}}。\n", "回答要简短。\n\n"),
@@ -326,6 +327,9 @@ STAYING = {
     "data behind the last step": ROLE + "1. Greet.\n2. Pick a size.\n\nSizes:\n{{call_sizes}}\n\n",
     "a line of an example": ROLE + "## Examples\nToday is {{day_date}}.\n\nQ: When?\nA: Now.\n\n",
     "text that would join a list": ROLE + "    Order: {{call_order}}\n\n",
+    "data right under its announcement": "You are a clerk who got the following order.\nOrder: {{call_order}}\n\n",
+    "data that a question runs on from": ROLE + "Here is the order:\n```\n{{call_order}}\n```\nIs the size right?\n\n",
+    "data that a list calls they": ROLE + "Orders:\n{{call_orders}}\n\nYour job:\n- Say if they match.\n\n",
     "a Korean narrative": "당신은 상담원입니다.\n\n주문:\n{{call_order}}\n\n그리고 재고를 확인하세요.\n\n",
     "a Japanese task": "あなたは店員です。\n\n{{call_order}}を確認してください。\n\n",
     "half a Chinese sentence": "你是客服。\n\n根据以下资料：\n{{call_found}}\n\n回答问题。\n\n",
@@ -393,3 +397,14 @@ def test_data_does_not_go_into_the_turn_past_the_cue_that_asks_about_it():
 def test_data_with_nowhere_to_land_is_reported():
     draft = arranged(template(f"{ROLE}Order: {{{{call_order}}}}\n\n## Reply\n{PROSE * 9}\nThe verdict is:"))
     assert [each.kind for each in draft.notes] == [Obstacle.NO_PLACE]
+
+
+def test_data_stays_above_the_words_that_call_it_that_where_little_is_lost():
+    last = f"## Reply\n{PROSE}Cite the documents above. {PROSE}"
+    result = optimise(ESTIMATOR, template(f"{ROLE}## Documents\n{{{{call_found}}}}\n\n{RULES}{last}"))
+    assert "".join(texts(result.layout)[:-1]) == f"{ROLE}{RULES}## Documents\n{{{{call_found}}}}\n\n{last}"
+
+
+def test_a_single_example_stays_with_its_instruction():
+    last = 'Reply in JSON.\n\nExample:\n{"size": 2}\n\n'
+    assert texts(arranged(template(f"{ROLE}Name: {{{{user_name}}}}\n\n{RULES}{last}")).layout)[0].endswith(last)

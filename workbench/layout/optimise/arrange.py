@@ -16,6 +16,7 @@ from workbench.layout.optimise.draft import FASTEST_FIRST, LayoutDraft, Obstacle
 from workbench.layout.optimise.moves import rearrange
 from workbench.layout.optimise.pieces import WORTH_MOVING, TextPiece, pieces_of, runs_of, sources_of
 from workbench.layout.passages.landing import Opening
+from workbench.layout.passages.wording import may_mean, pointers
 
 _STAMP_SIZE = 120
 """A note of the time is no longer than this."""
@@ -121,16 +122,31 @@ def _behind_slower(order: list[TextPiece], rate: Rate, moved: set[TextPiece]) ->
         return order
     first = order.index(chosen[0])
     places = [place for place in range(first + 1, len(order) + 1) if _lets_in(order[place - 1], chosen[0], moved)]
+    places = _ahead_of_pointers(order, chosen, places)
     slower = [each.size if rate.is_faster_than(each.rate) else 0 for each in order[first:reach]]
     gains = [0, *accumulate(slower)]
     stop = max(places, key=lambda place: gains[min(place, reach) - first], default=first)
-    chosen = [each for each in order[:stop] if each in chosen]
+    chosen = [each for each in order[: min(stop, reach)] if each.rate is rate]
     gain = gains[min(stop, reach) - first] - order[first].fixed_head
     # Much fixed text is not reordered for the sake of a little.
     if gain < max(WORTH_MOVING, sum(len(each.text.text) for each in chosen if each.title)):
         return order
     moved.update(chosen)
     return [*[each for each in order[:stop] if each not in moved or each.rate is not rate], *chosen, *order[stop:]]
+
+
+def _ahead_of_pointers(order: Sequence[TextPiece], chosen: Sequence[TextPiece], places: list[int]) -> list[int]:
+    """Keeps the places at which "the documents above" stays true, unless that leaves most of the fixed text behind.
+
+    Then the pieces move past those words, which are reported for the author to change.
+    """
+    names, first = " ".join(each.names for each in chosen), order.index(chosen[0])
+    for place, piece in enumerate(order[first:], first):
+        if piece.rate is not chosen[0].rate and any(may_mean(each, names) for each in pointers(piece.text.text, True)):
+            ahead = [each for each in places if each <= place]
+            fixed = [each.size if each.rate is Rate.NEVER else 0 for each in order]
+            return ahead if 2 * sum(fixed[: max(ahead, default=first)]) >= sum(fixed) else places
+    return places
 
 
 def _reach(order: Sequence[TextPiece], rate: Rate, moved: set[TextPiece]) -> int:

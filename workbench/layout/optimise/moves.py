@@ -210,12 +210,11 @@ def _stale_pointers(old: Sequence[TextPiece], new: Sequence[TextPiece], moved: s
     for number, piece in enumerate(old):
         if piece not in moved or not piece.title:
             continue
-        names = " ".join([piece.title, *[span.variable for span in piece.text.spans]])
         phrases = []
         for other_number, other, found in upwards[:_MOST_POINTERS]:
             if other_number > number and place[other] < place[piece]:
                 near = pointers(other.text.text[:_NEXT_WORDS], True) if other_number == number + 1 else []
-                phrases += [each for each in found if each in near or may_mean(each, names)]
+                phrases += [each for each in found if each in near or may_mean(each, piece.names)]
         last_value = piece.text.spans[-1].end if piece.text.spans else piece.fixed_head
         phrases += pointers(piece.text.text[last_value:], False)
         for phrase in list(dict.fromkeys(phrases))[:2]:

@@ -50,6 +50,11 @@ class TextPiece:
     def end(self) -> int:
         return self.start + len(self.text.text)
 
+    @property
+    def names(self) -> str:
+        """Returns the words by which other text may call it."""
+        return " ".join([self.title, *[span.variable for span in self.text.spans]])
+
     def follows(self, other: "TextPiece") -> bool:
         return self.block_id == other.block_id and self.start == other.end
 

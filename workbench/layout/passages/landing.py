@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
-from itertools import pairwise
 
 from workbench.core.layout import Rate
 from workbench.layout.example_words import SPEAKER
@@ -35,7 +34,7 @@ def closing_of(around: Surroundings, stretches: Sequence[Stretch]) -> int:
         each.rate is Rate.CALL and each.end == end and (not each.movable or SPEAKER.fullmatch(last.title))
         for each in stretches[-1:]
     )
-    is_last_example = last.kind is PassageKind.EXAMPLE and not around.text_of(last).endswith(">")
+    is_last_example = last.kind is PassageKind.EXAMPLE and not _is_closed(around, last)
     number = len(flat) - 1
     while number and not around.is_set_off(flat[number].start) and end - flat[number - 1].start <= _CLOSING_MOST:
         number -= 1
@@ -89,9 +88,9 @@ def openings_of(
     examples = dict(zip((each.end for each in flat), _in_examples(around, flat), strict=True))
     places = {closing, *blocks, *_section_starts(around.top)}
     places |= {edge for each in stretches if each.movable for edge in each[:2] if _is_outside_sections(around, edge)}
-    places |= {
-        later.start for earlier, later in pairwise(around.top) if is_example(later) and not examples[earlier.end]
-    }
+    # A single example belongs to the instruction above it, but a series stands apart.
+    series = (each.start for each in around.top if wording.EXAMPLES.search(each.title))
+    places |= {start for start in series if not examples.get(start)}
     found = {place: _opening(around, place, examples[place]) for place in places & examples.keys() if place <= closing}
     return {place: opening for place, opening in found.items() if opening is not Opening.NOTHING}
 
@@ -101,10 +100,16 @@ def _in_examples(around: Surroundings, flat: Sequence[Passage]) -> Iterator[bool
     is_open = False
     for passage in flat:
         if any(map(is_example, path_to(around.top, passage.start))):
-            is_open = not around.text_of(passage).endswith(">")
+            is_open = not _is_closed(around, passage)
         elif passage.kind not in _IN_EXAMPLES and not SPEAKER.fullmatch(passage.title):
             is_open = False
         yield is_open
+
+
+def _is_closed(around: Surroundings, example: Passage) -> bool:
+    """Returns whether the example's end is marked, by a tag or because it is only one fence or JSON value."""
+    is_wrapped = len(example.children) == 2 and example.children[1].kind in (PassageKind.FENCE, PassageKind.JSON)
+    return is_wrapped or path_to([example], example.end - 1)[-1].kind is PassageKind.TAG
 
 
 def _section_starts(passages: Sequence[Passage]) -> Iterator[int]:

@@ -32,6 +32,7 @@ _STAMP_FRAME = 30
 
 _LABEL = re.compile(r"(?m)^[ \t#*\[【=-]{0,40}+([^\n:：\]】]{1,40}+)(?:[:：\]】]|$)")
 _FIELD_LINE = re.compile(r"[^:：.。]{1,30}[:：] *\S")
+_END_MARK = re.compile(r"(?i)[^\w\n]*end\b[^\n.]{0,60}(?:\n|$)")
 _NUMBERED = re.compile(r"\W*(?:\d+[.)、]|[IVX]+\.|[一二三四五六七八九十]、)")
 _WRAPPED = (PassageKind.VALUE, PassageKind.FENCE, PassageKind.JSON, PassageKind.TABLE, PassageKind.QUOTE)
 _HEADED = (PassageKind.SECTION, PassageKind.ELEMENT)
@@ -157,7 +158,8 @@ class _Finder:
             is_a_record = passage.kind is PassageKind.FIELDS
             yield from self.among(children, _Leave.STAMP if leave is _Leave.STAMP or is_a_record else _Leave.SETTING)
         elif passage.kind is PassageKind.LABELLED and children[1].kind is PassageKind.ELEMENT:
-            if wording.holds_at_a_distance(around.text_of(children[0]), children[1].title):
+            label, element = around.text_of(children[0]), children[1]
+            if around.is_set_off(element.start) and wording.holds_at_a_distance(label, element.title):
                 yield from self.among(children[1:], leave)
         elif passage.kind in _HEADED:
             # Text under a heading is about that heading's topic, unless the heading is one for the whole prompt.
@@ -364,7 +366,7 @@ class _Finder:
             return True
         line = around.text_of(below).partition("\n")[0]
         if kinds[0] is _Standing.PRESENTED:
-            return not wording.presents(line)
+            return around.is_set_off(below.start) and not wording.presents(line)
         return around.is_set_off(below.start) or first.kind is PassageKind.LABELLED or not _FIELD_LINE.match(line)
 
     @cached_property
@@ -388,12 +390,14 @@ class _Finder:
             return standing is not _Standing.SETTING and passage.kind is not PassageKind.SECTION
         if standing is _Standing.SETTING:
             return wording.ends_in_a_colon(before)
-        has_a_name = standing in (_Standing.HEADED, _Standing.NAMED)
+        has_a_name = standing in (_Standing.HEADED, _Standing.NAMED) and around.is_set_off(passage.start)
         return wording.hands_on(before) and not (has_a_name and wording.holds_at_a_distance(before, passage.title))
 
     def _leans_on(self, offset: int, is_setting: bool) -> bool:
         """Returns whether the text at this offset needs what stands right ahead of it."""
         text = self.around.after(offset)
+        if _END_MARK.match(text):
+            return True
         if self._is_a_clear_edge(offset):
             return not is_setting and wording.points_up_at_no_name(text)
         if self._starts_data(offset):

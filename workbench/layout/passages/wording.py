@@ -22,6 +22,7 @@ GENERAL_HEADING = re.compile(
     r"|requirement|constraint|step|\bformat|규칙|지침|역할|指示|ルール|役割|规则|指令|角色|任务|要求"
 )
 """A heading with one of these words stands over instructions."""
+EXAMPLES = re.compile(r"(?i)\bexamples\b|예시|예제|示例|例[:：]?$")
 ROLE_NAME = re.compile(r"(?i)persona(?!l)|role|identity|system|역할|役割|角色")
 _NO_TOPIC = re.compile(r"(?i)\b(?:your|my|the|and|main|general|core|system)\b|\W")
 _NOT_IN_A_NAME = re.compile(
@@ -57,7 +58,7 @@ _GOES_ON = re.compile(
 _HANDS_ON = re.compile(r"(?i)\b(?:the following|as follows|here (?:is|are)|here['’]s)\b|다음|以下|次の|如下")
 _FORWARDS = r"(?! (?:\w+ )?(?:rules|steps|instructions|guidelines|principles|criteria|format|structure)\b)"
 """In "follow these rules" the word "these" points at what comes next."""
-_THIS = re.compile(rf"(?i)\b(?:this|these|those)\b{_FORWARDS}")
+_THIS = re.compile(rf"(?i)\b(?:this|these|those|they|them)\b{_FORWARDS}")
 _NO_NAME = re.compile(r"(?i)\b(?:the|of|as) above\W*(?:[,.:;]|$)|\b(?:based on|given|using) (?:this|these|that)[,.]")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
 _LONGEST_NAME = 6
@@ -119,7 +120,9 @@ def refers_back(text: str) -> bool:
 def speaks_of_this(text: str) -> bool:
     """Returns whether the text's first paragraph points at something near, as "Write a test for this task" does."""
     paragraph = text[:_REACH].partition("\n\n")[0]
-    return bool(_THIS.search(_first_sentence(paragraph)) or _POINTS_UP.search(paragraph))
+    label, _, body = paragraph.partition("\n")
+    sentence = f"{label} {_first_sentence(body)}" if ends_in_a_colon(label) else _first_sentence(paragraph)
+    return bool(_THIS.search(sentence) or _POINTS_UP.search(paragraph))
 
 
 def points_up_at_no_name(text: str) -> bool:
