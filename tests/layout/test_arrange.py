@@ -124,6 +124,7 @@ def test_a_paragraph_keeps_its_sentences_at_any_width(seed):
         "Now write it.\n- Use prose.\n- Be brief.",
         "Shopper: a kettle\nTerms:\n",
         "Q: Is it open?\nA: Yes.",
+        "So what is your verdict? Give it in one word.",
         "Question: {{call_q}}\n\nAnswer:",
     ],
 )
@@ -330,6 +331,7 @@ STAYING = {
     "data right under its announcement": "You are a clerk who got the following order.\nOrder: {{call_order}}\n\n",
     "data that a question runs on from": ROLE + "Here is the order:\n```\n{{call_order}}\n```\nIs the size right?\n\n",
     "data that a list calls they": ROLE + "Orders:\n{{call_orders}}\n\nYour job:\n- Say if they match.\n\n",
+    "a section with a role in it": ROLE + "## Order\n{{call_order}}\n\nYou are also its judge.\n\n",
     "a Korean narrative": "당신은 상담원입니다.\n\n주문:\n{{call_order}}\n\n그리고 재고를 확인하세요.\n\n",
     "a Japanese task": "あなたは店員です。\n\n{{call_order}}を確認してください。\n\n",
     "half a Chinese sentence": "你是客服。\n\n根据以下资料：\n{{call_found}}\n\n回答问题。\n\n",
@@ -408,3 +410,9 @@ def test_data_stays_above_the_words_that_call_it_that_where_little_is_lost():
 def test_a_single_example_stays_with_its_instruction():
     last = 'Reply in JSON.\n\nExample:\n{"size": 2}\n\n'
     assert texts(arranged(template(f"{ROLE}Name: {{{{user_name}}}}\n\n{RULES}{last}")).layout)[0].endswith(last)
+
+
+def test_nothing_lands_at_a_heading_that_each_example_has():
+    examples = f"CASE\nA kettle.\n\nVERDICT\nRefund.\n\nCASE\nA pan.\n\nVERDICT\nSee the order above. {PROSE}\n\n"
+    draft = arranged(template(f"{ROLE}ORDER\n{{{{call_order}}}}\n\nRULES\n{RULES[9:]}{examples}"))
+    assert examples in "".join(texts(draft.layout))

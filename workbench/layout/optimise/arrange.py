@@ -73,10 +73,10 @@ def _going_late(draft: LayoutDraft, run: range, pieces: Sequence[TextPiece]) -> 
         return set()
     fast = {each for each in pieces if each.rate is Rate.CALL}
     # One piece that has to stay ends the cache here anyway, so the others have no reason to leave their message.
-    if not all(each.movable for each in fast) or not _has_more_to_cache(draft, run):
+    if not all(each.movable for each in fast):
         return set()
-    # Data stays ahead of the cue that asks about it.
-    if section is Section.SYSTEM and not any(each.closing for each in pieces):
+    # Data stays ahead of the cue that asks about it, and leaves its message only if that lets more be cached.
+    if section is Section.SYSTEM and not any(each.closing for each in pieces) and _has_more_to_cache(draft, run):
         own = {each for each in pieces if each.movable and each.rate in (Rate.CONVERSATION, Rate.USER)}
         return fast | own if sum(each.size for each in own) + WORTH_MOVING < _size_of_examples(draft) else fast
     stamps = {each for each in fast if _is_stamp(draft, each)}

@@ -1,14 +1,14 @@
 """Cuts a run of blocks into pieces, each of which changes at one rate and either may move or must stay."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby, pairwise
 from operator import attrgetter
 
 from workbench.core.block import Kind, Role, Section
 from workbench.core.layout import Layout, Rate
+from workbench.core.patterns import compiled
 from workbench.layout.inspection import Inspection
 from workbench.layout.next_call import ChangeBasis, ChangeSource
 from workbench.layout.optimise.draft import LayoutDraft, fastest
@@ -22,7 +22,7 @@ WORTH_MOVING = 200
 """Nothing is reordered for the sake of fewer characters of stable text than this."""
 _STAND_IN = "{{block}}"
 """This stands for a block whose text says nothing about the prompt, because each call has its own."""
-_STAMP = re.compile(r"(?=.*\d)\S{1,40}|(?=(?:.*\d){4}).{1,40}")
+_STAMP = compiled(r"(?=.*\d)\S{1,40}|(?=(?:.*\d){4}).{1,40}")
 """A short value that is one word with a digit in it, or has several digits, is taken for a time, a date or an id."""
 
 

@@ -66,8 +66,9 @@ def _is_a_cue(around: Surroundings, last: Passage) -> bool:
     )
     if names_the_answer and path[-1].end - path[-1].start <= _LONGEST_CUE:
         return True
+    asks = line.endswith(("?", "？")) or (last.kind is PassageKind.PARAGRAPH and wording.opens_with_a_question(line))
     is_closed = path[-1].kind in (PassageKind.ITEM, PassageKind.FENCE)
-    return not is_closed and (wording.is_cue(line) or line.endswith(("?", "？")))
+    return not is_closed and (wording.is_cue(line) or asks)
 
 
 def _belongs_to(around: Surroundings, above: Passage, below: Passage) -> bool:
@@ -86,7 +87,7 @@ def openings_of(
     """Returns where text may land, up to the closing text. The author started a new block at each of `blocks`."""
     flat = list(_flat(around.top))
     examples = dict(zip((each.end for each in flat), _in_examples(around, flat), strict=True))
-    places = {closing, *blocks, *_section_starts(around.top)}
+    places = {closing, *blocks, *[each.start for each in _sections(around.top) if not around.is_one_of_a_series(each)]}
     places |= {edge for each in stretches if each.movable for edge in each[:2] if _is_outside_sections(around, edge)}
     # A single example belongs to the instruction above it, but a series stands apart.
     series = (each.start for each in around.top if wording.EXAMPLES.search(each.title))
@@ -112,12 +113,12 @@ def _is_closed(around: Surroundings, example: Passage) -> bool:
     return is_wrapped or path_to([example], example.end - 1)[-1].kind is PassageKind.TAG
 
 
-def _section_starts(passages: Sequence[Passage]) -> Iterator[int]:
-    """Yields the starts of the outermost sections and elements, and of those under a title for the whole text."""
-    yield from (each.start for each in passages if each.kind in (PassageKind.SECTION, PassageKind.ELEMENT))
+def _sections(passages: Sequence[Passage]) -> Iterator[Passage]:
+    """Yields the outermost sections and elements, and those under a title for the whole text."""
+    yield from (each for each in passages if each.kind in (PassageKind.SECTION, PassageKind.ELEMENT))
     sections = [each for each in passages if each.kind is PassageKind.SECTION]
     if len(sections) == 1 and sections[0].start == 0:
-        yield from _section_starts(sections[0].children[1:])
+        yield from _sections(sections[0].children[1:])
 
 
 def _is_outside_sections(around: Surroundings, offset: int) -> bool:
@@ -129,7 +130,8 @@ def _is_outside_sections(around: Surroundings, offset: int) -> bool:
 def _opening(around: Surroundings, offset: int, follows_example: bool) -> Opening:
     path, before = path_to(around.top, offset - 1), around.before(offset)
     is_last = offset == around.top[-1].end
-    if path[-1].kind is PassageKind.HEADING or wording.ends_in_a_colon(before):
+    is_a_heading = path[-1].kind is PassageKind.HEADING and path[-1].end - path[-1].start <= SHORT
+    if is_a_heading or wording.ends_in_a_colon(before):
         return Opening.NOTHING
     if not is_last and path[-1].kind in (PassageKind.PARAGRAPH, PassageKind.SENTENCE) and wording.hands_on(before):
         return Opening.NOTHING

@@ -1,12 +1,11 @@
 """Finds the stretches of a message that are known to stand alone, and so may move with their values.
 
 A stretch stands alone if it says what it is, and if the text on neither side needs it there. It says what it is with a
-heading, a tag or a name over its data, or by being a short statement of the setting, such as "Today is Monday". All else
-stays: a value in an instruction, a step, a list of rules or an example, and a value with nothing to say what it is.
+heading, a tag or a name over its data, or by being a short statement of the setting, such as "Today is Monday". All
+else stays: a value in an instruction, a step, a list of rules or an example, and one with nothing to say what it is.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
@@ -15,6 +14,7 @@ from math import inf
 from typing import NamedTuple
 
 from workbench.core.layout import Rate
+from workbench.core.patterns import compiled
 from workbench.layout.passages import wording
 from workbench.layout.passages.parser import parse
 from workbench.layout.passages.passage import Passage, PassageKind, path_to
@@ -30,10 +30,8 @@ _FIELD = 60
 _STAMP_FRAME = 30
 """So little text around a clock or a date can only say that it is one, in whichever language."""
 
-_LABEL = re.compile(r"(?m)^[ \t#*\[【=-]{0,40}+([^\n:：\]】]{1,40}+)(?:[:：\]】]|$)")
-_FIELD_LINE = re.compile(r"[^:：.。]{1,30}[:：] *\S")
-_END_MARK = re.compile(r"(?i)[^\w\n]*end\b[^\n.]{0,60}(?:\n|$)")
-_NUMBERED = re.compile(r"\W*(?:\d+[.)、]|[IVX]+\.|[一二三四五六七八九十]、)")
+_FIELD_LINE = compiled(r"[^:：.。]{1,30}[:：] *\S")
+_END_MARK = compiled(r"(?i)[^\w\n]*end\b[^\n.]{0,60}(?:\n|$)")
 _WRAPPED = (PassageKind.VALUE, PassageKind.FENCE, PassageKind.JSON, PassageKind.TABLE, PassageKind.QUOTE)
 _HEADED = (PassageKind.SECTION, PassageKind.ELEMENT)
 _LISTS = (PassageKind.LIST, PassageKind.STEPS)
@@ -211,7 +209,7 @@ class _Finder:
         if around.holds_role(*passage[:2]) or is_example(passage) or around.fixed(*passage[:2]) > _WHOLE_MOST:
             return None
         if self._states_the_setting(passage, only_stamps=leave is _Leave.STAMP):
-            return None if self._is_one_of_a_series(passage) else _Standing.SETTING
+            return None if around.is_one_of_a_series(passage) else _Standing.SETTING
         if leave in (_Leave.SETTING, _Leave.STAMP) or (
             leave is _Leave.UNHEADED and passage.kind is PassageKind.SECTION
         ):
@@ -219,7 +217,7 @@ class _Finder:
         if passage.kind is PassageKind.VALUE:
             return self._standing_of_value(passage)
         is_opening = around.opens_prompt and passage.start == around.top[0].start
-        if self._is_one_of_a_series(passage) or wording.names_the_role(passage.title):
+        if around.is_one_of_a_series(passage) or wording.names_the_role(passage.title):
             return None
         if passage.kind in _HEADED:
             return _Standing.HEADED if self._is_about_its_values(passage, is_opening) else None
@@ -258,8 +256,8 @@ class _Finder:
         if are_stamps and len(frame.replace("{}", "")) <= _STAMP_FRAME and not wording.is_an_instruction(frame):
             # Only its heading says what a bare date is the date of.
             return not only_stamps or any(map(str.isalpha, frame))
-        # A sentence that holds each call's own input is the task.
-        is_input = any(each.rate is Rate.CALL and not each.is_stamp for each in values)
+        # A sentence that holds each call's own input is the task. A name is short, however often it changes.
+        is_input = any(each.rate is Rate.CALL and len(each.example) > _FIELD for each in values)
         return not is_input and wording.states_the_setting(frame)
 
     def _is_about_its_values(self, passage: Passage, is_opening: bool) -> bool:
@@ -269,7 +267,7 @@ class _Finder:
         if not body or around.values_in(*passage.children[0][:2]):
             # An element with no body is too deep to be opened. A heading or a tag may have a value of its own.
             return fixed <= _SENTENCE and not is_opening and all(map(self._is_data, body[:1]))
-        if any(each.kind is PassageKind.STEPS or is_example(each) for each in _all_of(body)):
+        if any(map(self._belongs_in_its_place, _all_of(body))):
             return False
         holders = [each for each in body if around.values_in(*each[:2])]
         is_data = all(map(self._is_data, holders))
@@ -280,6 +278,10 @@ class _Finder:
         # Much fixed text moves only for data that its heading is about. A date can leave by itself.
         is_on_topic = holders[:1] == [body[0]] or wording.share_a_topic(passage.title, around.text_of(holders[0]))
         return is_data and is_on_topic and not all(map(self._states_the_setting, holders))
+
+    def _belongs_in_its_place(self, passage: Passage) -> bool:
+        is_role = not passage.children and wording.states_role(self.around.text_of(passage))
+        return passage.kind is PassageKind.STEPS or is_example(passage) or (is_role and not self._is_data(passage))
 
     def _is_data(self, passage: Passage) -> bool:
         """Returns whether the values are laid out to be read, and are no part of what a sentence asks for."""
@@ -308,19 +310,6 @@ class _Finder:
             return label[1] or label[2] if label and passage.kind is not PassageKind.TABLE else ""
         label = re.match(r"([^{]*?)[:：=]", around.frame(*passage[:2]))
         return label[1] if label and passage.kind is not PassageKind.LIST else ""
-
-    def _is_one_of_a_series(self, passage: Passage) -> bool:
-        """A title that is numbered, or that other lines have too, belongs to a sequence or to a run of examples."""
-        text = self.around.text_of(passage)
-        if passage.kind is PassageKind.ELEMENT:
-            return False
-        own = Counter(_label_key(each) for each in _LABEL.finditer(text))
-        first = _LABEL.match(text)
-        return bool(_NUMBERED.match(text) or (first and self._labels[key := _label_key(first)] > own[key] and key))
-
-    @cached_property
-    def _labels(self) -> Counter[str]:
-        return Counter(_label_key(each) for each in _LABEL.finditer(self.around.text))
 
     # Whether its neighbours need it
 
@@ -416,10 +405,6 @@ class _Finder:
             return True
         path = path_to(self.around.passages, offset)
         return any(each.start == offset and each.kind in (*_HEADED, PassageKind.TAG) for each in path)
-
-
-def _label_key(label: re.Match[str]) -> str:
-    return re.sub(r"[\W\d_]+", "", label[1]).lower()
 
 
 def _all_of(passages: Sequence[Passage]) -> Iterator[Passage]:

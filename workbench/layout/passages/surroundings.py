@@ -1,6 +1,8 @@
 """A message's passages together with the values that change in them, and the measures that are taken of both."""
 
+import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, islice
@@ -8,6 +10,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from workbench.core.layout import Rate
+from workbench.core.patterns import compiled
 from workbench.layout.example_words import EXAMPLE
 from workbench.layout.passages.passage import Passage, PassageKind
 from workbench.layout.passages.stored_text import BLANK_LINE, StoredText
@@ -19,6 +22,8 @@ _ROLE_AMONG = 4
 """The role is looked for in this many of the first sentences."""
 _READ = 300
 """This many characters on each side of an edge are read."""
+_LABEL = compiled(r"(?m)^[ \t#*\[【=-]{0,40}+([^\n:：\]】]{1,40}+)(?:[:：\]】]|$)")
+_NUMBERED = compiled(r"\W*(?:\d+[.)、]|[IVX]+\.|[一二三四五六七八九十]、)")
 
 
 class ChangingValue(NamedTuple):
@@ -78,6 +83,19 @@ class Surroundings:
         before = self.text[max(0, offset - _READ) : offset]
         return offset in (0, len(self.text)) or before[len(before.rstrip()) :].count("\n") >= BLANK_LINE
 
+    def is_one_of_a_series(self, passage: Passage) -> bool:
+        """A title that is numbered, or that other lines have too, belongs to a sequence or to a run of examples."""
+        text = self.text_of(passage)
+        if passage.kind is PassageKind.ELEMENT:
+            return False
+        own = Counter(_label_key(each) for each in _LABEL.finditer(text))
+        first = _LABEL.match(text)
+        return bool(_NUMBERED.match(text) or (first and self._labels[key := _label_key(first)] > own[key] and key))
+
+    @cached_property
+    def _labels(self) -> Counter[str]:
+        return Counter(_label_key(each) for each in _LABEL.finditer(self.text))
+
     def holds_role(self, start: int, end: int) -> bool:
         return self._role is not None and start <= self._role < end
 
@@ -96,6 +114,10 @@ class Surroundings:
 def is_example(passage: Passage) -> bool:
     is_titled = passage.kind in (PassageKind.SECTION, PassageKind.ELEMENT, PassageKind.LABELLED)
     return passage.kind is PassageKind.EXAMPLE or (is_titled and bool(EXAMPLE.search(passage.title)))
+
+
+def _label_key(label: re.Match[str]) -> str:
+    return re.sub(r"[\W\d_]+", "", label[1]).lower()
 
 
 def _leaves(passages: Sequence[Passage]) -> Iterator[Passage]:

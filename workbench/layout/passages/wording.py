@@ -2,40 +2,42 @@
 
 import re
 
+from workbench.core.patterns import compiled
+
 _REACH = 300
 """Only this many characters of a sentence are read."""
 
-ANSWER = re.compile(r"(?i)answer|response|output|답변|출력|回答|出力|答案|输出")
-_ROLE = re.compile(
+ANSWER = compiled(r"(?i)answer|response|output|답변|출력|回答|出力|答案|输出")
+_ROLE = compiled(
     r"(?i)\W*(?:role\W+)?(?:you(?: are|['’]re) (?!(?:now |currently )?(?:\w+ing|given|provided|in|on|connected)\b)"
     r"|(?:you (?:will |are to |should )?)?(?:act|serve|work) as\b|you are (?:acting|working) as\b"
     r"|(?:\w+ ){0,3}your (?:name|role|goal|job|task|mission) is\b|[\w ,]{0,30} you are an?\b"
     r"|as an? |i want you to act|imagine you|the assistant is\b"
     r"|당신은|너는|あなたは|你是|您是|你将扮演|作为)"
 )
-_LEADS_IN = re.compile(
+_LEADS_IN = compiled(
     r"(?i)\b(?:below|the following|as follows|here (?:is|are)|here['’]s)\b"
     r"|다음은|아래|다음과 같|以下|下記|次の|如下|下面"
 )
-GENERAL_HEADING = re.compile(
+GENERAL_HEADING = compiled(
     r"(?i)instruction|rule|guideline|role|identity|persona(?!l)|task|prompt|overview|introduction|goal|objective|polic"
     r"|requirement|constraint|step|\bformat|규칙|지침|역할|指示|ルール|役割|规则|指令|角色|任务|要求"
 )
 """A heading with one of these words stands over instructions."""
-EXAMPLES = re.compile(r"(?i)\bexamples\b|예시|예제|示例|例[:：]?$")
-ROLE_NAME = re.compile(r"(?i)persona(?!l)|role|identity|system|역할|役割|角色")
-_NO_TOPIC = re.compile(r"(?i)\b(?:your|my|the|and|main|general|core|system)\b|\W")
-_NOT_IN_A_NAME = re.compile(
+EXAMPLES = compiled(r"(?i)\bexamples\b|예시|예제|示例|例[:：]?$")
+ROLE_NAME = compiled(r"(?i)persona(?!l)|role|identity|system|역할|役割|角色")
+_NO_TOPIC = compiled(r"(?i)\b(?:your|my|the|and|main|general|core|system)\b|\W")
+_NOT_IN_A_NAME = compiled(
     r"(?i)\b(?:the|an?|this|these|those|following|below|above|you|i|we|they|it|is|are|do|not|please|given|using|based)\b"
     r"|[.!?。！？，]|(?:세요|시오|니다|ださい|[でま]す)\W*$|请|根据|以下|如下"
 )
-_PRESENTS = re.compile(
+_PRESENTS = compiled(
     r"(?i)\W*(?:for (?:your )?(?:reference|context), )?"
     r"(?:(?:here|below|(?:the )?following|this|these)(?: is| are|['’]s)\b[^.!?]*"
     r"|(?:the |your )?(?:[\w'’-]+ ){1,5}(?:is|are)(?: (?:given |provided |listed )?(?:below|as follows))?"
     r"|(?:다음은|아래는)[^.]*니다|(?:以下|下記|次)[はが][^。]*です|(?:以下|下面)是[^。]*|[^。，请]{1,15}如下)\W*$"
 )
-_SETTING = re.compile(
+_SETTING = compiled(
     r"(?i)\W*(?:(?:for (?:your )?(?:reference|context|information)|note|remember|assume|fyi)(?: that)?[,:]? )?"
     r"(?:you(?: are|['’]re) (?:now |currently )?(?:(?:talk|speak|chatt|work)ing (?:to|with)|helping|assisting|serving)"
     r"|(?:right now,? )?it(?: is|['’]s) (?:now |currently )?\{\}|\{\} (?:is|has)\b"
@@ -45,44 +47,45 @@ _SETTING = re.compile(
     r"(?:\b(?:is|are|has|lives|speaks|prefers)\b|[:：=])"
     r"|(?:오늘|현재|지금|고객|사용자|회원|今日|本日|現在|ユーザー|お客様|顧客|今天|现在|当前|用户|客户))"
 )
-_ORDERS = re.compile(
+_ORDERS = compiled(
     r"(?i)^\W*(?:if|when|unless|do|don['’]t|never|always|only|use|before|after|until|by)\b|\b(?:must|should)\b"
     r"|[하마]세요|십시오|ください|请|必须"
 )
-_GOES_ON = re.compile(
+_GOES_ON = compiled(
     r"(?i:\W*(?:and|or|but|so|also|additionally|furthermore|moreover|however|otherwise|instead|therefore"
     r"|first(?:ly)?,|second(?:ly)?,|then|next,|now(?! it is|:| is)|finally|lastly|given|using|based on|considering"
     r"|after|once|in addition|with th\w+)(?!\w))"
-    r"|\W*(?:그리고|그러나|또한|따라서|먼저|그 다음|이제|そして|また|まず|次に|最後に|然后|首先|接着|最后|另外|此外|根据|基于)"
+    r"|\W*(?:그리고|그러나|또한|따라서|먼저|그 다음|이제|そして|また|まず|次に|最後に"
+    r"|然后|首先|接着|最后|另外|此外|根据|基于)"
 )
-_HANDS_ON = re.compile(r"(?i)\b(?:the following|as follows|here (?:is|are)|here['’]s)\b|다음|以下|次の|如下")
+_HANDS_ON = compiled(r"(?i)\b(?:the following|as follows|here (?:is|are)|here['’]s)\b|다음|以下|次の|如下")
 _FORWARDS = r"(?! (?:\w+ )?(?:rules|steps|instructions|guidelines|principles|criteria|format|structure)\b)"
 """In "follow these rules" the word "these" points at what comes next."""
-_THIS = re.compile(rf"(?i)\b(?:this|these|those|they|them)\b{_FORWARDS}")
-_NO_NAME = re.compile(r"(?i)\b(?:the|of|as) above\W*(?:[,.:;]|$)|\b(?:based on|given|using) (?:this|these|that)[,.]")
-_SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
+_THIS = compiled(rf"(?i)\b(?:this|these|those|they|them)\b{_FORWARDS}")
+_NO_NAME = compiled(r"(?i)\b(?:the|of|as) above\W*(?:[,.:;]|$)|\b(?:based on|given|using) (?:this|these|that)[,.]")
+_SENTENCE_END = compiled(r"[.!?]\s|[。！？\n]")
 _LONGEST_NAME = 6
 """A name has at most this many words, or three times as many characters in a script without spaces."""
-_CUE = re.compile(r"[:：][*_ ]*$|^```\w*$|^<\w+>$")
-_HANDS_OVER = re.compile(
+_CUE = compiled(r"[:：][*_ ]*$|^```\w*$|^<\w+>$")
+_HANDS_OVER = compiled(
     r"Now\b|Based on th(?:is|e above)\b|Begin\b|Go[.!]|Let['’]s |(?:The f|F)ollowing is|Below is"
     r"|Here is the|이제 |それでは|现在请|开始"
 )
-_WRAPPER = re.compile(r"(?i)backticks|triple quotes|delimited|enclosed")
-_POINTS_UP = re.compile(
+_WRAPPER = compiled(r"(?i)backticks|triple quotes|delimited|enclosed")
+_POINTS_UP = compiled(
     r"(?i)\b(?:above(?! (?:all|\d|\$))|aforementioned|preceding"
-    r"|foregoing|(?:based on|given|using) (?:this|these|that))\b"
+    r"|foregoing|(?:based on|given|using) (?:this|these))\b"
     r"|(?<![가-힣])(?:위의?|위에서?|상기|앞의) "
     r"|上記|前述|上述|以上[の的]|上面"
 )
-_POINTS_DOWN = re.compile(r"(?i)\b(?:below(?! (?:\d|\$))|the following|as follows)\b|아래|下記|以下[の的]|如下|下面")
-_REFERS_BACK = re.compile(
+_POINTS_DOWN = compiled(r"(?i)\b(?:below(?! (?:\d|\$))|the following|as follows)\b|아래|下記|以下[の的]|如下|下面")
+_REFERS_BACK = compiled(
     rf"(?i)^\W*(?:(?:\w+,? ){{0,3}}(?:(?:this|these|those){_FORWARDS}|it(?! is|['’]s)|its|them|they|their|he|she|his"
     r"|her|him)\b|(?-i:That)\b|(?:use|keep|take) that\b"
     r"|so\b|otherwise|therefore|however|then\b|[이그] |이를|이것|그것|해당|따라서|[こそ][のれ]|[这该其])"
 )
-_ANY_DATA = re.compile(r"(?i)\b(?:information|context|data|content|text|input|details)\b|정보|내용|情報|内容|信息")
-_CLAUSE_END = re.compile(r"[\n.,;:!?。，、：]")
+_ANY_DATA = compiled(r"(?i)\b(?:information|context|data|content|text|input|details)\b|정보|내용|情報|内容|信息")
+_CLAUSE_END = compiled(r"[\n.,;:!?。，、：]")
 _PHRASE = 60
 _EMPTY_STEMS = {"your", "with", "from", "that", "this", "here", "promp", "what", "about", "follo", "below", "above"}
 
@@ -109,6 +112,11 @@ def introduces_the_turn(text: str) -> bool:
 def is_cue(line: str) -> bool:
     """Returns whether a prompt's last line asks for the answer, as "Answer:" and "Now begin." do."""
     return len(line) < _REACH and bool(_CUE.search(line) or _POINTS_UP.search(line) or _HANDS_OVER.match(line))
+
+
+def opens_with_a_question(text: str) -> bool:
+    end = _SENTENCE_END.search(text[:_REACH])
+    return end is not None and end[0][0] in "?？"
 
 
 def refers_back(text: str) -> bool:
@@ -192,7 +200,8 @@ def is_an_instruction(sentence: str) -> bool:
 def is_general(title: str) -> bool:
     """Returns whether a heading names no topic, as "Instructions" does not and "Refund rules" does."""
     rest = _NO_TOPIC.sub("", title)
-    return bool(found := GENERAL_HEADING.match(rest)) and len(rest) - found.end() <= len("ies")
+    found = GENERAL_HEADING.match(rest)
+    return found is not None and len(rest) - found.end() <= len("ies")
 
 
 def names_the_role(title: str) -> bool:
