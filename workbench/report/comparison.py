@@ -8,6 +8,7 @@ from workbench.core.cause import Cause
 from workbench.core.figures import capitalised, estimate, money, per_thousand, uncapitalised
 from workbench.core.source_line import SourceLines
 from workbench.diagnose import Comparison, Diagnosis, Verdict
+from workbench.diagnose.differences import as_readers_see
 from workbench.diagnose.harmless import Harmless
 from workbench.layout.versions import Changeover, Renders
 from workbench.report import results
@@ -24,6 +25,12 @@ _VERDICTS = {
 }
 # A call that differs by less than this many dollars differs by nothing in 1,000 calls, to the cent.
 _NEGLIGIBLE = 5e-6
+# These Cyrillic and Greek letters are drawn like the Latin ones below them.
+_AS_LATIN = str.maketrans(
+    "аеорсухіјѕАВЕКМНОРСТХІЈЅοΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
+    "aeopcyxijsABEKMHOPCTXIJSoABEZHIKMNOPTYX",
+)
+_READ_AHEAD, _MUST_AGREE = 200, 4
 
 
 def headline(comparison: Comparison) -> str:
@@ -82,11 +89,18 @@ def is_invisible(found: Diagnosis) -> bool:
     """Says whether a reader could miss the first difference, which is then worth showing by its characters' names."""
     if (at := found.difference) is None:
         return False
-    old, new = (text[at.position : at.position + 1] for text in (at.a, at.b))
-    # A Cyrillic or Greek letter can look just like the Latin one in whose place it stands.
-    may_look_alike = old.isalpha() and new.isalpha() and old.isascii() != new.isascii()
-    is_hidden = any(not each.isprintable() or combining(each) for each in old + new if each != "\n")
-    return found.cause in (Cause.WHITESPACE, Cause.UNICODE) or may_look_alike or is_hidden
+    return found.cause in (Cause.WHITESPACE, Cause.UNICODE) or look_the_same(at.a, at.position, at.b, at.position)
+
+
+def look_the_same(a: str, a_start: int, b: str, b_start: int) -> bool:
+    """Says whether the next few characters that a reader can see are alike in two texts, from where they differ."""
+    old, new = (_as_seen(text[start : start + _READ_AHEAD]) for text, start in ((a, a_start), (b, b_start)))
+    return old[:_MUST_AGREE] == new[:_MUST_AGREE]
+
+
+def _as_seen(text: str) -> str:
+    plain = as_readers_see(text).translate(_AS_LATIN)
+    return "".join(each for each in plain if each.isprintable() and each != " " and not combining(each))
 
 
 def break_loss(found: Diagnosis, number: int) -> str:

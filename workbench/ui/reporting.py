@@ -10,7 +10,7 @@ from workbench.ui.tasks import Runner, step_reporter
 from workbench.ui.widgets.dialogs import choose, choose_save_path, show_error
 
 _WITH_QUOTES, _WITHOUT_QUOTES = "Quote the prompts", "Leave prompt text out"
-_ABOUT = "The report has the chart, each cause with the change to make, and what a repair saves in a month."
+_ABOUT = "The report is one file to hand on. It has each cause, the change to make, and what that saves."
 
 
 def ask_and_report(
@@ -24,7 +24,7 @@ def ask_and_report(
     from workbench.files.report_file import check_report_path
 
     choice = choose(parent, "Write a report", _ABOUT, [_WITHOUT_QUOTES, _WITH_QUOTES])
-    suggestion = f"{Path(title).stem}-report.html"
+    suggestion = f"{'-'.join(Path(title).stem.split())}-report.html"
     if not choice or not (path := choose_save_path(parent, "Save the report as .html or .md", suggestion)):
         return
     try:
@@ -33,6 +33,4 @@ def ask_and_report(
         show_error(parent, "The report was not written", error)
         return
     tell("Writing the report…")
-    runner.start(
-        lambda job: write(path, choice == _WITH_QUOTES, step_reporter(job)), lambda _: tell(f"Wrote {path.name}")
-    )
+    runner.start(lambda job: write(path, choice == _WITH_QUOTES, step_reporter(job)), lambda _: tell(f"Wrote {path}"))

@@ -39,7 +39,7 @@ class View(QWidget):
     def show_documents(self, a: Document, b: Document | None) -> None:
         """Answers `Workspace.show_compare` and `show_probe`. The documents need not be among the open ones."""
 
-    def show_paths(self, paths: Sequence[Path]) -> None:
+    def show_paths(self, paths: Sequence[Path], title: str = "") -> None:
         """Answers `Workspace.show_traffic`."""
 
     def show_log_text(self, text: str) -> None:

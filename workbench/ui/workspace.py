@@ -121,7 +121,7 @@ class Workspace(QObject):
     design_requested = Signal()
     compare_requested = Signal(object, object)
     probe_requested = Signal(object, object)
-    traffic_requested = Signal(object)
+    traffic_requested = Signal(object, str)
     log_pasted = Signal(object)
     run_requested = Signal()
     place_requested = Signal(int, int)
@@ -231,8 +231,9 @@ class Workspace(QObject):
         """Sets the probe up, and sends nothing."""
         self.probe_requested.emit(a, b)
 
-    def show_traffic(self, paths: Sequence[Path]) -> None:
-        self.traffic_requested.emit(list(paths))
+    def show_traffic(self, paths: Sequence[Path], title: str = "") -> None:
+        """A log with no `title` is named after its first file."""
+        self.traffic_requested.emit(list(paths), title)
 
     @property
     def is_opening(self) -> bool:

@@ -13,7 +13,7 @@ from workbench.whatif.scenarios import WHEN_OPTIMISED, ScenarioKind, all_scenari
 
 _CALLS_BETWEEN_INTERIMS = 100
 # A smaller saving than this is inside the error of the token estimates, and not worth a change.
-LEAST_SAVING = 0.01
+_LEAST_SAVING = 0.01
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class ScenarioComparison:
             return None
         priced = [(each.cost, each) for each in self.results if each.advisable and each.cost is not None]
         least = min([cost for cost, _ in priced], default=0)
-        close = [each for cost, each in priced if cost * (1 - LEAST_SAVING) <= least]
+        close = [each for cost, each in priced if cost * (1 - _LEAST_SAVING) <= least]
         return min(close, key=lambda each: each.kind.rank, default=None)
 
     def per_month(self, dollars: float | None) -> float | None:
@@ -48,7 +48,7 @@ class ScenarioComparison:
     def cheaper_with_other_answers(self, cost: float) -> list[ScenarioResult]:
         """Returns the scenarios that cost clearly less than `cost`, but send other text or use another model."""
         others = [each for each in self.results if each.kind in (ScenarioKind.PRUNED, ScenarioKind.MODEL)]
-        return [each for each in others if each.cost is not None and each.cost < cost * (1 - LEAST_SAVING)]
+        return [each for each in others if each.cost is not None and each.cost < cost * (1 - _LEAST_SAVING)]
 
 
 def compare_scenarios(

@@ -75,6 +75,16 @@ def test_fix_in_design_opens_the_file_if_it_is_a_template_and_else_the_logs_prom
     assert window.workspace.current.path == (path if is_the_file else None)
 
 
+def test_a_runs_report_names_the_line(qtbot, window, run, write, dialogs, tmp_path):
+    write("program/desk.md", DESK)
+    run(BOT, "desk.md")
+    dialogs.answers, dialogs.paths = ["Leave prompt text out"], [path := tmp_path / "out.md"]
+    window.front.report.click()
+    qtbot.waitUntil(path.exists, timeout=60_000)
+    assert dialogs.suggested == ["Run-1-of-program-report.html"]
+    assert "desk.md:3" in path.read_text(encoding="utf-8").replace("\\", "")
+
+
 def test_the_open_log_replaces_a_templates_guesses(qtbot, window, run, write):
     path = write("program/desk.md", DESK)
     run(BOT, "desk.md")

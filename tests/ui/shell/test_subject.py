@@ -88,3 +88,12 @@ def test_the_examples_are_open_for_a_newcomer_and_fold_once_a_file_was_opened(st
     assert first.sidebar.examples.isVisible()
     first.workspace.settings.add_recent_file(write("mine.json", json.dumps({})))
     assert not start().sidebar.examples.isVisible()
+
+
+def test_a_small_window_keeps_its_size_from_view_to_view(window, qtbot):
+    window.resize(1100, 700)
+    window.show_view("traffic").show_example()
+    for name in ("design", "traffic", "compare", "traffic", "probe", "design"):
+        window.show_view(name)
+        qtbot.wait(1)
+    assert window.size().toTuple() == (1100, 700)

@@ -8,11 +8,10 @@ from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.core.text import byte_offset
-from workbench.diagnose.differences import as_readers_see
 from workbench.diagnose.text_diff import Hunk
+from workbench.report.comparison import look_the_same
 from workbench.report.quoting import character_name
 from workbench.ui.compare.diff_model import A, B, DiffCursor
-from workbench.ui.compare.glyphs import glyph
 from workbench.ui.theme import mono_font, theme
 from workbench.ui.widgets.drawing import draw_box, draw_text
 
@@ -20,12 +19,6 @@ _LINES = 3
 _LINE_HEIGHT = 17
 _MARGIN = 12
 _AROUND = 64
-# These Cyrillic and Greek letters are drawn like the Latin ones below them.
-_AS_LATIN = str.maketrans(
-    "аеорсухіјѕАВЕКМНОРСТХІЈЅοΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
-    "aeopcyxijsABEKMHOPCTXIJSoABEZHIKMNOPTYX",
-)
-_READ_AHEAD, _MUST_AGREE = 200, 4
 
 
 class ByteWindow(NamedTuple):
@@ -52,24 +45,14 @@ def bytes_around(text: str, position: int, encoding: str) -> ByteWindow:
 
 
 def invisible_difference(cursor: DiffCursor | None) -> Hunk | None:
-    """Returns the difference under the cursor, if a reader could not see it.
-
-    That is so when the next few characters that can be seen are the same on both sides.
-    """
+    """Returns the difference under the cursor, if a reader could not see it."""
     if cursor is None or (pair := cursor.text_pair) is None or None in pair.texts:
         return None
     side = cursor.side
     before = bisect_right(pair.marks, cursor.position, key=lambda mark: mark[side].start)
     if not before or cursor.position > (mark := pair.marks[before - 1])[side].stop:
         return None
-    old, new = (_as_seen(pair.text(each)[mark[each].start : mark[each].start + _READ_AHEAD]) for each in (A, B))
-    return mark if old[:_MUST_AGREE] == new[:_MUST_AGREE] else None
-
-
-def _as_seen(text: str) -> str:
-    return "".join(
-        each for each in as_readers_see(text).translate(_AS_LATIN) if each != " " and not glyph(each).stands_in
-    )
+    return mark if look_the_same(pair.text(A), mark.a.start, pair.text(B), mark.b.start) else None
 
 
 class HexPane(QWidget):

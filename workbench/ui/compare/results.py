@@ -7,11 +7,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.cause import Cause
-from workbench.core.figures import capitalised, plural, uncapitalised
+from workbench.core.figures import plural
 from workbench.diagnose import Comparison, Diagnosis, Verdict
 from workbench.report.causes import what_and_where
-from workbench.report.comparison import break_loss, details, harmless_lines, headline_parts
-from workbench.report.sentences import words
+from workbench.report.comparison import break_loss, break_sentence, details, harmless_lines, headline_parts
 from workbench.ui.compare.sides import ComparedSides
 from workbench.ui.widgets.containers import Callout, CardFrame, clear, column, row
 from workbench.ui.widgets.controls import Button
@@ -47,11 +46,7 @@ class VerdictCard(CardFrame):
         self.bar.set_usage(None)
 
     def show_comparison(self, comparison: Comparison) -> None:
-        if found := comparison.diagnosis:
-            # The panel has the quoted text, which would take three lines here.
-            verdict, rest = f"{comparison.verdict.capitalize()}:", uncapitalised(what_and_where(found))
-        else:
-            verdict, rest = headline_parts(comparison)
+        verdict, rest = headline_parts(comparison)
         self.verdict.setText(verdict)
         self.verdict.set_tone(_TONES[comparison.verdict] if comparison.certain else "written")
         self.headline.setText(rest)
@@ -76,7 +71,7 @@ class BreakList(QWidget):
         harmless = tuple(harmless_lines(compared.comparison))
         for widget in (
             *self._faults(compared),
-            *_sentences("Versions", compared.changeover),
+            *_sentences("Switching from A to B", compared.changeover),
             *_sentences("Differences that cost nothing", harmless),
             *_sentences("Assumed for the next call", compared.assumptions),
         ):
@@ -85,12 +80,12 @@ class BreakList(QWidget):
     def _faults(self, compared: ComparedSides) -> Iterator[QWidget]:
         comparison = compared.comparison
         if comparison.verdict is Verdict.REUSES:
-            yield from _sentences("Breaks, in cache order", ("None: B loses nothing that it could have read.",))
+            yield from _sentences("What breaks the cache", ("Nothing: B reads all that it could.",))
         elif comparison.diagnosis and not comparison.breaks:
             yield Heading("Why B is refused" if comparison.verdict is Verdict.REJECTED else "Why nothing is read")
             yield Callout(*_description(comparison.diagnosis, ""), row(self._design_button(compared), None))
         else:
-            yield Heading("Breaks, in cache order")
+            yield Heading("What breaks the cache")
         for position, found in enumerate(comparison.breaks[:_MOST_LISTED]):
             yield self._callout(compared, position, found)
         if (more := len(comparison.breaks) - _MOST_LISTED) > 0:
@@ -120,7 +115,7 @@ class BreakList(QWidget):
 
 def _description(found: Diagnosis, prefix: str) -> tuple[Label, Label]:
     title = prefix + what_and_where(found)
-    return Label(title, "strong", wrap=True), Label(f"{capitalised(words(found.reason))}.", wrap=True, selectable=True)
+    return Label(title, "strong", wrap=True), Label(break_sentence(found), wrap=True, selectable=True)
 
 
 def _sentences(heading: str, sentences: tuple[str, ...]) -> Iterator[QWidget]:

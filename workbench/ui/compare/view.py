@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QStackedLayout
 
 from workbench.core.layout import Layout
 from workbench.layout.take_version import take_version
+from workbench.report.causes import what_and_where
 from workbench.report.comparison_markdown import as_markdown
 from workbench.ui.compare.diff_model import A, B
 from workbench.ui.compare.pane_area import PaneArea
@@ -58,7 +59,6 @@ class CompareView(View):
         self.empty = EmptyState("Nothing to compare yet", text, self._open_button)
         self._pages.addWidget(frame)
         self._pages.addWidget(self.empty)
-        self.setFocusProxy(self.area.panes)
 
     def _connect(self) -> None:
         self.chooser.changed.connect(self.refresh)
@@ -70,6 +70,10 @@ class CompareView(View):
         self.breaks.take_requested.connect(self.take)
         self.breaks.design_requested.connect(self._open_in_design)
         self.runner.busy_changed.connect(lambda busy: self._slow.start() if busy else self._slow.stop())
+
+    def take_focus(self) -> None:
+        """A focus proxy would do this too, but the Tab key would then skip all that stands before the panes."""
+        (self.area.panes if self.chooser.sides else self._open_button).setFocus()
 
     def show_documents(self, a: Document, b: Document | None) -> None:
         self.chooser.show(a, b)
@@ -142,7 +146,6 @@ class CompareView(View):
         if self._stale:
             return
         self._pages.setCurrentIndex(0 if sides else 1)
-        self.setFocusProxy(self.area.panes if sides else self._open_button)
         if sides is None:
             self.runner.cancel()
             self.compared = None
@@ -213,7 +216,7 @@ class CompareView(View):
     def make_layout(self) -> None:
         if (shown := self.compared) is None:
             return
-        pair, found = shown.comparison.pair, f"Compare found: {shown.message}"
+        pair, found = shown.comparison.pair, _found(shown)
         self.workspace.make_layout(shown.sides[B].document.title, pair.a.outline, pair.b.outline, found)
 
     def probe(self) -> None:
@@ -229,9 +232,15 @@ class CompareView(View):
 
     def _open_in_design(self) -> None:
         if document := self.edited_document():
-            document.found = f"Compare found: {self.compared.message}" if self.compared else ""
+            document.found = _found(self.compared) if self.compared else ""
             self.workspace.show_design(document)
 
     def _open(self) -> None:
         if (paths := choose_files(self, "Open A and B")) and not self.take_files(paths):
             self.workspace.open_paths(paths)
+
+
+def _found(shown: ComparedSides) -> str:
+    """Returns the line that reminds the user in Design of why they came."""
+    found = shown.comparison.diagnosis
+    return f"Compare found a miss. {what_and_where(found)}." if found else ""

@@ -39,23 +39,26 @@ class TopBar(QFrame):
         self.probe_button = Button(f"Probe  {keys}", primary=True, tip="See what the cache really reads and writes")
         self.probe_button.setAccessibleName("Probe")
         self._slot = row()
-        self._layout_controls: QWidget | None = None
+        self.layout_controls: QWidget | None = None
         bar = row(self.tabs, None, self._slot, self.probe_button, spacing=10, margins=(12, 0, 12, 0))
         bar.setAlignment(self.tabs, Qt.AlignmentFlag.AlignBottom)
         self.setLayout(bar)
 
     def set_controls(self, controls: QWidget) -> None:
         """Adds the controls that edit the current document."""
-        self._layout_controls = controls
+        self.layout_controls = controls
         self._slot.addWidget(controls)
 
     def add_view_controls(self, controls: QWidget) -> None:
+        controls.hide()
         self._slot.insertWidget(0, controls)
 
-    def follow(self, shows_current_alone: bool, can_probe: bool) -> None:
-        if self._layout_controls:
-            self._layout_controls.setVisible(shows_current_alone)
-        self.probe_button.setVisible(can_probe)
+    def show_only(self, wanted: Sequence[QWidget | None]) -> None:
+        """Hides before it shows, or the window would grow to hold the controls of two views."""
+        held = [self._slot.itemAt(place) for place in range(self._slot.count())]
+        controls = [self.probe_button, *(widget for item in held if item and (widget := item.widget()))]
+        for each in sorted(controls, key=wanted.__contains__):
+            each.setVisible(each in wanted)
 
 
 class NoticeBar(QFrame):

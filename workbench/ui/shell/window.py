@@ -66,7 +66,7 @@ class MainWindow(QMainWindow):
         workspace.design_requested.connect(lambda: self.show_view("design"))
         workspace.compare_requested.connect(lambda a, b: self._show_documents("compare", a, b))
         workspace.probe_requested.connect(lambda a, b: self._show_documents("probe", a, b))
-        workspace.traffic_requested.connect(lambda paths: self.show_view("traffic").show_paths(paths))
+        workspace.traffic_requested.connect(lambda paths, title: self.show_view("traffic").show_paths(paths, title))
         workspace.run_requested.connect(lambda: self.program.ask())
         workspace.log_pasted.connect(lambda text: self.show_view("traffic").show_log_text(text))
 
@@ -101,7 +101,6 @@ class MainWindow(QMainWindow):
             if view.top_controls:
                 self.top_bar.add_view_controls(view.top_controls)
             self._stack.addWidget(view)
-            self._follow_front()
             self.view_built.emit(name)
         return self.views[name]
 
@@ -109,7 +108,10 @@ class MainWindow(QMainWindow):
         view = self.view(name)
         if name != self.view_name:
             self.view_name = name
+            had_focus = self._stack.isAncestorOf(self.focusWidget())
             self._stack.setCurrentWidget(view)
+            if had_focus:
+                view.take_focus()
             self.top_bar.tabs.setCurrentIndex(VIEW_NAMES.index(name))
             self._show_status()
             self._follow_front()
@@ -193,11 +195,13 @@ class MainWindow(QMainWindow):
         title = (log or " and ".join(each.title for each in shown)).replace("[*]", "[*][*]")
         self.setWindowTitle(f"{title}[*] – {APP_TITLE}" if title else APP_TITLE)
         self.setWindowModified(any(each.modified for each in shown))
-        for view in self.views.values():
-            if view.top_controls:
-                view.top_controls.setVisible(view is self.front)
-        has_own = bool(self.front and self.front.top_controls)
-        self.top_bar.follow(list(shown) == [self.workspace.current] and not has_own, bool(shown) and not has_own)
+        bar = self.top_bar
+        if self.front and self.front.top_controls:
+            bar.show_only([self.front.top_controls])
+        elif list(shown) == [self.workspace.current]:
+            bar.show_only([bar.layout_controls, bar.probe_button])
+        else:
+            bar.show_only([bar.probe_button] if shown else [])
         self.notice_bar.follow(shown)
         self.sidebar.follow(shown, bool(log))
         self.subject_changed.emit()

@@ -33,7 +33,7 @@ class ProgramPanel(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.program: Program | None = None
-        self.runner = Runner(self)
+        self.runner, self._runs = Runner(self), 0
         self.command, self.state = ElidedLabel(kind="strong"), Label(tone="muted")
         self.advice = Label(wrap=True, selectable=True)
         self.output = QPlainTextEdit(readOnly=True, undoRedoEnabled=False, placeholderText="It has printed nothing.")
@@ -129,7 +129,8 @@ class ProgramPanel(View):
         self._show_output(failed or not result.calls)
         if result.calls:
             self.workspace.set_source_folder(program.folder)
-            self.workspace.show_traffic([result.log])
+            self._runs += 1
+            self.workspace.show_traffic([result.log], f"Run {self._runs} of {program.folder.name}")
 
     def _fail(self, error: WorkbenchError) -> None:
         self._say("Not started", str(error), "danger")

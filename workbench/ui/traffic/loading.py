@@ -53,16 +53,16 @@ class Feed(Protocol):
 class LogFiles:
     """Reads files and folders, and reads them again when they have changed."""
 
-    def __init__(self, estimator: Callable[[], Estimator], paths: Sequence[Path]) -> None:
+    def __init__(self, estimator: Callable[[], Estimator], paths: Sequence[Path], title: str = "") -> None:
         self.paths, self.has_calls = paths, True
+        self.title = title or paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
         self._estimator, self._watch = estimator, LogWatch(paths)
 
     def load(self, job: Job) -> LoadedLog:
         estimator, paths = self._estimator(), self.paths
-        title = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
         with self._watch.reading():
             log = read_logs(estimator, paths, progress=step_reporter(job, 0, STEPS // 2))
-            return load_log(estimator, title, log, job, STEPS // 2)
+            return load_log(estimator, self.title, log, job, STEPS // 2)
 
     def catch_up(self, job: Job) -> LoadedLog | None:
         return self.load(job) if self._watch.has_changed() else None

@@ -100,7 +100,7 @@ class CauseList(QWidget):
             self._box.addWidget(Heading("Other causes" if first else "Calls that read less"))
         for loss in others[:_CAUSES_SHOWN]:
             self._box.addWidget(self._callout(summary, loss, is_first=False))
-        notes = [*loaded.log.notes, *map(words, summary.notes)]
+        notes = [*loaded.log.notes, *map(words, summary.notes), *tables.pace_notes(summary)]
         if len(others) > _CAUSES_SHOWN:
             notes.insert(0, f"The table also has {plural(len(others) - _CAUSES_SHOWN, 'smaller cause')}.")
         if notes or problems:

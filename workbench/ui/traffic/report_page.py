@@ -6,6 +6,7 @@ from workbench.core.figures import money, percent, plural
 from workbench.core.layout import Layout
 from workbench.dialects.split import split
 from workbench.report import traffic as tables
+from workbench.report.causes import what_and_where
 from workbench.report.quoting import call_name
 from workbench.report.traffic import marked, wait
 from workbench.traffic import CallReport, CauseTotal, LogSummary
@@ -127,7 +128,7 @@ class ReportPage(ViewFrame):
             learned = workspace.prompts.document_of(report.index)
             document = learned or next(opened, None) or workspace.add(_layout(report), name)
             found = report.diagnosis if learned and report.diagnosis and report.lost_tokens else None
-            document.found = f"{name} missed. {tables.explanation(report)}" if found else ""
+            document.found = f"{name} missed. {what_and_where(found)}." if found else ""
             workspace.show_design(document)
 
         if workspace.prompts.share is not None:

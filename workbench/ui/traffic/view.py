@@ -29,7 +29,7 @@ from workbench.ui.view import View
 from workbench.ui.widgets.containers import EmptyState, as_widget, column, row, stack
 from workbench.ui.widgets.controls import Button, Segmented, action, fill_menu
 from workbench.ui.widgets.dialogs import choose_files, choose_save_path, show_error, show_message
-from workbench.ui.widgets.text import ElidedLabel, Pill
+from workbench.ui.widgets.text import ElidedLabel, Pill, tooltip
 from workbench.ui.workspace import Workspace
 
 _PAGES = ("Calls", "Totals", "What if")
@@ -128,10 +128,9 @@ class TrafficView(View):
             action(self, "&Export CSV…", self._export, "Ctrl+E"),
         )
 
-    def show_paths(self, paths: Sequence[Path]) -> None:
-        names = ", ".join(path.name for path in paths[:3])
-        files = LogFiles(lambda: self.workspace.estimator, paths)
-        self._load(files.load, names, files)
+    def show_paths(self, paths: Sequence[Path], title: str = "") -> None:
+        files = LogFiles(lambda: self.workspace.estimator, paths, title)
+        self._load(files.load, files.title, files)
 
     def shown_paths(self) -> Sequence[Path]:
         return self._paths
@@ -197,6 +196,7 @@ class TrafficView(View):
         self.stack.setCurrentWidget(self.loading if self._loading else self.what_if if chosen == "What if" else page)
         self.page.below.setCurrentWidget(self.page.breakdown if chosen == "Totals" else self.page.calls)
         self.title.setText(self.shown_log())
+        self.title.setToolTip(tooltip("\n".join(map(str, self._paths))))
         self.simulated.setVisible(bool(loaded and loaded.summary.simulated and self.shown_log()))
         self.follow.setVisible(isinstance(self._feed, LogFiles))
         self.export.setEnabled(loaded is not None)
@@ -249,7 +249,7 @@ class TrafficView(View):
 
     def _reload(self) -> None:
         if self._paths and not (self._recording and self.capture.running):
-            self.show_paths(self._paths)
+            self.show_paths(self._paths, self.page.loaded.title if self.page.loaded else "")
 
     def _open_files(self) -> None:
         if paths := choose_files(self, "Open a log"):
@@ -273,9 +273,15 @@ class TrafficView(View):
     def _report(self) -> None:
         from workbench.files.report_file import write_report
 
-        if loaded := self.page.loaded:
-            write = partial(write_report, self.workspace.estimator, loaded.log, loaded.summary)
-            ask_and_report(self, loaded.title, write, self._exporter, self.workspace.set_status)
+        if (loaded := self.page.loaded) is None:
+            return
+        session, folder = self.workspace.session, self.workspace.source_folder
+
+        def write(path: Path, with_quotes: bool, progress: Callable[[float], None]) -> None:
+            summary = session.with_source_lines(loaded.summary, folder, progress)
+            write_report(session.estimator, loaded.log, summary, path, with_quotes, progress, name=loaded.title)
+
+        ask_and_report(self, loaded.title, write, self._exporter, self.workspace.set_status)
 
     def _export(self) -> None:
         loaded = self.page.loaded

@@ -39,7 +39,7 @@ from workbench.ui.widgets.tables import Table
 from workbench.ui.widgets.text import ElidedLabel, Heading, Label, Pill, tooltip
 from workbench.ui.workspace import Workspace
 from workbench.whatif.calls import ScenarioCalls, from_layout, from_log
-from workbench.whatif.comparison import LEAST_SAVING, ScenarioComparison, compare_scenarios
+from workbench.whatif.comparison import ScenarioComparison, compare_scenarios
 from workbench.whatif.replay import ScenarioResult
 from workbench.whatif.scenarios import ScenarioKind
 
@@ -113,8 +113,7 @@ class WhatIfControls(QWidget):
         return [(provider, model)] if model else []
 
     def asked_for(self) -> list[ScenarioKind]:
-        beats = [ScenarioKind.HEARTBEAT, ScenarioKind.OPTIMISED_HEARTBEAT] if self.heartbeat.text().strip() else []
-        return [ScenarioKind.MODEL, *beats]
+        return [ScenarioKind.HEARTBEAT, ScenarioKind.OPTIMISED_HEARTBEAT] if self.heartbeat.text().strip() else []
 
     def _show_source(self) -> None:
         pattern = SCHEDULES.get(self.source.currentData())
@@ -192,12 +191,8 @@ class ScenarioTable(Table):
         """A scenario that the user has `asked_for` stays on show even if it loses."""
         self.clearSelection()
         self._results, best = found.results, found.recommended
-        now = found.results[0].cost
-        self.losing = [
-            line
-            for line, each in enumerate(found.results)
-            if line and each is not best and each.kind not in asked_for and _saves_nothing(each, now)
-        ]
+        kept = {each.kind for each in report.worth_showing(found)}.union(asked_for)
+        self.losing = [line for line, each in enumerate(found.results) if each.kind not in kept]
         dearest = max(each.cost or 0 for each in found.results) or 1
         bold = self.font()
         bold.setBold(True)
@@ -212,13 +207,6 @@ class ScenarioTable(Table):
                     item.setFont(bold)
         self._fit_rows()
         self.selectRow(found.results.index(best) if best else 0)
-
-
-def _saves_nothing(result: ScenarioResult, now: float | None) -> bool:
-    """With no price, nothing is known to lose but what the provider does not offer."""
-    if result.cost is None or now is None:
-        return bool(result.unavailable)
-    return result.cost >= now * (1 - LEAST_SAVING)
 
 
 class _BarDelegate(QStyledItemDelegate):
