@@ -69,10 +69,11 @@ def write_layout_report(
     *,
     name: str,
     template: "TemplateOrigin | None" = None,
+    folder: Path | None = None,
 ) -> None:
     """`name` is that of a file. A name that was learned from the prompt is prompt text, and must not be given."""
     repair = optimise(estimator, layout, progress=progress)
-    findings = findings_located(repair.before, find(repair.before, repair), template, None)
+    findings = findings_located(repair.before, find(repair.before, repair), template, folder)
     write_prompts_report(name, [reviewed(findings, repair, template)], path, with_quotes)
 
 

@@ -169,6 +169,16 @@ def test_a_request_with_a_finding_asks_for_the_programs_folder(bench, dialogs, t
     assert bench.workspace.source_folder == tmp_path and not bench.view.findings.locate.isVisible()
 
 
+def test_a_report_names_the_line_in_the_programs_folder(bench, dialogs, qtbot, tmp_path):
+    (tmp_path / "bot.py").write_text('import os\nSYSTEM = f"The current time at the shop is {now}"\n')
+    bench.open(claude([text("The current time at the shop is 2026-03-14T09:26:53Z"), text(words(2000), marked=True)]))
+    bench.workspace.set_source_folder(tmp_path)
+    dialogs.answers, dialogs.paths = ["Leave prompt text out"], [path := tmp_path / "report.md"]
+    bench.view.commands.report.trigger()
+    qtbot.waitUntil(path.exists, timeout=30_000)
+    assert "bot.py:2" in path.read_text(encoding="utf-8")
+
+
 def test_only_a_boundary_that_a_finding_blames_is_red(bench):
     def red():
         bench.reviewed()

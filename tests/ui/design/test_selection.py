@@ -180,6 +180,14 @@ def test_merging_keeps_bytes_variables_and_the_breakpoint_and_says_so(bench):
     assert undone_in_one_step(bench, before)
 
 
+def test_merging_joins_messages_but_never_drops_a_field(bench):
+    turns = [user("A"), {"role": "user", "content": [text("B")]}, {"role": "user", "name": "ada", "content": "C"}]
+    bench.open({"model": "gpt-5", "messages": turns})
+    bench.press("Home", "Ctrl+M", "Ctrl+M")
+    assert bench.body["messages"] == [user("A\n\nB"), turns[2]]
+    assert "name" in bench.refusal
+
+
 def test_merging_says_when_it_adds_a_blank_line_or_drops_a_breakpoint(bench):
     bench.open(claude([text("A", marked=True), text("B", marked=True)]))
     bench.press("Home", "Ctrl+M")
@@ -188,7 +196,7 @@ def test_merging_says_when_it_adds_a_blank_line_or_drops_a_breakpoint(bench):
 
 
 @pytest.mark.parametrize(
-    ("indexes", "reason"), [((0, 2), "next to each other"), ((3, 4), "same role"), ((4,), "same role")]
+    ("indexes", "reason"), [((0, 2), "next to each other"), ((3, 4), "same role"), ((4,), "last block")]
 )
 def test_merging_is_refused_with_a_reason(letters, indexes, reason):
     pick(letters, *map(letters.card, indexes))

@@ -48,7 +48,7 @@ class BlockCommands(QObject):
         self.delete = action(self, "&Delete", self._delete, "Del")
         self.up = action(self, "Move u&p", partial(self._step, -1), "Alt+Up")
         self.down = action(self, "Move do&wn", partial(self._step, 1), "Alt+Down")
-        self.pin = action(self, "P&inned: no fix moves it", self._toggle_pin)
+        self.pin = action(self, "P&inned: Optimise leaves it alone", self._toggle_pin)
         self.pin.setCheckable(True)
         self.file = action(self, "", self._toggle_file)
         self.changes = live_menu("How often it c&hanges", view, self._fill_changes)

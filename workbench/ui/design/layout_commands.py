@@ -39,7 +39,7 @@ class LayoutCommands(QObject):
         self.convert = self._on_document("Con&vert to another provider or API…", self._convert)
         self.copy_again = action(self, "Cop&y in the last form used", self._copy_again, "Ctrl+Shift+C")
         self.prices = action(self, "&Price on other models…", self._show_prices)
-        self.rules = action(self, "&Rules in force…", self._show_rules)
+        self.rules = action(self, "The provider's caching &rules…", self._show_rules)
         self.fingerprints = action(self, "&Fingerprints…", self._show_fingerprints)
         self.count = self._on_document("Count &exactly…", self._count)
         self.export_menu = live_menu("&Copy as", view, self._fill_export)
@@ -89,10 +89,12 @@ class LayoutCommands(QObject):
             if not (choice := choose(self._view, "Write a report", _WHICH_PROMPT, [_UNEDITED, _EDITED])):
                 return
             if choice == _UNEDITED:
-                layout, template = replace(document.unedited[0], workload=layout.workload), document.unedited[1]
+                unedited, template = document.unedited
+                layout = unedited if unedited.is_learned else replace(unedited, workload=layout.workload)
         # The title of a learned prompt is made of its words, which a report must not quote unasked.
         name = document.path.name if document.path else layout.workload.log if layout.workload else ""
-        write = partial(write_layout_report, self._state.estimator, layout, name=name, template=template)
+        folder = None if template or document.example else self._workspace.source_folder
+        write = partial(write_layout_report, self._state.estimator, layout, name=name, template=template, folder=folder)
         ask_and_report(self._view, name or "prompt", write, self._reporter, self._workspace.set_status)
 
     def _show_prices(self) -> None:

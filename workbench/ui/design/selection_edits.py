@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from workbench.core.block import Kind
+from workbench.core.block import Block, Kind
 from workbench.core.errors import Refused
 from workbench.core.figures import plural
 from workbench.core.layout import NO_NOTE, Layout, Rate
+from workbench.core.tree import JsonObject
 from workbench.dialects import block_edits
 from workbench.dialects.markers import markers_at, with_markers
 from workbench.dialects.text_edits import replace_text
@@ -59,10 +60,18 @@ def duplicate_all(layout: Layout, selection: Sequence[Selected]) -> Layout:
 def merge_all(layout: Layout, blocks: Sequence[int]) -> tuple[Layout, str]:
     """Merges neighbouring text blocks. The sentences say what became of whatever one block has no place for."""
     first, last = blocks[0], blocks[-1]
+    if last >= len(layout.ids):
+        raise Refused("This is the last block, so there is none to merge it with")
     if last - first >= len(blocks):
         raise Refused("Only blocks that stand next to each other can be merged")
     if any(block.kind is not Kind.TEXT for block in layout.outline.blocks[first : last + 1]):
         raise Refused("Only text blocks can be merged")
+    kept = _extras(layout.outline.blocks[first])
+    for index in blocks[1:]:
+        if lost := [name for name, value in _extras(layout.outline.blocks[index]).items() if kept.get(name) != value]:
+            raise Refused(
+                f"Merging would lose the field “{lost[0]}” of a later block. Remove it in that block's JSON first"
+            )
     check_size(layout, len(blocks))
     merged = layout
     for _ in blocks[1:]:
@@ -119,6 +128,10 @@ def _as_variable(layout: Layout, passage: Selected) -> tuple[Layout, str]:
     start, end = end - len(text.lstrip()), start + len(text.rstrip())
     name = unused_name(layout, found.title if found else "")
     return make_variable(layout, passage.block, start, end, name), name
+
+
+def _extras(block: Block) -> JsonObject:
+    return {field.name: field.value for field in block.fields if field.name not in ("role", "type", "text")}
 
 
 def _check_own_text(layout: Layout, index: int) -> None:

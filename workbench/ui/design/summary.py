@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
@@ -31,6 +31,7 @@ _HEADLINE_HEIGHT = 42
 _COSTS_WIDTH = 132
 _TITLE_PIXELS = 16
 _MOST_IN_TIP = 8
+_ROW_HEIGHT = 28
 
 
 class CostSummary(CardFrame):
@@ -161,6 +162,8 @@ class AssumptionsDialog(Dialog):
         self.list.setAccessibleName("Assumptions")
         for assumption in self._assumptions:
             item = QListWidgetItem(words(assumption.remark), self.list)
+            item.setSizeHint(QSize(1, _ROW_HEIGHT))
+            item.setToolTip(tooltip(item.text()))
             item.setCheckState(Qt.CheckState.Unchecked if assumption.dismissed else Qt.CheckState.Checked)
         self.body.addWidget(self.list)
 

@@ -91,11 +91,10 @@ class DesignView(View):
         self.cards.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
         add = Button("+ Add block", menu=self.blocks.new_menu, flat=True)
         edit = Button("Edit", self.start_editing, flat=True, tip="Edit the selected card (Enter, or a double click)")
-        find = Button("Find", self.block.search.trigger, flat=True, tip="Find in all blocks (Ctrl+F)")
         settings = Button(
             "Request settings", self.settings.trigger, flat=True, tip="The request's other fields, as JSON"
         )
-        self._links = as_widget(row(add, edit, find, settings, None, self.grows, spacing=0))
+        self._links = as_widget(row(add, edit, settings, None, self.grows, spacing=0))
         self._list = column(self.cards, self._links, spacing=4, grow=self.cards)
         self._list.addStretch()
         self.room = EditorRoom(as_widget(self._list), self.block, self.frame, self.workspace.settings)
@@ -126,7 +125,7 @@ class DesignView(View):
         """The buttons stay in view while the rest of the panel scrolls."""
         frame = self.frame
         frame.panel.setContentsMargins(16, 8, 16, 0)
-        more = Button("More", menu=fill_menu(QMenu(self), self.commands.further_actions()))
+        more = Button("More", menu=fill_menu(QMenu(self), [self.block.search, *self.commands.further_actions()]))
         copy = Button("Copy as", menu=self.commands.export_menu)
         report = Button(
             "Report…",
@@ -170,14 +169,15 @@ class DesignView(View):
         self.workspace.estimates_changed.connect(self.state.inspect_again)
 
     def menu_actions(self) -> Sequence[QAction | None]:
-        block = fill_menu(QMenu("&Block", self), [*self._block_actions(), self.block.search])
+        block = fill_menu(QMenu("&Block", self), self._block_actions())
         editing = (self.blocks.new_menu.menuAction(), block.menuAction(), self.variables.samples.menuAction())
         evidence = (self.summary.edit_workload, self.questions.second.menuAction())
         repairs = (self.template.apply, self.findings.fix_first, *self.commands.actions())
-        return [*editing, self.settings, *evidence, None, *repairs]
+        return [*editing, self.block.search, self.settings, *evidence, None, *repairs]
 
     def start_editing(self, select_all: bool = False) -> None:
         self.room.widen()
+        self.cards.show_selection()
         self.block.start_editing(select_all)
 
     def stop_editing(self) -> None:

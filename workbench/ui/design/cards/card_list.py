@@ -87,7 +87,7 @@ class CardList(QAbstractScrollArea):
         self.verticalScrollBar().setSingleStep(PITCH // 2)
         state.changed.connect(self.rebuild)
         state.open_blocks.changed.connect(self.rebuild)
-        state.selection_changed.connect(self._show_selection)
+        state.selection_changed.connect(self.show_selection)
         self._previews = Runner(self)
         self.drag: Drag | None = None
         self._pointer: QPoint | None = None
@@ -134,7 +134,7 @@ class CardList(QAbstractScrollArea):
         """Unfolds the tools or the conversation if the selected block is hidden in them."""
         if (placed := self.selected) and isinstance(placed.row, FoldRow):
             self.state.open_blocks.set_unfolded(placed.row.section, True)
-            self._show_selection()
+            self.show_selection()
 
     def show_blame(self, blamed: frozenset[str]) -> None:
         """Colours the boundaries of the changing things with these names."""
@@ -149,7 +149,7 @@ class CardList(QAbstractScrollArea):
         """A notice under the list changes its height, which must not move the cards under the pointer."""
         self._fit_scroll_bar(hold=self._pointer is not None)
         if event.oldSize().height() != event.size().height() and self._pointer is None:
-            self._show_selection(afresh=self.top == self._opening_top)
+            self.show_selection(afresh=self.top == self._opening_top)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self._painted, self._outlined = self._appearance(), self.selected
@@ -227,11 +227,11 @@ class CardList(QAbstractScrollArea):
         if pointed and self.rows and (top := self.rows.top_of(pointed.row)) is not None:
             self.verticalScrollBar().setValue(self.top + top - pointed.top)
         if state.document is not self._shown[0]:
-            self._show_selection(afresh=True)
+            self.show_selection(afresh=True)
         elif edited and before and self.rows and self._block_at(before) != self._block_at(self.rows):
             self.reveal_selection()
         if (state.document, self._selection()) != self._shown:
-            self._show_selection()
+            self.show_selection()
         self._describe()
         # Typing changes a row or two, and drawing them all takes a large part of a frame.
         for placed, *_ in self._painted ^ self._appearance():
@@ -264,7 +264,7 @@ class CardList(QAbstractScrollArea):
         bar.setRange(0, max(self.top * hold, self.rows.height - height) if self.rows else 0)
         bar.setPageStep(height)
 
-    def _show_selection(self, afresh: bool = False) -> None:
+    def show_selection(self, afresh: bool = False) -> None:
         if afresh:
             self.verticalScrollBar().setValue(0)
         self._shown = (self.state.document, self._selection())
@@ -499,9 +499,11 @@ class CardList(QAbstractScrollArea):
         row = placed.row if (placed := self._row_at(point)) else None
         if isinstance(row, MarkerRow):
             yours = "Click to remove it, drag to move it; the arrow chooses its lifetime."
-            return f"{row.words}\n{yours if row.explicit else 'No marker on a block asks for this one.'}"
+            return f"{row.words}\n{yours if row.explicit else 'The provider places this one itself.'}"
         if isinstance(row, BoundaryRow):
             return f"{row.words}\nThe cache can reuse only what stands above this line."
+        if isinstance(row, FoldRow):
+            return "Click to unfold."
         return ""
 
     def _begin_drag(self, y: int) -> None:

@@ -115,7 +115,9 @@ class CardPainter:
 
     def boundary(self, painter: QPainter, area: QRectF, row: BoundaryRow) -> None:
         colour = theme().danger if row.costs else theme().muted
-        self._ruled(painter, area, row.words, QPen(colour, 2 if row.main else 1, Qt.PenStyle.DashLine))
+        # The words end with the name of what changes, which must stay in view.
+        words = QFontMetricsF(self.line).elidedText(row.words, Qt.TextElideMode.ElideMiddle, area.width() - 26)
+        self._ruled(painter, area, words, QPen(colour, 2 if row.main else 1, Qt.PenStyle.DashLine))
 
     def indicator(
         self, painter: QPainter, area: QRectF, words: str, refused: bool = False, gains: bool = False

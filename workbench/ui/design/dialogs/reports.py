@@ -128,7 +128,7 @@ def _cells(priced: ModelPrice) -> list[str]:
 class RulesDialog(Dialog):
     def __init__(self, parent: QWidget, rules: Rules) -> None:
         about = f"{rules_heading(rules)}. {borrowed_rules(rules)}".rstrip()
-        super().__init__(parent, "Rules in force", about, accept="Close", cancel=None, width=720)
+        super().__init__(parent, "The provider's caching rules", about, accept="Close", cancel=None, width=720)
         self.table = WrappingTable("Rules", ("Rule", "Value", "Source", "Date"), stretch=[1, 2])
         for position, line in enumerate(rule_sheet(rules)):
             self.table.set_row(position, [line.label, line.value, *(line.source or ("", ""))])

@@ -17,10 +17,10 @@ from workbench.ui.widgets.dialogs import Dialog
 from workbench.ui.widgets.text import Label, menu_text
 
 GENERATORS = {
-    None: "Not generated",
-    Generator.CLOCK: "A generated clock",
-    Generator.DATE: "A generated date",
-    Generator.UUID: "A generated id",
+    None: "None",
+    Generator.CLOCK: "A clock",
+    Generator.DATE: "A date",
+    Generator.UUID: "An id",
 }
 _LONGEST_HINT = 200
 
@@ -32,7 +32,7 @@ class VariableDialog(Dialog):
         self.name = LineEdit("Name", variable.name)
         self.rate = ComboBox("Changes", [(rate.label.capitalize(), None) for rate in Rate])
         self.rate.setCurrentIndex(list(Rate).index(variable.rate))
-        self.generator = ComboBox("Generator", [(text, None) for text in GENERATORS.values()])
+        self.generator = ComboBox("Made-up value", [(text, None) for text in GENERATORS.values()])
         self.generator.setCurrentIndex(list(GENERATORS).index(variable.generator))
         self.generator.currentIndexChanged.connect(self._show_values)
         self.problem = Label(tone="danger", wrap=True)

@@ -130,7 +130,7 @@ class FindingsPanel(QWidget):
         has_no_lines = bool(
             document and not (document.template or document.example or self._state.workspace.source_folder)
         )
-        self.locate.setVisible(bool(live) and has_no_lines)
+        self.locate.setVisible(has_no_lines and any(each.sources for each in live))
         self.fix_first.setEnabled(self._first_fixable() is not None)
         if self._awaited and self._review.is_current:
             awaited, self._awaited = self._awaited, None

@@ -63,8 +63,15 @@ class VariablesPanel(QWidget):
         self.list.clicked.connect(lambda index: self._reveal(index.row()))
         self.menu = live_menu("Variable", self, self._fill_menu)
         self.samples = live_menu("Sa&mples", self, self._fill_samples)
-        self.samples_button = Button("Samples", self._show_samples, flat=True)
-        make = Button("Make variable", make_variable.trigger, flat=True, tip="From the text selected above (Ctrl+E)")
+        self.samples_button = Button(
+            "Samples", self._show_samples, flat=True, tip="A sample is one set of example values for the variables"
+        )
+        make = Button(
+            "Make variable",
+            make_variable.trigger,
+            flat=True,
+            tip="From the text that is selected in the editor (Ctrl+E)",
+        )
         top = heading_row("What varies", self.samples_button, make)
         self.setLayout(column(top, self.none, self.list, spacing=2))
         state.changed.connect(self._refresh)
@@ -125,7 +132,7 @@ class VariablesPanel(QWidget):
     def _fill_menu(self, menu: QMenu) -> None:
         if (variable := self._variable_at(position := self.list.currentRow())) is None:
             return
-        menu.addAction("Edit its name, generator and values…", partial(self._open, position))
+        menu.addAction("Edit its name and values…", partial(self._open, position))
         menu.addSeparator()
         for rate in Rate:
             run = self._edit_command("Change rate", variables.set_rate, variable.name, rate)
