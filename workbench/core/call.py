@@ -1,9 +1,9 @@
 """A call is one request and its reply, as a log, a capture or a probe recorded them."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from workbench.core.frozen import frozen
 from workbench.core.request import Request
 from workbench.core.usage import Usage
 
@@ -19,7 +19,7 @@ class Interruption(StrEnum):
     """The program stopped reading."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Call:
     request: Request | None = None
     observed: Usage | None = None

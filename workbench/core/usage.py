@@ -1,13 +1,14 @@
 """A usage holds a call's token counts in one convention, whatever the provider's own."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
+from workbench.core.frozen import frozen
 from workbench.core.tree import Json
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Usage:
     """A count of None was not reported, which is not the same as zero."""
 

@@ -42,13 +42,14 @@ def diagnose(
     usage, rules = report.observed, report.rules
     if usage is None or usage.read is None or usage.input is None:
         return None
-    held = policy_for(before.rules).held_after(before.observed) if before and before.observed else 0
+    earlier = before.call.observed if before else None
+    held = policy_for(before.rules).held_after(earlier) if before and earlier else 0
     readable = min(held, usage.input)
-    if before and readable - usage.read > max(NOISE_TOKENS, rules.step, readable * _CLEAR_FALL):
+    if before and (lost := readable - usage.read) > NOISE_TOKENS and lost > max(rules.step, readable * _CLEAR_FALL):
         unexplained = Remark(MissReason.UNEXPLAINED, read=usage.read, earlier=before.index, cached=held)
         found = _explained(report, before, find_break) or Diagnosis(None, unexplained)
         bill = Bill(usage, report.billed_by, report.call.request, report.call.time)
-        return bill.with_loss(found, readable - usage.read)
+        return bill.with_loss(found, lost)
     if usage.write == 0 and before and before_that and (resent := _resent(report, before, before_that)):
         found = Diagnosis(Cause.NO_BREAKPOINT, Remark(MissReason.HISTORY_RESENT, earlier=before.index, tokens=resent))
         return Bill(usage, report.billed_by, report.call.request, report.call.time).with_loss(found, resent)

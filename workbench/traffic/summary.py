@@ -150,10 +150,12 @@ def summarise(reports: Sequence[CallReport]) -> LogSummary:
     totals = _added(shares, estimated)
 
     def by(key: Callable[[CallReport], _Key]) -> dict[_Key, Totals]:
-        groups = _grouped(shares, map(key, timeline))
-        return {name: totals if len(groups) == 1 else _added(group, estimated) for name, group in groups.items()}
+        names = list(map(key, timeline))
+        if len(set(names)) == 1:
+            return {names[0]: totals}
+        return {name: _added(group, estimated) for name, group in _grouped(shares, names).items()}
 
-    days = by(lambda each: each.call.time.astimezone().date() if each.call.time else None)
+    days = by(lambda each: date.fromtimestamp(each.seconds) if each.call.time else None)
     models, purposes, sessions = (by(attrgetter(name)) for name in ("model", "purpose", "session"))
     return LogSummary(
         reports=reports,
@@ -235,10 +237,11 @@ def _added(shares: Sequence[_Share], estimated: bool) -> Totals:
 
 def _ranked_causes(reports: Sequence[CallReport]) -> list[CauseTotal]:
     """A loss that has no price is not taken for nothing: it ranks above those that cost nothing."""
-    kinds = [each.diagnosis and _kind_of_miss(each.diagnosis) for each in reports]
+    missed = [each for each in reports if each.diagnosis]
+    kinds = [each.diagnosis and _kind_of_miss(each.diagnosis) for each in missed]
     causes = [
         CauseTotal(first, group, sum(each.lost_tokens for each in group), _dollars_lost(group))
-        for group in _grouped(reports, kinds).values()
+        for group in _grouped(missed, kinds).values()
         if (first := group[0].diagnosis)
     ]
     return sorted(causes, key=lambda each: (-(each.dollars or 0), -each.tokens, -len(each.reports)))
@@ -285,7 +288,7 @@ def _fall(timeline: Sequence[CallReport], estimated: bool) -> CallReport | None:
 
 
 def _notes(reports: Sequence[CallReport], totals: Totals) -> Iterator[Remark]:
-    answered = [report for report in reports if not report.call.failed]
+    answered = [report for report in reports if report.call.status is None or not report.call.failed]
     usages = [usage for report in answered if (usage := report.call.observed)]
     no_output = [report for report in answered if (usage := report.call.observed) and usage.output is None]
     contexts = [each.context for each in answered if not (each.call.request or each.context.conversation)]

@@ -29,9 +29,13 @@ class TranscriptPrompts:
         self._requests: dict[str, tuple[JsonObject, list[Json]]] = {}
         """This maps the id of a request to its line and its messages. A message that the log lacks is None."""
         self._recent: deque[tuple[str, Json]] = deque(maxlen=_LINES_KEPT)
+        self._file = ""
 
     def note_message(self, role: str, message: Json) -> None:
         """Holds a line's message, whose content may still be unparsed, in case the next request names it."""
+        if self._file != self._calls.file:
+            self._file = self._calls.file
+            self._recent.clear()
         self._recent.append((role, message))
 
     def read(self, line: JsonObject) -> None:

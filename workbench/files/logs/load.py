@@ -1,10 +1,9 @@
 """Opens files and folders of logs, and makes one log of their calls."""
 
 import io
-import os
 import sys
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from workbench.cache.estimator import Estimator
 from workbench.core.call import Call
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import plural
-from workbench.files.history import History, is_history
 from workbench.files.logs.collector import CallCollector, Problem
 from workbench.files.logs.formats import FileReading, make_readers
 from workbench.files.logs.plain import PlainReader
@@ -60,17 +58,17 @@ def read_logs(
     It raises only if a path that was asked for gives nothing. Any other trouble is in `Log.problems`.
     """
     loader = _LogLoader(estimator, model, provider)
-    files = [(file, file == path, _size(file)) for path in map(Path, paths) for file in log_files(path)]
-    total, done = sum(size for _, _, size in files) or 1, 0
-    seen: set[str] = set()
+    files = [(file, file == path, *_facts(file)) for path in map(Path, paths) for file in log_files(path)]
+    total, done = sum(size for _, _, _, size in files) or 1, 0
+    seen: set[Hashable] = set()
 
     def tell(position: int) -> None:
         if progress:
             progress(min(1, (done + position) / total))
 
-    for file, required, size in files:
-        if (real := os.path.realpath(file)) not in seen:
-            seen.add(real)
+    for file, required, identity, size in files:
+        if identity not in seen:
+            seen.add(identity)
             loader.read_file(file, tell if progress else None, required)
         done += size
     return loader.log(", ".join(map(str, paths)))
@@ -100,8 +98,14 @@ def log_files(path: Path) -> Iterator[Path]:
     return (file for file in found if _SUFFIXES.intersection(map(str.lower, file.suffixes)) and file.is_file())
 
 
-def _size(file: Path) -> int:
-    return file.stat().st_size if file.is_file() else 0
+def _facts(file: Path) -> tuple[Hashable, int]:
+    """Returns what is the same for every path to a file, and the file's size."""
+    try:
+        status = file.stat()
+    except OSError:
+        return file, 0
+    # Some network drives do not number their files.
+    return (status.st_dev, status.st_ino) if status.st_ino else file.resolve(), status.st_size
 
 
 class _LogLoader:
@@ -152,8 +156,7 @@ class _LogLoader:
         reading = self.open("standard input" if piped else str(file))
         before, telling = len(calls.problems), calls.telling
         try:
-            if not piped and is_history(file):
-                self._read_history(file)
+            if required and not piped and self._read_history(file):
                 return
             with open(sys.stdin.fileno() if piped else file, "rb", buffering=0, closefd=not piped) as opened:
                 raw: io.BufferedReader = io.BufferedReader(opened, _BUFFER)
@@ -180,8 +183,16 @@ class _LogLoader:
         elif fault and not file.name.endswith(".meta.json"):
             self._unrelated.append(file.name)
 
-    def _read_history(self, file: Path) -> None:
-        """Sandbox runs count only if there is no other run, because they must not add to measured figures."""
+    def _read_history(self, file: Path) -> bool:
+        """Reads the file if it is a history of probes, and says whether it was.
+
+        Sandbox runs count only if there is no other run, because they must not add to measured figures.
+        """
+        # SQLite is slow to import, and a folder of logs does not need it.
+        from workbench.files.history import History, is_history
+
+        if not is_history(file):
+            return False
         runs = list(History(file).runs())
         chosen = [run for run in runs if not run.simulated] or runs
         self.calls.log_format = "Probe history"
@@ -191,3 +202,4 @@ class _LogLoader:
         self._formats.append("Probe history")
         if left_out := len(runs) - len(chosen):
             self._notes.append(f"Left out: {plural(left_out, 'run')} in the sandbox.")
+        return True

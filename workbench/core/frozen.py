@@ -1,0 +1,12 @@
+"""A frozen dataclass for values that a log makes by the thousand."""
+
+from dataclasses import dataclass, field
+from typing import TypeVar, dataclass_transform
+
+_Value = TypeVar("_Value")
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def frozen(cls: type[_Value]) -> type[_Value]:
+    """Only the type checker refuses a change, as a value with `frozen=True` takes several times as long to make."""
+    return dataclass(slots=True, unsafe_hash=True)(cls)
