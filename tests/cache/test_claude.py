@@ -71,7 +71,7 @@ def test_the_minimum_is_the_models(model, cached):
 
 def test_a_prefix_near_the_minimum_is_in_doubt():
     outcome = Simulator().send(prompt_of(claude([text(words(900), marked=True)])))
-    assert "within the estimate's error of the minimum" in sentences.words(outcome.doubts[0])
+    assert "The real count may differ" in sentences.words(outcome.doubts[0])
 
 
 @pytest.mark.parametrize(("added", "hit", "doubted"), [(19, True, False), (20, False, True), (22, False, False)])
@@ -326,7 +326,7 @@ def test_an_image_casts_no_doubt_on_a_read_of_the_system_prompt():
 def test_only_a_continued_thread_has_history_on_the_server():
     continued = prompt_of(marked_manual(thread={"type": "continue", "previous_message_id": "msg_1"}))
     assert [sentences.words(doubt) for doubt in Simulator().send(continued).doubts] == [
-        "The request names a thread, and the thread's history is not in the body."
+        "The request names a thread, and the thread's history is held by the provider, so it cannot be counted."
     ]
     assert not prompt_of(marked_manual(thread={"type": "create"})).unknown_state
     assert not prompt_of(marked_manual(diagnostics={"previous_message_id": "msg_1"})).unknown_state

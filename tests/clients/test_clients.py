@@ -114,7 +114,7 @@ def test_a_planted_edit_is_found(session, client_type, workbench):
 
 @pytest.mark.parametrize(
     ("agent", "loss"),
-    [(ClaudeCode, "no breakpoint closes the shared text"), (Codex, "the cache key changed"), (GeminiCli, "")],
+    [(ClaudeCode, "the fixed text before it has no breakpoint"), (Codex, "the cache key changed"), (GeminiCli, "")],
 )
 def test_a_second_conversation_is_blamed_only_for_what_it_really_loses(agent, loss, tmp_path, workbench):
     with mock_provider() as provider, capturing(tmp_path, "--base-url", provider.url) as url:

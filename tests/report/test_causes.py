@@ -51,6 +51,11 @@ def test_a_place_is_in_plain_words_and_a_tools_name_counts_as_a_quote():
     assert what_and_where(diagnosis(with_line("a b"), with_line("a  b"))).endswith("differ in the system prompt")
 
 
+def test_a_new_question_is_not_blamed_for_a_missing_breakpoint():
+    a, b = (claude([text(RULES)], [user(text(each, marked=True))]) for each in ("Why?", "When?"))
+    assert what_and_where(diagnosis(a, b)) == "The fixed text before the new question has no breakpoint"
+
+
 def test_every_cause_has_its_own_name_headline_and_a_remedy():
     found = [Diagnosis(cause, Remark(Reason.TEXT)) for cause in (None, *Cause)]
     assert len(set(map(cause_name, found))) == len(set(map(what_happened, found))) == len(found)

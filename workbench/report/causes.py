@@ -166,6 +166,8 @@ def what_happened(found: Diagnosis, with_quotes: bool = True) -> str:
 
     Without `with_quotes` it holds no word of the prompt: no label, and no tool's name.
     """
+    if _is_new_question(found):
+        return "The fixed text before the new question has no breakpoint"
     if found.cause in _NAMED_BY_VALUE and found.difference:
         if with_quotes and (label := _label(found.difference)):
             return f"The {label} {'differ' if re.fullmatch('(?!value of ).*[^isu]s', label) else 'differs'}"
@@ -182,9 +184,15 @@ def what_and_where(found: Diagnosis, with_quotes: bool = True) -> str:
     """Returns the headline with the place, unless it names that already: `The date differs in the system prompt`."""
     headline, place = what_happened(found, with_quotes), cause_place(found, with_quotes)
     is_named = not (found.block and place) or place.casefold() in headline.casefold()
-    if is_named or found.cause in (Cause.TOOL_ORDER, Cause.TOOL_SET):
+    if is_named or _is_new_question(found) or found.cause in (Cause.TOOL_ORDER, Cause.TOOL_SET):
         return headline
     return f"{headline}, from {place} on" if found.cause is Cause.HISTORY_EDIT else f"{headline} in {place}"
+
+
+def _is_new_question(found: Diagnosis) -> bool:
+    """A question is meant to differ, so the fault lies in where the breakpoint is."""
+    in_messages = bool(found.block and found.block.section is Section.MESSAGES)
+    return found.cause is Cause.BREAKPOINT_ON_CHANGING_BLOCK and in_messages
 
 
 def _words(found: Diagnosis) -> _Words:

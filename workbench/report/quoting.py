@@ -77,7 +77,9 @@ def at(place: str) -> str:
 
 def place_detail(found: "Diagnosis") -> str:
     """Returns the exact place in brackets, to end a sentence with. A setting's sentence names its place already."""
-    return f" (at {exact_place(found)})" if found.path and not found.setting else ""
+    if not found.path or found.setting:
+        return ""
+    return f" ({'first difference:' if found.difference else 'at'} {exact_place(found)})"
 
 
 def shown_value(value: Json, absent: str = "not set") -> str:

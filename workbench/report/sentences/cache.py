@@ -25,7 +25,7 @@ _SERVER_STATE = {
 
 def _server_state(key: str) -> str:
     named = _SERVER_STATE.get(key, f"{key}, and the part of the prompt that it stands for")
-    return f"The request names {named} is kept by the provider, where it cannot be seen from here."
+    return f"The request names {named} is held by the provider, so it cannot be counted."
 
 
 def _unknown_host(url: str | None, family: str) -> str:
