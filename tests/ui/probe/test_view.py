@@ -81,7 +81,7 @@ def test_the_probe_button_asks_before_a_real_endpoint(qtbot, view, provider, dia
 
 def test_measured_figures_are_shown_and_correct_the_estimates(qtbot, view, provider, workspace):
     provider.script = [reply(write=7770), reply(read=7770)]
-    view.panel.plan_box.setCurrentText("Cold, then the same request")
+    view.panel.plan_box.setCurrentText("Cold, then the same bytes")
     aim(qtbot, view, "my-anthropic")
     with qtbot.waitSignal(workspace.estimates_changed):
         send(qtbot, view)

@@ -49,7 +49,7 @@ def drafted(
     outgoing = addressed(estimator, step.request, endpoint)
     if token:
         outgoing.request = with_run_token(estimator, outgoing.request, token)
-        outgoing.changes.append("a run token at the front, so that nothing is cached yet")
+        outgoing.changes.append("a run token at the front")
     _leave_out_refused(estimator, outgoing)
     _stop_server_tools(estimator, outgoing, endpoint)
     if not (step.prewarm and _prewarm(estimator, outgoing)):

@@ -50,7 +50,7 @@ class Plan(StrEnum):
 
 _LABELS = {
     Plan.NEXT: "Cold, then its next call",
-    Plan.AGAIN: "Cold, then the same request",
+    Plan.AGAIN: "Cold, then the same bytes",
     Plan.PAIR: "A, then B",
     Plan.FIXED: "A, B, then B fixed",
     Plan.SAMPLES: "Each sample",
@@ -88,7 +88,7 @@ def _steps(
         case Plan.NEXT:
             return _cold_then_next(estimator, a, sample, "Cold", "Next call")
         case Plan.AGAIN:
-            return _chain([("Cold", first := render(a, sample)), ("Same request", first)])
+            return _chain([("Cold", first := render(a, sample)), ("Same bytes", first)])
         case Plan.PAIR:
             return _pair(estimator, a, b, sample)
         case Plan.FIXED:
@@ -134,7 +134,7 @@ def _cold_then_next(
         first, second, third = call_series(estimator, layout, [Rate.CALL] * 2, sample)
         steps = [
             ProbeStep(cold, first.request),
-            *_chain([("Second call, which fills the cache", second), (warm, third)], start + 1),
+            *_chain([("Showing the prefix", second), (warm, third)], start + 1),
         ]
     if layout.is_learned and {source.rate for source in calls.sources} & {Rate.CONVERSATION, Rate.USER, Rate.TENANT}:
         # Most calls of a real program follow somebody else's, unless they carry a conversation on.
