@@ -21,13 +21,13 @@ from workbench.diagnose import Blame
 from workbench.files.templates import SUFFIXES
 from workbench.files.templates.prompt import MARKER
 from workbench.probe.endpoints import choose_endpoint
-from workbench.report.source_lines import HOW_TO_POINT_CLIENTS, after_one_call
+from workbench.report.source_lines import HOW_TO_POINT_CLIENTS, after_one_call, marker_was_sent
 from workbench.report.traffic import traffic_result
 from workbench.session import Session
 from workbench.traffic import LogSummary
 
 if TYPE_CHECKING:
-    from workbench.probe.capture.running import RunProgress
+    from workbench.probe.capture.running import RunProgress, RunResult
 
 
 def command(
@@ -69,7 +69,7 @@ def command(
     else:
         say()
         print_summary(log, summary, summary.fall, every_call=False)
-        say("\n" + "\n".join(map(one_line, _next_steps(summary, source or Path(), ran.log))))
+        say("\n" + "\n".join(map(one_line, _next_steps(summary, source or Path(), ran))))
         handout.announce()
     if all(report.call.failed for report in summary.reports) and not _has_fault(summary):
         raise WorkbenchError("every call failed, so nothing can be said about the cache")
@@ -113,10 +113,11 @@ def _shares_terminal() -> bool:
     return False
 
 
-def _next_steps(summary: LogSummary, folder: Path, log: Path) -> list[str]:
+def _next_steps(summary: LogSummary, folder: Path, ran: "RunResult") -> list[str]:
+    log = ran.log
     steps = [f"The calls are in {log}."]
-    if any(each.call.request and MARKER in str(each.call.request.body) for each in summary.reports):
-        steps.append(f"The line {MARKER} was sent as text. Your code must cut the prompt there, as `fix` showed.")
+    if ran.sent_marker:
+        steps.append(marker_was_sent(MARKER, "`fix`"))
     if len(summary.reports) == 1:
         steps.append(after_one_call("Add --times 2"))
     lines = (each.source_lines[0] for each in summary.causes if each.tokens and each.source_lines)

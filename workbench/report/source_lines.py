@@ -17,6 +17,10 @@ def after_one_call(run_twice: str) -> str:
     return f"One call cannot miss. {run_twice}, or have the program make calls for two users."
 
 
+def marker_was_sent(marker: str, shown_by: str) -> str:
+    return f"The line {marker} was sent as text. Your code must cut the prompt there, as {shown_by} showed."
+
+
 class SourceFields(TypedDict):
     source: SourceResult | None
     other_sources: list[SourceResult]

@@ -85,6 +85,11 @@ def test_a_runs_report_names_the_line(qtbot, window, run, write, dialogs, tmp_pa
     assert "desk.md:3" in path.read_text(encoding="utf-8").replace("\\", "")
 
 
+def test_a_breakpoint_line_that_was_sent_as_text_is_pointed_out(run, write):
+    write("program/desk.md", f"{RULES}\n<!-- cache breakpoint -->\nYou are talking to {{guest}}.")
+    assert "was sent as text" in run(BOT, "desk.md").advice.text()
+
+
 def test_the_open_log_replaces_a_templates_guesses(qtbot, window, run, write):
     path = write("program/desk.md", DESK)
     run(BOT, "desk.md")

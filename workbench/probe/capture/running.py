@@ -14,9 +14,11 @@ from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from workbench.cache.estimator import Estimator
+from workbench.core.call import Call
 from workbench.core.endpoint import Endpoint
 from workbench.core.errors import WorkbenchError
 from workbench.files.presets import preset_facts
+from workbench.files.templates.prompt import MARKER
 from workbench.probe.capture import Capture
 
 PLACEHOLDER_KEY = "sandbox-placeholder-not-a-key"
@@ -55,6 +57,8 @@ class RunResult(NamedTuple):
     """This is the exit status of the last run."""
     stopped: bool
     warnings: tuple[str, ...]
+    sent_marker: bool
+    """A template's breakpoint line reached the provider as text, so the program does not cut its prompt there yet."""
     is_complete: bool
     """This is false if some calls could not be written to the log."""
 
@@ -77,7 +81,12 @@ def run_program(
     A `detached` one reads no input, prints to `attend`, and on a stop is ended with the processes that it started.
     """
     warnings: list[str] = []
-    capture, status, stopped = Capture(estimator, endpoint, lambda _: None, warnings.append, port=0), 0, False
+    markers: list[bool] = []
+
+    def look_at(call: Call) -> None:
+        markers.append(call.request is not None and MARKER in str(call.request.body))
+
+    capture, status, stopped = Capture(estimator, endpoint, look_at, warnings.append, port=0), 0, False
     try:
         for run in range(1, times + 1):
             process = _start(capture, command, folder, output, detached)
@@ -99,7 +108,7 @@ def run_program(
     finally:
         capture.stop()
     said = tuple(dict.fromkeys(filter(None, (*warnings, capture.loss))))
-    return RunResult(capture.log, capture.recorder.recorded, status, stopped, said, not capture.loss)
+    return RunResult(capture.log, capture.recorder.recorded, status, stopped, said, any(markers), not capture.loss)
 
 
 def _start(

@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QPlainTextEdit
 from workbench.cache.estimator import Estimator
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import plural, sentence
+from workbench.files.templates.prompt import MARKER
 from workbench.probe.capture.running import KEPT_CHARACTERS, RunProgress, RunResult, run_program
 from workbench.probe.endpoints import SANDBOX
-from workbench.report.source_lines import HOW_TO_POINT_CLIENTS, after_one_call
+from workbench.report.source_lines import HOW_TO_POINT_CLIENTS, after_one_call, marker_was_sent
 from workbench.ui.source.program_dialog import Program, ProgramDialog
 from workbench.ui.tasks import Job, Runner
 from workbench.ui.theme import mono_font
@@ -35,7 +36,7 @@ class ProgramPanel(View):
         self.program: Program | None = None
         self.runner, self._runs = Runner(self), 0
         self.command, self.state = ElidedLabel(kind="strong"), Label(tone="muted")
-        self.advice = Label(wrap=True, selectable=True)
+        self.advice = Label(tone="written", wrap=True, selectable=True)
         self.output = QPlainTextEdit(readOnly=True, undoRedoEnabled=False, placeholderText="It has printed nothing.")
         self.output.setAccessibleName("The program's output")
         self.output.setFont(mono_font())
@@ -119,6 +120,8 @@ class ProgramPanel(View):
         failed = bool(result.status) and not result.stopped
         ending = "Stopped" if result.stopped else f"Failed with status {result.status}" if failed else "Finished"
         advice = list(result.warnings)
+        if result.sent_marker:
+            advice.append(marker_was_sent(MARKER, "Apply to file"))
         if not result.calls:
             # A client that ignores the base URL fails on the placeholder key, so a failure gets this advice too.
             advice.append(sentence(WorkbenchError(HOW_TO_POINT_CLIENTS)))

@@ -63,7 +63,7 @@ class CauseLines(QWidget):
             links.show_lines(folder or Path(), self._found.get(key))
         self.setVisible(bool(self._causes))
         self._searching.setVisible(self.runner.busy)
-        self.choose.setVisible(not self.runner.busy)
+        self.choose.setVisible(not (self.runner.busy or any(self._found.values())))
         self.choose.setText("Look in another folder…" if folder else "Find the line in your code…")
 
     def _start_afresh(self) -> None:
