@@ -141,6 +141,9 @@ def inspect():
     small = conversations(3)[0]
     ours, released = in_turn([*WORKBENCH, "inspect", small], [*release(), "inspect", small], runs=9)
     report("`inspect`, a small request: time against the first release", ours.seconds, released.seconds, 1 / 2)
+    for command in ("inspect", "fix"):
+        ours, released = in_turn(*([*program, command, conversations(5000)[0]] for program in (WORKBENCH, release())))
+        report(f"`{command}`, a 10 MB request: time against the first release", ours.seconds, released.seconds, 1)
     for kind, label in (("bare", ""), ("labelled", "request ID: ")):
         files = [changing_blocks(blocks, kind, label) for blocks in (1000, 100)]
         for command in ("inspect", "fix"):

@@ -94,7 +94,8 @@ def _type(kind: Any, option: Option) -> Any:
     if issubclass(kind, Enum):
         return _EnumValue(kind)
     if option.min is not None or option.max is not None:
-        limited = (click.IntRange if kind is int else _NumberRange)(option.min, option.max)
+        limits: Any = (option.min, option.max)
+        limited = click.IntRange(*limits) if kind is int else _NumberRange(*limits)
         # Click would say that "x" is not a valid "integer range".
         limited.name = "whole number" if kind is int else "number"
         return limited
@@ -104,8 +105,8 @@ def _type(kind: Any, option: Option) -> Any:
 class _EnumValue(click.Choice[Enum]):
     """People type a member's value, where Click would expect its name."""
 
-    def normalize_choice(self, choice: Enum | str, ctx: click.Context | None) -> str:
-        return str(choice.value) if isinstance(choice, Enum) else choice
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice.value if isinstance(choice, Enum) else choice)
 
 
 class _NumberRange(click.FloatRange):

@@ -4,7 +4,6 @@ import contextlib
 import gc
 import os
 import signal
-import socket
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -39,7 +38,6 @@ def run(paths: Sequence[Path]) -> int:
     session.estimator = session.estimator.without_vocabulary()
     window = open_window(paths, session, starting=True)
     sys.excepthook = CrashGuard(window).handle
-    end_views_on_signals(window)
     _AfterFirstPaint(window, lambda: _finish_starting(window))
     tune_interpreter()
     return app.exec()
@@ -47,6 +45,7 @@ def run(paths: Sequence[Path]) -> int:
 
 def end_views_on_signals(window: MainWindow) -> None:
     """Lets a probe delete its explicit cache before a signal ends the app. Unsaved work is kept as after a crash."""
+    import socket
 
     def end(number: int, _frame: object) -> None:
         # A second signal ends it at once.
@@ -80,6 +79,7 @@ def tune_interpreter() -> None:
 
 
 def _finish_starting(window: MainWindow) -> None:
+    end_views_on_signals(window)
     window.workspace.finish_starting()
     QApplication.setWindowIcon(QIcon(icon_path("workbench.svg")))
     load_vocabulary(window.workspace)
