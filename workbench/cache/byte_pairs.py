@@ -8,10 +8,10 @@ so the language of a text never has to be found. `scripts/fit_byte_pairs.py` wri
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from importlib import resources
 from itertools import filterfalse
 
 from workbench.core.patterns import compiled
+from workbench.core.resources import resource
 from workbench.core.text import utf8
 
 O200K = "o200k"
@@ -107,6 +107,6 @@ def pairs_of(text: bytes) -> memoryview:
 
 def _columns(file: str, *names: str) -> list[list[bytes]]:
     """Reads a table whose first line is a comment, and whose second names the columns."""
-    _, header, body = (resources.files("workbench.resources") / "rules" / file).read_bytes().split(b"\n", 2)
+    _, header, body = resource("rules", file).read_bytes().split(b"\n", 2)
     columns, cells = header.decode().split(), body.split()
     return [cells[columns.index(name) :: len(columns)] for name in names]

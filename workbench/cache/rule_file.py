@@ -4,7 +4,6 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from functools import cache
-from importlib import resources
 from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
 
 from msgspec import Meta, Struct
@@ -12,6 +11,7 @@ from msgspec import Meta, Struct
 from workbench.core.block import Section
 from workbench.core.errors import WorkbenchError
 from workbench.core.request import Dialect
+from workbench.core.resources import resource
 from workbench.core.rules import Lifetime, RefusedWhen, Rules, Source
 from workbench.core.typed_data import checked
 from workbench.dialects.registry import dialect_named
@@ -76,7 +76,7 @@ class RuleEntry(NamedTuple):
 @cache
 def built_in_table(name: str) -> Mapping[str, Any]:
     """Returns the content of a TOML file in `resources/rules`."""
-    return tomllib.loads((resources.files("workbench.resources") / "rules" / name).read_text(encoding="utf-8"))
+    return tomllib.loads(resource("rules", name).read_text(encoding="utf-8"))
 
 
 def read_rules(tables: Mapping[str, Any], name: str, as_pattern: _Compiler = re.compile) -> list[RuleEntry]:

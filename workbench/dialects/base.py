@@ -299,6 +299,8 @@ class Format:
     def read_group(self, value: Json, section: Section, path: JsonPath) -> Group:
         if not isinstance(value, dict):
             raise WorkbenchError(f"{place(path)} should be an object, but is {describe(value)}")
+        if value.keys().isdisjoint(self.marker_keys):
+            return Group(value, section, tuple(self.read_message(value, section)))
         *blocks, last = self.read_message(value, section)
         # A marker on the message itself is taken to close its last block.
         outer = [marker_of(key, value[key], ()) for key in self.marker_keys if value.get(key) is not None]

@@ -1,9 +1,9 @@
 """The built-in examples are ordinary layout files."""
 
-from importlib.resources import files
 from typing import NamedTuple
 
 from workbench.core.layout import Layout
+from workbench.core.resources import resource
 from workbench.files.layout_file import SUFFIX, load_layout
 
 
@@ -34,4 +34,4 @@ def examples() -> tuple[Example, ...]:
 
 
 def _load(name: str) -> Layout:
-    return load_layout((files("workbench.resources") / "examples" / f"{name}{SUFFIX}").read_bytes())
+    return load_layout(resource("examples", f"{name}{SUFFIX}").read_bytes())

@@ -3,11 +3,11 @@
 import tomllib
 from collections.abc import Mapping
 from functools import cache
-from importlib import resources
 
+from workbench.core.resources import resource
 from workbench.core.tree import JsonObject
 
 
 @cache
 def preset_facts() -> Mapping[str, JsonObject]:
-    return tomllib.loads(resources.files("workbench.resources").joinpath("endpoints/presets.toml").read_text("utf-8"))
+    return tomllib.loads(resource("endpoints", "presets.toml").read_text("utf-8"))

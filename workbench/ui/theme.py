@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
-from pathlib import Path
 from string import Template
 from typing import cast
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
+
+from workbench.core.resources import resource
 
 _SCHEMES = {"system": Qt.ColorScheme.Unknown, "light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 _BODY_PIXELS = 13
@@ -177,7 +177,7 @@ def mono_font(pixels: int = 12) -> QFont:
 
 
 def icon_path(name: str) -> str:
-    return Path(str(files("workbench.resources") / "icons" / name)).as_posix()
+    return resource("icons", name).as_posix()
 
 
 @cache
@@ -190,7 +190,7 @@ def _desktop_font() -> QFont:
 
 
 def _style_sheet(colours: Theme) -> str:
-    template = Template((files("workbench.resources") / "style.qss").read_text(encoding="utf-8"))
+    template = Template(resource("style.qss").read_text(encoding="utf-8"))
     return template.substitute(colours.names(), icons=icon_path(""), shade="dark" if colours.dark else "light")
 
 

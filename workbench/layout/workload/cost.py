@@ -77,10 +77,12 @@ def replay_calls(
     estimator: Estimator, workload: Workload, calls: Iterable[WorkloadCall], progress: Callable[[], None] | None = None
 ) -> WorkloadCost:
     bill, simulator, from_log = _Bill(estimator, workload), Simulator(), False
+    prompt = None
     for call in calls:
         if progress:
             progress()
-        outcome, from_log = simulator.send(estimator.prepare(call.outline), call.seconds, call.scope), bool(call.logged)
+        prompt = estimator.prepare(call.outline, similar=prompt)
+        outcome, from_log = simulator.send(prompt, call.seconds, call.scope), bool(call.logged)
         if call.weight:
             bill.add(call, outcome)
     return bill.total(from_log)

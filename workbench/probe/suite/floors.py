@@ -3,8 +3,6 @@
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from importlib import resources
-from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,6 +10,7 @@ from msgspec import Struct
 from workbench.core.errors import WorkbenchError, errors_in
 from workbench.core.figures import count
 from workbench.core.home import config_folder
+from workbench.core.resources import resource
 from workbench.core.run import Run, StepResult, hit_rate
 from workbench.core.typed_data import checked
 
@@ -81,7 +80,7 @@ class _ProviderFloors(Struct, forbid_unknown_fields=True):
 
 def floors_for(providers: Collection[str], provider: str, path: Path | None = None) -> SuiteFloors:
     """Returns the built-in floors, overridden lane by lane by those in `path` or else in the user's `floors.toml`."""
-    built_in = _read(resources.files("workbench.resources") / "endpoints/floors.toml", providers, provider)
+    built_in = _read(resource("endpoints", "floors.toml"), providers, provider)
     usual = config_folder() / "floors.toml"
     own = _read(path or usual, providers, provider) if path or usual.exists() else _ProviderFloors()
     source = {lane: table for table in (built_in, own) for lane in _LANES if getattr(table, lane) is not None}
@@ -92,7 +91,7 @@ def floors_for(providers: Collection[str], provider: str, path: Path | None = No
     )
 
 
-def _read(file: Traversable, providers: Collection[str], provider: str) -> _ProviderFloors:
+def _read(file: Path, providers: Collection[str], provider: str) -> _ProviderFloors:
     with errors_in(file):
         try:
             document = tomllib.loads(file.read_text("utf-8-sig"))
