@@ -8,7 +8,6 @@ so the language of a text never has to be found. `scripts/fit_byte_pairs.py` wri
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import filterfalse
 
 from workbench.core.patterns import compiled
 from workbench.core.resources import resource
@@ -89,13 +88,20 @@ def _pieces(text: str) -> Iterator[str]:
 
 def words_of(text: str) -> list[bytes]:
     """Cuts a text at its spaces, and sets apart the full stops and commas that would hide a word."""
-    return utf8(text).replace(b". ", b" . ").replace(b", ", b" , ").split(b" ")
+    # This is `replace`, which would search the text twice for each mark.
+    spaced = b" . ".join(utf8(text).split(b". "))
+    return b" , ".join(spaced.split(b", ")).split(b" ")
 
 
 def without_words(text: str, counts: Mapping[bytes, int]) -> tuple[int, list[bytes]]:
     """Returns the tokens of the words that are in `counts`, and the other words."""
-    words = words_of(text)
-    return sum(filter(None, map(counts.get, words))), list(filterfalse(counts.__contains__, words))
+    known, rest, count_of = 0, [], counts.get
+    for word in words_of(text):
+        if (count := count_of(word)) is None:
+            rest.append(word)
+        else:
+            known += count
+    return known, rest
 
 
 def pairs_of(text: bytes) -> memoryview:

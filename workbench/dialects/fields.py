@@ -64,9 +64,10 @@ def marker_of(key: str, value: Json, path: JsonPath) -> Marker:
 
 def digest_of(role: str, fields: Iterable[Field]) -> int:
     # Version 2 of marshal keeps key order and tells 1 from 1.0 and True, and never depends on sharing.
-    return hash(
-        (role, *[(name, value if type(value) is str else marshal.dumps(value, 2)) for name, _, value, _ in fields])
-    )
+    digest = hash(role)
+    for name, _, value, _ in fields:
+        digest = hash((digest, name, value if type(value) is str else marshal.dumps(value, 2)))
+    return digest
 
 
 def is_plain_text(part: Json) -> bool:

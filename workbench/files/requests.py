@@ -8,7 +8,7 @@ from workbench.core.block import Outline
 from workbench.core.errors import WorkbenchError
 from workbench.core.patterns import compiled
 from workbench.core.request import Request
-from workbench.core.tree import Json, get
+from workbench.core.tree import get
 from workbench.dialects.registry import FORMATS
 from workbench.dialects.secrets import without_keys_in_path
 from workbench.dialects.split import split
@@ -62,11 +62,8 @@ def _elements(request: Request) -> int:
     lists = [value for path in wire.prompt_paths(body) if isinstance(value := get(body, path), list)]
     if (count := sum(map(len, lists))) > 2 * MAX_BLOCKS:
         return count
+    objects = [element for elements in lists for element in elements if type(element) is dict]
     keys = (wire.parts_key, *wire.other_block_lists)
-    return sum(_parts(element, keys) for elements in lists for element in elements)
-
-
-def _parts(element: Json, keys: tuple[str, ...]) -> int:
-    if type(element) is not dict:
-        return 1
-    return sum(len(parts) for parts in map(element.get, keys) if type(parts) is list) or 1
+    # An element with a list of parts has been counted once already.
+    held = [each.get(key) for key in keys for each in objects]
+    return count + sum([len(parts) - 1 for parts in held if type(parts) is list and parts])

@@ -5,6 +5,7 @@ The patterns are for `lowered` text. Every repeat in them is bounded, so that no
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from workbench.core.layout import Rate
@@ -121,6 +122,7 @@ def date_part(clock: str) -> str | None:
     return clock[found.start() : found.end()] if found else None
 
 
+@lru_cache(maxsize=4096)
 def next_value(value: str, kind: VolatileKind) -> str:
     """Returns another value in the same spelling. One number in it moves by one, so a date stays a date."""
     numbers = list(re.finditer(r"\d{1,2}(?!\d)", value))
