@@ -91,7 +91,10 @@ def fit(texts: Iterable[str]) -> tuple[Template, dict[str, tuple[str, ...]]]:
     sample = list(dict.fromkeys([*distinct[: _SAMPLE // 2], *spread(distinct, _SAMPLE // 2)]))
     for _ in range(_ROUNDS):
         template = template_of(sample)
-        found = {text: values for text in distinct if (values := template.values_in(text)) is not None}
+        # A handbook that thousands of calls share is held once, and is then compared and hashed by its identity.
+        once = dict[str, str]().setdefault
+        rows = ((text, template.values_in(text)) for text in distinct)
+        found = {text: tuple(map(once, values, values)) for text, values in rows if values is not None}
         if len(found) == len(distinct):
             break
         sample += spread([text for text in distinct if text not in found], _ADDED)
