@@ -23,6 +23,15 @@ ASKED = [
     (Rate.CALL, "The shop is called «{{shop}}», and is in Leeds."),
     (Rate.CALL, "Answer in «${language}»."),
     (Rate.CALL, "Be kind.\nBe brief.\nBe right.\nLog everything under «3d6f0a9e-51c2-4b7a-9e08-6a1f27c4d5b3»."),
+    (Rate.CALL, "# Tide tables\n«High water is at six.\n\nSlack water follows at nine.»\n\nYou must quote them."),
+    (Rate.CALL, "Weather at the site: «Rain moves in from the west. Gusts reach forty knots.»\nBe brief."),
+    (Rate.CALL, 'Grade this review: "«Pegs bent on the first night, sadly.»" Be fair.'),
+    (Rate.CALL, 'Stock levels:\n```json\n«[{"sku": 4471, "left": 3}]»\n```'),
+    (
+        Rate.CALL,
+        "Read it with care.\n\n==========\n«High water is at six, and slack water follows at nine.»\n==========",
+    ),
+    (Rate.CALL, "Pitch: «B-14»"),
     (Rate.USER, "## Customer\n«Dana Whitfield, Business plan»"),
     (Rate.USER, "<userProfile>«Likes hiking.»</userProfile>"),
     (Rate.USER, "«Name: Dana Whitfield\nLocation: Leeds»"),
@@ -36,6 +45,12 @@ PASSED_OVER = [
     "## Output format\nName: the product's name",
     "You are talking to a customer of the shop.",
     'Reply as {"answer": "yes"}.',
+    "## Tone\nKeep it short. Avoid the word cheap.",
+    "## 1. Returns\nUnused goods go back within thirty days.",
+    "Signs of an upset buyer may include:\n- Capital letters\n- Repeated complaints",
+    "1. Accuracy: Whether prices match the list.\n2. Warmth: Friendly wording throughout.",
+    "Fields:\nsummary: <one line about the order>",
+    "".join(f"<skill>\n<name>{name}</name>\nUse it when you must.\n</skill>\n" for name in ("Pegs", "Maps", "Rope")),
 ]
 
 

@@ -1,9 +1,9 @@
 """Finds the stretches of one text that are worth a question, by its structure and its labels."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
 from typing import NamedTuple
 
 from workbench.core.layout import Rate
@@ -12,20 +12,16 @@ from workbench.diagnose.volatile import VolatileKind, kind_of_value
 from workbench.diagnose.volatile.search import SERIES
 from workbench.diagnose.volatile.values import MOMENT, UUID, lowered
 from workbench.layout.next_call.examples import is_in_example
-from workbench.layout.passages import Passage, PassageKind, parse
-from workbench.layout.questions.labels import is_only_shown, suspicion_of, user_named_at
+from workbench.layout.passages import parse, path_to
+from workbench.layout.questions.labels import NAMES_USER, is_about_user
+from workbench.layout.questions.slots import LONGEST_FACT, Slot, slots_of
 from workbench.layout.questions.suspicion import Suspicion
 
 _READ = 30_000
 """Only this many characters of a text are read, which keeps typing quick. What changes early costs the most."""
 _MOST_PLACEHOLDERS = 20
-_LONGEST_FACT = 4
-"""A name, a plan or a place has at most this many words."""
 _PLACEHOLDER = compiled(r"\{\{ ?([^\W\d][\w.]{0,60}) ?\}\}|(?<![\w\\/^{])\$?\{([^\W\d][\w.]{1,60})\}")
-_FIELD = compiled(r"[-*•\s]*+([^\n:：]{1,40})[:：][*\s]*+(?=\S)")
 _TIME_OR_UUID = compiled(r":\d\d:\d\d|-[0-9a-f]{12}")
-_WITH_LABEL = (PassageKind.SECTION, PassageKind.LABELLED, PassageKind.ELEMENT)
-_ONE_LINE = (PassageKind.FIELD, PassageKind.ITEM)
 
 
 class Suspect(NamedTuple):
@@ -57,53 +53,52 @@ def placeholders(text: str) -> tuple[Suspect, ...]:
 def suspects(text: str) -> tuple[Suspect, ...]:
     """Finds the passages that look retrieved or per-user, and any lone timestamp or UUID outside them."""
     head = text[:_READ]
-    found = list(_among(head, parse(head)))
-    stretches = [each.spans[0] for each in found]
-    found += [each for each in _lone_values(head) if not any(a <= each.spans[0][0] < b for a, b in stretches)]
+    found = list(_filled_slots(head))
+    for others in (_named_users(head), _lone_values(head)):
+        taken = [each.spans[0] for each in found]
+        found += [each for each in others if not any(a < each.spans[0][1] and each.spans[0][0] < b for a, b in taken)]
     # A placeholder has a question of its own, and the end of a passage that was cut short is unknown.
     whole = [each for each in found if head == text or each.spans[0][1] < len(head.rstrip())]
     return tuple(each for each in whole if not _PLACEHOLDER.search(text, *each.spans[0]))
 
 
-def _among(text: str, passages: Sequence[Passage]) -> Iterator[Suspect]:
+def _filled_slots(text: str) -> Iterator[Suspect]:
     """Neighbours of one sort, such as five `<document>` elements or the lines of a profile, are asked about once."""
-    judged = [(each, _suspect(text, each)) for each in passages if not is_only_shown(each.title)]
-    for sort, group in groupby(judged, lambda pair: pair[1] and (pair[1].suspicion, _sort(pair[0]))):
-        run = list(group)
-        found = [suspect for _, suspect in run if suspect]
-        if not sort:
-            yield from (inner for each, _ in run for inner in _among(text, each.children))
-        elif found[1:]:
-            label = ", ".join(dict.fromkeys(each.label for each in found[:3]))
-            yield found[0]._replace(label=label, spans=(_trimmed(text, run[0][0].start, run[-1][0].end),))
+    runs: list[list[Slot]] = []
+    for slot in slots_of(text):
+        last = runs[-1][-1] if runs else None
+        is_next = last and not text[last.whole[1] : slot.whole[0]].strip()
+        if last and is_next and (last.label == slot.label or (_is_fact(text, last) and _is_fact(text, slot))):
+            runs[-1].append(slot)
         else:
-            yield found[0]
+            runs.append([slot])
+    # A field that stands in many records, such as the name of each skill, is no value of its own.
+    uses = Counter(run[0].label for run in runs)
+    for run in [each for each in runs if uses[each[0].label] < SERIES]:
+        first, label = run[0], ", ".join(dict.fromkeys(each.label for each in run[:3]))
+        span = _trimmed(text, first.whole[0], run[-1].whole[1]) if run[1:] else (first.start, first.end)
+        suspicion = (
+            Suspicion.PER_USER
+            if is_about_user(f"{label} {text[first.whole[0] : first.start]}")
+            else Suspicion.RETRIEVED
+        )
+        yield Suspect(suspicion, label, " ".join(re.findall(r"\w+", first.label)[-4:]), (span,))
 
 
-def _sort(passage: Passage) -> str:
-    return "line" if passage.kind in _ONE_LINE else passage.title
+def _is_fact(text: str, slot: Slot) -> bool:
+    return slot.is_line and len(text[slot.start : slot.end].split()) <= LONGEST_FACT
 
 
-def _suspect(text: str, passage: Passage) -> Suspect | None:
-    inner, title = passage.children, passage.title
-    if passage.kind in _WITH_LABEL and inner:
-        is_element = passage.kind is PassageKind.ELEMENT
-        label = text[passage.start : inner[0].end]
-        label = label.split()[0] if is_element else label
-        start, end = inner[0].end, inner[-1].start if is_element else passage.end
-    elif passage.kind in _ONE_LINE and (field := _FIELD.match(text, passage.start, passage.end)):
-        label, title, start, end = field[1], field[1].strip("* "), field.end(), passage.end
-        # A list of definitions and a sample dialogue have the same form, but their values are whole sentences.
-        may_be_prose = passage.kind is PassageKind.ITEM or label.lower() in ("user", "customer")
-        if may_be_prose and len(text[start:end].split()) > _LONGEST_FACT:
-            return None
-    elif not inner and (offset := user_named_at(text[passage.start : passage.end])):
-        return Suspect(Suspicion.PER_USER, title, "user", (_trimmed(text, passage.start + offset, passage.end),))
-    else:
-        return None
-    start, end = _trimmed(text, start, end)
-    suspicion = suspicion_of(label, text[start:end]) if re.search(r"\w", text[start:end]) else None
-    return suspicion and Suspect(suspicion, title, " ".join(re.findall(r"\w+", title)[:4]), ((start, end),))
+def _named_users(text: str) -> Iterator[Suspect]:
+    for found in NAMES_USER.finditer(text):
+        if not is_in_example(text, found.start()):
+            sentence = path_to(parse(text), found.start())[-1]
+            yield Suspect(
+                Suspicion.PER_USER,
+                sentence.title,
+                "user",
+                (_trimmed(text, found.end(), max(found.end() + 1, sentence.end)),),
+            )
 
 
 def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
