@@ -31,6 +31,8 @@ ASKED = [
         Rate.CALL,
         "Read it with care.\n\n==========\n«High water is at six, and slack water follows at nine.»\n==========",
     ),
+    (Rate.CALL, "<articles>\n«You can return a tent. Send the form to the shop.»\n</articles>"),
+    (Rate.CALL, "# Search results\n«[1] You can return a tent.\n\n[2] Always dry it first.»"),
     (Rate.CALL, "Pitch: «B-14»"),
     (Rate.USER, "## Customer\n«Dana Whitfield, Business plan»"),
     (Rate.USER, "<userProfile>«Likes hiking.»</userProfile>"),

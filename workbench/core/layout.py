@@ -9,6 +9,9 @@ from workbench.core.block import Outline
 from workbench.core.call import Call
 from workbench.core.request import Request
 
+FEW_CALLS = 10
+"""Fewer calls than this show that something changes, but hardly how often."""
+
 
 class Rate(StrEnum):
     """A rate says how often something changes. The most frequent comes first."""
@@ -150,6 +153,18 @@ class Workload:
     misses: tuple[LoggedMiss, ...] = ()
     learned: "Layout | None" = None
     """The layout as it was learned, which shows what has been edited since."""
+
+    @property
+    def is_one_sitting(self) -> bool:
+        """Says whether its calls are only a few turns of one conversation, or repeats, which show no second user."""
+        if not 0 < len(self.calls) < FEW_CALLS:
+            return False
+        first = self.calls[0]
+        return all(each.conversation == first.conversation or _body(each) == _body(first) for each in self.calls)
+
+
+def _body(logged: LoggedCall) -> object:
+    return logged.call.request and logged.call.request.body
 
 
 @dataclass(frozen=True, eq=False)

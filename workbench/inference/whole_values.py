@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -27,6 +28,7 @@ _SENTENCE_END = re.compile(rf"[.?!。]?(?=[\r\n{BLOCK_END}]|</)")
 _OPENING_TAG = re.compile(r"^[ \t]*<([^\W\d][\w-]*)[ >]", re.MULTILINE)
 _BULLET = r"[ \t]*(?:[-*•]|\[\d*[ x]?\]|\d+[.)]) "
 _MARKER = re.compile(rf"^(?:{_BULLET}|#+ |[^\W\d]+(?: 0)?:)", re.MULTILINE)
+_HEADING = re.compile(r"\n(#+ [^\n\0]+|[^\n\0]+[:：]|<[^\W\d][\w -]*>)(?=\r?\n)")
 _ARRAY = re.compile(r"""\[\s*(?:[\[{("']|\w+\(|-?[\d.]+,|\])""")
 _STRING_OR_MARK = re.compile(rf""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[\[\]{{}}(),{BLOCK_END}]""")
 _BULLETS = re.compile(rf"(?:^{_BULLET}[^\n{BLOCK_END}]*\n?){{2,}}", re.MULTILINE)
@@ -129,6 +131,7 @@ def _changing_share(gaps: Sequence[Gap], start: int, end: int) -> float:
 def _arrays(texts: Sequence[str], gaps: list[Gap]) -> Iterator[_Stretch]:
     """Finds lists in brackets, as JSON or Python writes them, in which much of the text or most of the items change."""
     text, position = texts[0], 0
+    uses = Counter(tuple(gap.values(texts)) for gap in gaps)
     while gaps and (opening := _ARRAY.search(text, position, gaps[-1].end + 1)):
         edges, position = _item_edges(text, opening.start())
         if not edges:
@@ -138,7 +141,9 @@ def _arrays(texts: Sequence[str], gaps: list[Gap]) -> Iterator[_Stretch]:
         is_uneven = any(re.search(r"[]})],", value) for gap in inside for value in gap.values(texts))
         differ = len({tuple(gap.values(texts)) for gap in inside}) > 1
         is_list = (is_uneven or (differ and len(changed) > 1)) and 2 * len(changed) >= len(edges) - 1
-        if is_list or _changing_share(inside, edges[0], edges[-1]) >= _SOME_ELEMENTS:
+        # A fixed example may show a value that the prompt also has elsewhere, such as the user's city.
+        is_own = any(uses[tuple(gap.values(texts))] == 1 for gap in inside)
+        if is_own and (is_list or _changing_share(inside, edges[0], edges[-1]) >= _SOME_ELEMENTS):
             yield edges[0], edges[-1]
         elif inside:
             position = opening.start() + 1
@@ -224,7 +229,11 @@ def _repeated_items(texts: Sequence[str], gaps: list[Gap]) -> Iterator[_Stretch]
         frame = (end - start) - sum(gap.end - gap.start for gap in gaps[first : last + 1])
         between = text[gaps[first].end : gaps[last].start]
         is_list = "\n" in between and BLOCK_END not in between and frame <= _ITEM_FRAME
-        if is_list and gaps[first].values(texts) != gaps[last].values(texts):
+        # Two transcripts open alike too, but a heading that no item has makes them two values.
+        fixed = "\0".join(text[left.end : right.start] for left, right in pairwise(gaps[first : last + 1]))
+        own = _shape(text[max(0, start - _ITEM_FRAME) : start]) + inside[first] + inside[last]
+        is_parted = any(_shape(heading) not in own for heading in _HEADING.findall(fixed))
+        if is_list and not is_parted and gaps[first].values(texts) != gaps[last].values(texts):
             yield start, end
 
 

@@ -169,8 +169,10 @@ class Inspection:
     def is_certain(self, asking: bool = True) -> bool:
         """Without `asking`, the text is not searched for open questions, which needs the parser of passages."""
         layout = self.layout
-        if layout.is_learned or self.rejected or not self.prompt.policy.has_cache:
+        if self.rejected or not self.prompt.policy.has_cache:
             return True
+        if layout.workload and layout.is_learned:
+            return not layout.workload.is_one_sitting
         is_described = bool(layout.variables) or any(note.changes for note in layout.notes.values())
         was_asked = any(key.startswith(KEY_PREFIX) for key in layout.dismissed)
         has_guess = any(source.is_guess for source in self.call.sources)

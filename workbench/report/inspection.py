@@ -14,7 +14,7 @@ from workbench.report.sentences import words
 
 if TYPE_CHECKING:
     from workbench.layout.workload import WorkloadCost
-SECOND_REQUEST = "One request cannot show what changes. Add a second, from another user, or a log of calls."
+SECOND_REQUEST = "One request or conversation cannot show all that changes. Add a second user's, or a log of calls."
 _MOSTLY_MISSES = 0.5
 
 

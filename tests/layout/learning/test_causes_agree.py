@@ -69,3 +69,11 @@ def test_a_deploy_is_no_finding():
     reports, inspection = opened(body)
     assert Cause.TEXT_EDIT in [each.cause for each in reports]
     assert find(inspection) == ()
+
+
+@pytest.mark.parametrize(
+    ("calls", "certain"), [([(1, 0), (1, 0)], False), ([(1, 0), (1, 1), (1, 2)], False), ([(1, 0), (2, 0)], True)]
+)
+def test_a_repeat_or_one_short_conversation_gives_no_certain_all_clear(calls, certain):
+    [prompt] = learn(ESTIMATOR, reports_of([body_of(OPENAI, SYSTEM, turns(*each)) for each in calls]), "log")
+    assert inspect(ESTIMATOR, prompt.layout).certain is certain

@@ -123,6 +123,21 @@ def test_one_value_in_a_long_fixed_list_leaves_the_list_fixed():
     assert [call.values for call in layout.workload.calls] == [{"shop": name} for name in NAMES]
 
 
+def test_a_name_in_an_examples_list_is_the_same_variable():
+    layout = layout_of_systems([f'User: {name}\nSearch as ["news of {name}"].\n{RULES}' for name in NAMES])
+    assert template(layout) == ['User: {{user_name}}\nSearch as ["news of {{user_name}}"].\nRULES']
+
+
+def test_two_transcripts_under_their_own_headings_are_two_variables():
+    def transcript(seed):
+        return "\n".join(
+            f"User: {words(8, f'{seed}u{n}')}\nBot: {words(8, f'{seed}b{n}')}" for n in range(1 + seed % 3)
+        )
+
+    systems = [f"# Earlier\n{transcript(at)}\n\n# Today\n{transcript(at + 100)}\n\n{RULES}" for at in range(24)]
+    assert template(layout_of_systems(systems)) == ["# Earlier\n{{earlier}}\n\n# Today\n{{today}}\n\nRULES"]
+
+
 def test_a_clock_that_stays_is_fixed():
     assert layout_of_systems([f"Current time: 2027-03-09T14:03:22Z\n{RULES}"] * 3).variables == ()
 

@@ -10,7 +10,7 @@ from workbench.cache.estimator import Estimator
 from workbench.core.block import Outline, Section
 from workbench.core.call import Call
 from workbench.core.errors import Refused, WorkbenchError
-from workbench.core.layout import Layout, LoggedCall
+from workbench.core.layout import FEW_CALLS, Layout, LoggedCall
 from workbench.core.remark import Remark
 from workbench.inference.gaps import BLOCK_END
 from workbench.inference.prompts import CallParts, InferredPrompt, PartReader, as_one_prompt, infer_prompts
@@ -25,9 +25,6 @@ from workbench.traffic.context import Purpose
 from workbench.traffic.predecessors import Outlines
 
 __all__ = ["Learned", "LearnedPrompt", "layout_from", "learn"]
-
-# Fewer calls than this show that something changes, but hardly how often.
-_FEW_CALLS = 10
 
 
 @dataclass(frozen=True)
@@ -138,7 +135,7 @@ class _Log:
         grows = continues and len({len(call.turns) for call in logged}) > 1
         layout = replace(built.layout, grows=grows if len(logged) > 1 else None)
         layout = with_calls(layout, logged, built.conversation, self._name, misses_among(layout, logged, self._reports))
-        if len(logged) < _FEW_CALLS:
+        if len(logged) < FEW_CALLS:
             built.remarks.append(Remark(Learned.FEW_CALLS if len(logged) > 1 else Learned.ONE_CALL, calls=len(logged)))
         blocks = zip(layout.ids, layout.outline.blocks, strict=True)
         texts = [
@@ -156,7 +153,7 @@ def _call_to_show(prompt: InferredPrompt) -> int:
     if len(calls) == 2 and len(calls[0].messages) == len(calls[1].messages):
         return 0
     usual = max(sorted(len(call.messages) for call in calls)[len(calls) // 2], len(prompt.opening) + 3)
-    late = len(calls) - max(_FEW_CALLS, len(calls) // 10)
+    late = len(calls) - max(FEW_CALLS, len(calls) // 10)
 
     def merit(at: int) -> tuple[int, ...]:
         call = calls[at]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Sequence
-from itertools import count
+from itertools import count, takewhile
 
 from workbench.core.layout import Rate
 from workbench.core.patterns import compiled
@@ -17,12 +17,16 @@ _LABEL = re.compile(rf"{_NAME}(?: ?\([^()]*\))?[\"'*\]]*\s*[:：=][^\w<]*$")
 _TAG = re.compile(r"<([^\W\d][\w-]*)[^<>]*>\s*$")
 _HEADING = re.compile(rf"^\s*(?:#+ *|[\[【]|\*\*|[-=]{{2,}} *|\w、){_NAME}(?: ?\([^()]*\))?[^\w]*$")
 _PERSON = re.compile(r"[A-ZÀ-Þ][a-zß-ÿ]+(?:[ -][A-ZÀ-Þ][a-zß-ÿ]+){0,2}")
+_POINTED_AT = re.compile(
+    r"(?i)\b(?:following|these|here (?:is|are))\b"
+    r"((?: (?!(?:to|for|that|from|about|but)\b)\S+)+)"
+)
 _PEOPLE = re.compile(
     r"(?<![a-z])(customer|user|client|member|student|patient|player|candidate|employee|guest|caller|reader|shopper"
     r"|travell?er|learner|visitor|author|sender|recipient)(?![a-z])"
 )
 _SMALL_WORDS = frozenset(
-    """a about above an and are as at be been below by called can do if least may most must named only should up using
+    """a about above an and are as at be been below but by called can do if least may most must named only should up using
     far following for from has have here i in into is it its me my
     not of on or our please s so that the their these they this to use
     was we were what which who will with you your""".split()
@@ -105,9 +109,18 @@ def _label(line: str) -> str:
         return ""
     label = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", found[1])
     # "Answer from the following documents about the order" is about the documents.
-    if pointed := re.search(r"(?i)\b(?:following|these|here (?:is|are))\b((?: (?!to|for|that|from|about)\S+)+)", label):
-        label = pointed[1] if _words(pointed[1]) else label
+    pointed = _POINTED_AT.search(label)
+    label = pointed[1] if pointed and _words(pointed[1]) else label
+    if len(label.split()) > _MOST_WORDS + 1:
+        label = _last_noun_phrase(label)
     return _identifier((_words(label) or label.lower().split()[-1:])[-_MOST_WORDS:])
+
+
+def _last_noun_phrase(sentence: str) -> str:
+    """Returns "main topic" for "Write a report under the main topic", or the sentence if it has no article."""
+    phrases = re.findall(r"(?i)\b(?:the|an?|your|their|this) (?=((?:[\w'’-]+ ?){1,3}))", sentence)
+    words = takewhile(lambda word: _words(word), phrases[-1].split()) if phrases else ()
+    return " ".join(words) or sentence
 
 
 def _from_sentence(before: str, after: str, value: str) -> str:
@@ -127,7 +140,7 @@ def _from_sentence(before: str, after: str, value: str) -> str:
         return "company_name"
     if re.search(r"\b(?:lives?|based|located) in $", before):
         return "location"
-    if re.search(r"(?i)\b(?:answer|reply|respond|write|translate)\b[^.]* (?:in|into|to) $", before):
+    if re.search(r"(?i)\b(?:answer|repl|respon|writ|translat|output|return)[^.]* (?:in|into|to) $", before):
         return "language" if " " not in value else "name"
     return _identifier(_words(before)[-1:]) if before.endswith(" in ") else "name"
 

@@ -1,9 +1,13 @@
-"""Tells whether words are about a user, in English, Korean, Japanese and Chinese."""
+"""Tells whether a label is about a user or names retrieved text, in English, Korean, Japanese and Chinese."""
 
 import re
 
 from workbench.core.patterns import compiled
 
+_RETRIEVED = compiled(
+    r"\b(?:context|documents?|docs?|sources|results|retrieved|excerpts|snippets|passages|articles|history)\b"
+    r"|검색|참고|문서|検索|参考|文書|检索|搜索|文档|上下文"
+)
 _PER_USER = compiled(
     r"\b(?:users?|customers?|clients?|members?|students?|patients?|players?|candidates?|employees?|shoppers?|guests?"
     r"|callers?|accounts?|profile|preferences|memory|memories|orders?|cart|subscription|name|e-?mail|location"
@@ -18,7 +22,16 @@ NAMES_USER = compiled(
 """It ends where a sentence such as "You are talking to Dana" starts to describe its user."""
 
 
+def names_data(label: str) -> bool:
+    words = _words(label)
+    return bool(_RETRIEVED.search(words) or _PER_USER.search(words))
+
+
 def is_about_user(label: str) -> bool:
-    """This only chooses how a question is put. "User profile" is about the user, and "User question" is not."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", label).lower()
+    """A user's profile is about the user, and a user's question is not."""
+    words = _words(label)
     return bool(_PER_USER.search(words)) and not re.search(r"\b(?:query|question|input|message|request)", words)
+
+
+def _words(label: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", label).lower()

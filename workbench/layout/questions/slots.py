@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from workbench.layout.example_words import EXAMPLE
 from workbench.layout.passages import Passage, PassageKind, parse, path_to
 from workbench.layout.passages.passage import title_of
 from workbench.layout.passages.wording import leads_in
-from workbench.layout.questions.voice import Voice
+from workbench.layout.questions.labels import names_data
+from workbench.layout.questions.voice import Voice, gives_orders, has_authors_marks
 
 # Text is the author's if this share of its words recurs in the prompt. Lists are mostly rules, so they need less.
 _SHARED_BY_PROSE, _SHARED_BY_LIST = 0.5, 0.25
@@ -29,6 +31,7 @@ _OPENING = compiled(
 )
 _PARAGRAPH = compiled(r"\S(?:[^\n]|\n(?![ \t\r]*(?:\n|\Z|([-=*#_~`])\1\1|#+ |</)))*")
 _BOX = compiled(r'(?m)^(?P<edge>([-=~])\2{3,}\n|""")(?P<held>(?:[^\n]{40}|[^\n]*\n[^-=~])[\s\S]{0,4000}?)(?P=edge)')
+_RECORD = compiled(r"\[\d+\] |<\w+ \w+=")
 _ITEM = compiled(r"[ \t]*(?:[-*•]|\d+[.)]) ")
 _NEXT_LABEL = compiled(r"#+ |\*\*|<|[-=*#_~`]{3}|[^\n.]{1,60}[:：]\s")
 _FORM_OF_ANSWER = compiled(r"(?i)\boutputs?\b(?!>)|\b(?:format\w*|this form|like|e\.g)\b|출력|형식|出力|形式|输出|格式")
@@ -138,16 +141,22 @@ def _slot(text: str, label: _Label, voice: Voice) -> Slot | None:
     assert opening
     start, quote = opening.end(), opening["quote"]
     is_line = "\n" not in opening[0] and label.closed_at is None
+    own = text[label.start : label.end]
+    # A shop's help articles share the words of its prompt and give orders too, so only their label shows them.
+    is_data = len(own.split()) <= _LABEL_WORDS and names_data(own)
+    is_authors: Callable[[str], bool] = _is_order if is_data else partial(_is_authors, voice)
     if label.closed_at is not None:
         end = label.limit
     elif quote and (closing := text.find(quote, start, label.limit)) > 0:
         end = closing
     else:
-        end = _end_of_run(text, start, label.limit, voice, is_line)
+        end = _end_of_run(text, start, label.limit, is_authors, is_line)
     value = text[start:end].rstrip()
-    if not re.search(r"\w", value) or value.endswith((":", "：")) or _is_authors(value, voice):
+    if not re.search(r"\w", value) or value.endswith((":", "：")):
         return None
-    if not _could_be_filled(text[label.start : label.end], value, is_line) or (value[0] == "<" and not label.closed_at):
+    if not (is_data and label.closed_at) and is_authors(value):
+        return None
+    if not _could_be_filled(own, value, is_line) or (value[0] == "<" and not (label.closed_at or is_data)):
         return None
     end = start + len(value)
     return Slot(label.title, start, end, is_line, (label.start, label.closed_at or end))
@@ -164,24 +173,30 @@ def _could_be_filled(label: str, value: str, is_line: bool) -> bool:
     return not (value[0].islower() or (_ITEM.match(label) and value[-1] not in ".?"))
 
 
-def _end_of_run(text: str, start: int, limit: int, voice: Voice, is_line: bool) -> int:
+def _end_of_run(text: str, start: int, limit: int, is_authors: Callable[[str], bool], is_line: bool) -> int:
     """Returns where the author takes over again, with a label or in their own voice."""
     end = start
     for paragraph in _PARAGRAPH.finditer(text, start, limit):
         first, *others = lines = paragraph[0].split("\n")
-        if (end > start and _NEXT_LABEL.match(first)) or first.startswith(("#", "**")):
+        if (end > start and _NEXT_LABEL.match(first) and not _RECORD.match(first)) or first.startswith(("#", "**")):
             break
         # The lines of a transcript or a profile are all labelled. A label below plain words is the author's.
         is_labelled = _NEXT_LABEL.match(first) and not is_line
         own = lines if is_labelled else [first, *takewhile(lambda line: not _NEXT_LABEL.match(line), others)]
-        if _is_authors("\n".join(own), voice):
+        if own[1:] and own[-2].endswith(_STOPS) and not is_labelled and gives_orders(own[-1]):
+            own = own[:-1]
+        if is_authors("\n".join(own)):
             is_whole = not end > start and first.rstrip().endswith(_STOPS) and not _ITEM.match(first)
-            return paragraph.start() + len(first) if is_whole and not _is_authors(first, voice) else end
+            return paragraph.start() + len(first) if is_whole and not is_authors(first) else end
         end = paragraph.start() + len("\n".join(own))
         if len(own) < len(lines) or (is_line and ". " not in first):
             break
     return end
 
 
-def _is_authors(value: str, voice: Voice) -> bool:
+def _is_order(value: str) -> bool:
+    return not _RECORD.match(value) and (gives_orders(value) or has_authors_marks(value))
+
+
+def _is_authors(voice: Voice, value: str) -> bool:
     return voice.is_authors(value, _SHARED_BY_LIST if _ITEM.match(value) else _SHARED_BY_PROSE)

@@ -37,6 +37,17 @@ _OUTLINE = compiled(
 _WORDS = compiled(r"(?<![a-z])[a-z]{4,5}|[\u3400-\u9fff가-힣]{2}")
 
 
+def gives_orders(text: str) -> bool:
+    """Says whether more than a third of the sentences do, since a retrieved policy may also say "must"."""
+    sentences = [each for each in _SENTENCE_END.split(text[:_READ]) if re.search(r"[^\W\d]{2}", each)]
+    stated = (each for each in sentences if not each.endswith(("?", "？")))
+    return 3 * sum(bool(_ADDRESS.search(each) or _ORDER.match(each)) for each in stated) > len(sentences)
+
+
+def has_authors_marks(text: str) -> bool:
+    return bool(_BLANK.search(text, 0, _READ) or _OUTLINE.search(text, 0, _READ))
+
+
 class Voice:
     """It knows the words of one text."""
 
@@ -47,11 +58,7 @@ class Voice:
     def is_authors(self, paragraph: str, most_shared: float) -> bool:
         """It is the author's if more than `most_shared` of its words also stand elsewhere in the text."""
         start = paragraph[:_READ]
-        sentences = [each for each in _SENTENCE_END.split(start) if re.search(r"[^\W\d]{2}", each)]
-        orders = sum(
-            not each.endswith(("?", "？")) and bool(_ADDRESS.search(each) or _ORDER.match(each)) for each in sentences
-        )
-        if 3 * orders > len(sentences) or _BLANK.search(start) or _OUTLINE.search(start):
+        if gives_orders(start) or has_authors_marks(start):
             return True
         own = Counter(_WORDS.findall(paragraph.lower()))
         # A program may put one value in several places.
