@@ -33,6 +33,7 @@ ASKED = [
     ),
     (Rate.CALL, "<articles>\n«You can return a tent. Send the form to the shop.»\n</articles>"),
     (Rate.CALL, "# Search results\n«[1] You can return a tent.\n\n[2] Always dry it first.»"),
+    (Rate.USER, 'Guest profile:\n«{\n  "name": "Dana",\n  "nights": 3\n}»'),
     (Rate.CALL, "Pitch: «B-14»"),
     (Rate.USER, "## Customer\n«Dana Whitfield, Business plan»"),
     (Rate.USER, "<userProfile>«Likes hiking.»</userProfile>"),

@@ -142,6 +142,10 @@ class Purposes:
         suspects = [call for call in self._calls.values() if asked.get(call.seen.head) and call.question]
         questions = {call.question for call in self._calls.values() if suspects and call.seen.head not in asked}
         echoes = {call.seen.head for call in suspects if call.question in questions}
+        # A program's instruction is long, or all that its calls ask. A user may just mention a title or a model.
+        loners = [call for call in self._calls.values() if call.seen.head in asked and call.seen.head not in chats]
+        wishes = {call.seen.index: _asked_for(*_ends(call.question)) for call in loners if call.seen.opens}
+        mixed = {call.seen.head for call in loners if wishes.get(call.seen.index, True) is None}
         sides: dict[int, Purpose] = {}
         for index, call in self._calls.items():
             head, purpose = call.seen.head, None
@@ -153,7 +157,8 @@ class Purposes:
                 continue
             elif head in asked and head not in chats and call.seen.opens:
                 beside_agent = Purpose.OTHER if reports[index].session in agents else None
-                purpose = _asked_for(*_ends(call.question)) or beside_agent
+                is_instruction = head not in mixed or len(call.question) >= _LEAST_INSTRUCTION
+                purpose = (wishes[index] if is_instruction else None) or beside_agent
             elif not call.seen.opens and len(call.question) >= _LEAST_INSTRUCTION:
                 purpose = Purpose.COMPACTION if _PATTERNS[Purpose.COMPACTION].search(call.question[:_OPENING]) else None
             if purpose:

@@ -73,3 +73,11 @@ def test_subagents_with_the_main_tools_are_apart_and_a_fork_or_a_compaction_is_n
         ("Quill subagent", [4, 6]),
         ("Quill subagent 2", [5, 7]),
     ]
+
+
+def test_a_question_about_a_router_is_no_side_call():
+    questions = ["How do I reset my router?", "Which model should I pick, and which agent sells it?", *STOCK]
+    questions += ["Help me choose a model of kettle.", "What is the title of this chat?"]
+    bodies = [body_of(CLAUDE, RULES, [each]) for each in questions]
+    bodies += [body_of(CLAUDE, "You chat.", said(0, turn)) for turn in range(2)]
+    assert [len(each.calls) for each in prompts_of(bodies)] == [7, 2]

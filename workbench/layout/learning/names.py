@@ -17,17 +17,14 @@ _LABEL = re.compile(rf"{_NAME}(?: ?\([^()]*\))?[\"'*\]]*\s*[:：=][^\w<]*$")
 _TAG = re.compile(r"<([^\W\d][\w-]*)[^<>]*>\s*$")
 _HEADING = re.compile(rf"^\s*(?:#+ *|[\[【]|\*\*|[-=]{{2,}} *|\w、){_NAME}(?: ?\([^()]*\))?[^\w]*$")
 _PERSON = re.compile(r"[A-ZÀ-Þ][a-zß-ÿ]+(?:[ -][A-ZÀ-Þ][a-zß-ÿ]+){0,2}")
-_POINTED_AT = re.compile(
-    r"(?i)\b(?:following|these|here (?:is|are))\b"
-    r"((?: (?!(?:to|for|that|from|about|but)\b)\S+)+)"
-)
+_POINTED_AT = re.compile(r"(?i)\b(?:following|these|here is|here are)\b((?: (?!(?:to|for|that|from|about|but)\b)\S+)+)")
 _PEOPLE = re.compile(
     r"(?<![a-z])(customer|user|client|member|student|patient|player|candidate|employee|guest|caller|reader|shopper"
     r"|travell?er|learner|visitor|author|sender|recipient)(?![a-z])"
 )
 _SMALL_WORDS = frozenset(
-    """a about above an and are as at be been below but by called can do if least may most must named only should up using
-    far following for from has have here i in into is it its me my
+    """a about above an and are as at be been below but by called can do if least may most must named only should up
+    using far following for from has have here i in into is it its me my
     not of on or our please s so that the their these they this to use
     was we were what which who will with you your""".split()
 )

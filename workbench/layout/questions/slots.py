@@ -31,7 +31,7 @@ _OPENING = compiled(
 )
 _PARAGRAPH = compiled(r"\S(?:[^\n]|\n(?![ \t\r]*(?:\n|\Z|([-=*#_~`])\1\1|#+ |</)))*")
 _BOX = compiled(r'(?m)^(?P<edge>([-=~])\2{3,}\n|""")(?P<held>(?:[^\n]{40}|[^\n]*\n[^-=~])[\s\S]{0,4000}?)(?P=edge)')
-_RECORD = compiled(r"\[\d+\] |<\w+ \w+=")
+_RECORD = compiled(r"\[\d+\] ")
 _ITEM = compiled(r"[ \t]*(?:[-*•]|\d+[.)]) ")
 _NEXT_LABEL = compiled(r"#+ |\*\*|<|[-=*#_~`]{3}|[^\n.]{1,60}[:：]\s")
 _FORM_OF_ANSWER = compiled(r"(?i)\boutputs?\b(?!>)|\b(?:format\w*|this form|like|e\.g)\b|출력|형식|出力|形式|输出|格式")
@@ -78,7 +78,7 @@ def slots_of(text: str) -> Iterator[Slot]:
         is_example = left[label.title] and label.closed_at is None
         if label.start < position or is_example or _CHAPTER.match(text, label.start):
             continue
-        if (slot := _slot(text, label, voice)) and not _is_shown(text, passages, label):
+        if (slot := _slot(text, passages, label, voice)) and not _is_shown(text, passages, label):
             position = slot.end
             yield slot
 
@@ -136,7 +136,7 @@ def _heads_rules(label: str) -> bool:
     return len(label.split()) <= _LABEL_WORDS and bool(_RULES.search(label))
 
 
-def _slot(text: str, label: _Label, voice: Voice) -> Slot | None:
+def _slot(text: str, passages: Sequence[Passage], label: _Label, voice: Voice) -> Slot | None:
     opening = _OPENING.match(text, label.end, label.limit)
     assert opening
     start, quote = opening.end(), opening["quote"]
@@ -149,6 +149,8 @@ def _slot(text: str, label: _Label, voice: Voice) -> Slot | None:
         end = label.limit
     elif quote and (closing := text.find(quote, start, label.limit)) > 0:
         end = closing
+    elif not is_line and (held := path_to(passages, start)[-1]).kind is PassageKind.JSON:
+        end = min(held.end, label.limit)
     else:
         end = _end_of_run(text, start, label.limit, is_authors, is_line)
     value = text[start:end].rstrip()
@@ -156,7 +158,7 @@ def _slot(text: str, label: _Label, voice: Voice) -> Slot | None:
         return None
     if not (is_data and label.closed_at) and is_authors(value):
         return None
-    if not _could_be_filled(own, value, is_line) or (value[0] == "<" and not (label.closed_at or is_data)):
+    if not _could_be_filled(own, value, is_line) or (value[0] == "<" and not label.closed_at):
         return None
     end = start + len(value)
     return Slot(label.title, start, end, is_line, (label.start, label.closed_at or end))
