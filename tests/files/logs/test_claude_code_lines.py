@@ -68,3 +68,23 @@ def test_skimmed_lines_give_the_calls_of_whole_ones():
     quick, whole = (read_log_text(ESTIMATOR, each, "log") for each in (text, f"[{text}]"))
     assert quick == whole
     assert [call.response_id for call in quick.calls[-2:]] == ["nested", "odd"]
+
+
+def test_a_damaged_line_of_tool_output_is_reported_and_the_rest_is_read():
+    output = json.dumps({"type": "user", "sessionId": "s1", "message": {"content": "ok " * 5000}})
+    lines = [json.dumps(LINE), output[:-900], json.dumps(samples.claude_line("n", 5, 900, 10))]
+    log = read_log_text(ESTIMATOR, "\n".join(lines), "log")
+    assert ([call.response_id for call in log.calls], [each.line for each in log.problems]) == (["m", "n"], [2])
+
+
+def test_reading_a_transcript_can_be_cancelled():
+    shares = []
+
+    def progress(share):
+        shares.append(share)
+        if len(shares) == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        read_log_text(ESTIMATOR, f"{json.dumps(LINE)}\n" * 4, "log", progress)
+    assert 0 < shares[0] < shares[1] < 1
