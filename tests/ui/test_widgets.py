@@ -131,6 +131,9 @@ def test_a_table_sorts_by_its_figures_with_unknown_ones_last(qtbot):
     table.set_row(6, ("late", "≈$900"))
     qtbot.waitUntil(lambda: shown()[1] == "≈$900")
     assert click() == [*costs, "≈$900"]
+    for position in range(7):
+        table.set_sort_key(position, 1, -position)
+    assert click() == ["≈$900", *reversed(costs)]
 
 
 def test_tiles_fit_a_width_that_changed_while_they_were_hidden(qtbot):

@@ -18,7 +18,7 @@ from workbench.ui.compare.side_chooser import SideChooser, SidePicker
 from workbench.ui.widgets.containers import as_widget, column, row
 from workbench.ui.widgets.controls import Button, Segmented
 from workbench.ui.widgets.fold import Fold
-from workbench.ui.widgets.text import RIGHT, ElidedLabel, Label, tooltip
+from workbench.ui.widgets.text import ElidedLabel, Label, tooltip
 
 CUT_SHORT = "There are too many changes to mark letter by letter. The first difference is exact."
 _MODES = "Prompt: what the cache sees, in the order that it reads it.\nWhole file: the two files, byte for byte."
@@ -46,11 +46,10 @@ class PaneArea(QWidget):
         self.bytes = Fold("Bytes", as_widget(row(*self.hex_panes, spacing=MIDDLE)), settings, "bytes")
         self.bytes.button.setToolTip(tooltip("Show the bytes under the cursor, and name the character"))
         self._revealed: Hunk | None = None
-        self.counter.setAlignment(RIGHT)
         # The controls share the fold's line, which leaves one more line to the panes.
-        for control in (self.mode, self.counter, earlier, later, find):
-            self.bytes.title_row.addWidget(control, int(control is self.counter))
-        self.bytes.title_row.setStretch(1, 0)
+        for place, control in enumerate((self.mode, earlier, later, self.counter, find)):
+            self.bytes.title_row.insertWidget(place, control, int(control is self.counter))
+        self.bytes.title_row.takeAt(self.bytes.title_row.count() - 1)
         self.bytes.title_row.setSpacing(6)
         heads = row(self.pickers[0], swap, self.pickers[1], spacing=6)
         for picker in self.pickers:

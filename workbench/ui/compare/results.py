@@ -97,7 +97,9 @@ class BreakList(QWidget):
         buttons = []
         if compared.may_take(found):
             caption = "Take A’s breakpoint" if found.cause is Cause.LOOKBACK else "Take A’s version"
-            take = Button(caption, partial(self.take_requested.emit, position))
+            take = Button(
+                caption, partial(self.take_requested.emit, position), not position, tip="Changes B, and can be undone"
+            )
             take.setAccessibleName(f"{caption} for break {number}")
             buttons.append(take)
         elif not (position or compared.are_two_documents):

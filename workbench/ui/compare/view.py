@@ -22,6 +22,7 @@ from workbench.ui.view import View
 from workbench.ui.widgets.containers import EmptyState, ViewFrame, column, row
 from workbench.ui.widgets.controls import Button, action
 from workbench.ui.widgets.dialogs import choose_files
+from workbench.ui.widgets.text import restyle
 from workbench.ui.workspace import Workspace
 
 _SLOW_MILLISECONDS = 200
@@ -184,6 +185,8 @@ class CompareView(View):
         self.summary.setAccessibleName(result.message)
         self.breaks.show_compared(result)
         self.layout_button.setVisible(result.are_two_documents)
+        # Where B can simply take A's version, that is the next step.
+        restyle(self.layout_button, "primary", not any(map(result.may_take, result.comparison.breaks[:1])))
         self.area.set_diff(result.diff)
 
     def show_break(self, position: int) -> None:

@@ -67,6 +67,7 @@ class EarlierRuns(QWidget):
             name = " · ".join(filter(None, (each.label, each.title)))
             cells = (when(each.time), name, to, rate, "simulated" if each.simulated else dollars(each.cost))
             self.table.set_row(position, cells, tip=f"{each.title}\n{each.plan}\n{each.stopped}".strip())
+            self.table.set_sort_key(position, 0, each.time.timestamp())
         self.table.fit_height(_MOST_ROWS)
         self.table.setVisible(bool(summaries))
         self.note.setText(f"`workbench history list` has all {len(summaries):,}." if summaries else _EMPTY)

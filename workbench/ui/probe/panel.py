@@ -15,8 +15,9 @@ from workbench.probe.planning.plans import Plan
 from workbench.probe.planning.quote import ProbeChoice, Quote
 from workbench.report.probe import pair_title
 from workbench.ui.document import Document
-from workbench.ui.widgets.containers import Callout, FieldForm, clear, column, row
+from workbench.ui.widgets.containers import Callout, FieldForm, as_widget, clear, column, row
 from workbench.ui.widgets.controls import Button, ComboBox, LineEdit
+from workbench.ui.widgets.fold import Fold
 from workbench.ui.widgets.text import Heading, Label, tooltip
 from workbench.ui.workspace import Workspace
 
@@ -38,10 +39,14 @@ class ProbePanel(QWidget):
         self.endpoints_button = Button("Edit…", tip="Add endpoints and enter keys")
         self.plan_box = _narrow(ComboBox("Plan"))
         self.b_box = _narrow(ComboBox("Request B"))
-        self.start_cold = _check("Start from a cold cache", "Puts a fresh run token at the very front of the prefix")
+        self.start_cold = _check(
+            "Start from a cold cache", "Starts the prompt with a new mark, so that nothing cached earlier is read"
+        )
         self.diagnose = _check("Ask for the provider’s diagnosis", "Anthropic and OpenAI can say what changed", True)
-        self.full_replies = _check("Full replies", "Lets the model answer, under the same cap")
-        self.explicit_cache = _check("Use an explicit cache", "Made from the shared prefix, and deleted afterwards")
+        self.full_replies = _check("Full replies", "Lets the model answer in full. The spending cap still holds")
+        self.explicit_cache = _check(
+            "Use an explicit cache", "Gemini keeps the fixed text in a named cache, which is deleted afterwards"
+        )
         self.wait = _seconds("Wait", "just past the lifetime")
         self.pause = _seconds("Pause between calls", "as needed")
         self.cap = QDoubleSpinBox(maximum=10_000, prefix="$", singleStep=0.25)
@@ -149,10 +154,14 @@ class ProbePanel(QWidget):
         self._form.add(self.b_box)
         self._form.addRow(self.plan_box)
         self._form.add(self.wait)
-        numbers.add(self.pause, self.cap, self.label)
+        numbers.add(self.pause, self.label)
+        cap = FieldForm()
+        cap.add(self.cap)
         where = row(self.endpoint_box, self.endpoints_button, spacing=6, grow=self.endpoint_box)
-        checks = (self.start_cold, self.diagnose, self.full_replies, self.explicit_cache)
-        self._choices.setLayout(column(Heading("Send to"), where, Heading("Plan"), self._form, *checks, numbers))
+        rare = as_widget(column(self.diagnose, self.full_replies, numbers))
+        more = Fold("More options", rare, self._workspace.settings, "probe_options")
+        plan = (Heading("Plan"), self._form, self.start_cold, self.explicit_cache, cap, more)
+        self._choices.setLayout(column(Heading("Send to"), where, *plan))
         buttons = row(self.send_button, self.cancel_button, self.key_button, None)
         # The details come last, so that a long list never pushes Send or Cancel out of a small window.
         quote = (Heading("Will be sent"), self._lines, self.key, buttons, self._details)

@@ -75,8 +75,8 @@ class RunResults(QWidget):
         calls = f"for {plural(len(run.results), 'call')}" if run.results else ""
         spent.set_value(spending(run) if run.results else NOTHING, note=calls)
         was_answered = any(not each.error for each in run.results)
-        plain.set_value(dollars(totals.cost_without_cache) if was_answered else NOTHING)
-        first_token.set_value(first_token_times(run))
+        plain.set_value(dollars(totals.cost_without_cache) if was_answered else NOTHING, note=calls)
+        first_token.set_value("" if run.simulated else first_token_times(run))
         self._tile_row.fit()
 
     def _chosen(self) -> tuple[Run, int, StepResult] | None:

@@ -26,7 +26,7 @@ from workbench.ui.widgets.controls import Button, action
 from workbench.ui.widgets.dialogs import confirm, show_message
 from workbench.ui.workspace import Workspace
 
-_NO_DOCUMENT = "Choose an example on the left, or open a request. The sandbox probes it for free."
+_NO_DOCUMENT = "A probe sends a request twice, to see what the cache really reads. Open a request or an example first."
 
 
 class ProbeView(View):

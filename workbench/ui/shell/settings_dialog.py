@@ -54,7 +54,7 @@ class SettingsDialog(Dialog):
         self._problem = Label(tone="danger", wrap=True)
         explanation = (
             "Short is the provider's usual lifetime, and long its longest. A layout's own choice comes first, "
-            "and an imported request changes only when you move its switch."
+            "and an imported request changes only when you set its Retention."
         )
         self.body.addLayout(
             column(

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaint
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.durations import DAY, HOUR, MINUTE, duration
-from workbench.core.figures import dollars
+from workbench.core.figures import money
 from workbench.report.whatif import NAMES, range_cells
 from workbench.ui.theme import theme, ui_font
 from workbench.ui.widgets.drawing import draw_text
@@ -19,6 +19,8 @@ _GAP_MARKS = (10, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 4 * HOUR, 12 * HOUR, 2 
 _LEFT_MARGIN, _RIGHT_MARGIN, _LINE, _BANDS = 68, 8, 20, 24
 _SWATCH = 24
 _KEY_STEP = 1.15
+_CALLS = 1000
+"""The plot gives the cost of this many calls."""
 _SHORT_NAMES = {
     ScenarioKind.NONE: "No cache",
     ScenarioKind.SHORT: "Short",
@@ -96,7 +98,7 @@ class GapPlot(QWidget):
         if self.gap is None:
             return NAMES[curve.scenario.kind]
         cost = curve.cost_at(self.gap)
-        return f"{NAMES[curve.scenario.kind]}: {'off the chart' if cost is None else f'≈{dollars(cost)}'}"
+        return f"{NAMES[curve.scenario.kind]}: {'off the chart' if cost is None else money(_CALLS * cost)}"
 
     def _area(self) -> QRectF:
         top, bottom = 3 * _LINE + 4, _LINE + _BANDS + 4
@@ -131,7 +133,7 @@ class GapPlot(QWidget):
             painter.setPen(theme().border)
             painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
             painter.setPen(theme().muted)
-            painter.drawText(QRectF(0, y - 10, _LEFT_MARGIN - 8, 20), RIGHT, dollars(cost) if cost else "$0")
+            painter.drawText(QRectF(0, y - 10, _LEFT_MARGIN - 8, 20), RIGHT, money(_CALLS * cost).removeprefix("≈"))
         taken = [self._gap_box(chart, self.gap)] if self.gap else []
         for gap in [gap for gap in _GAP_MARKS if gap <= chart.longest]:
             if not any(map((box := self._gap_box(chart, gap)).intersects, taken)):

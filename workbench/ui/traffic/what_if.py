@@ -363,7 +363,9 @@ class WhatIfPanel(ViewFrame):
         self.losing.setVisible(losing > 0)
         self.plot.set_chart(found.chart, gap)
         if found.chart:
-            self.plot_title.setText(f"Cost of {report.chart_subject(found.chart)}, by the time since the one before")
+            calls = "optimised calls" if found.chart.optimised else "calls"
+            self.plot_title.setText(f"What 1,000 {calls} cost, by the time between them")
+            self.plot_title.setToolTip(tooltip(f"Each is priced as {report.chart_subject(found.chart)}"))
         self._plot_card.setVisible(found.chart is not None)
         self._details.show()
         self._pages.setCurrentWidget(self._results)

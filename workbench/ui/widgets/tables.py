@@ -10,6 +10,7 @@ from workbench.ui.widgets.text import LEFT, RIGHT, tooltip
 
 ROW_HEIGHT = 30
 _PADDING = 12
+_SORT_KEY = Qt.ItemDataRole.UserRole + 1
 _FIGURE = re.compile(r"([-−]?)\$?(\d[\d,]*(?:\.\d+)?)")
 
 
@@ -79,6 +80,11 @@ class Table(QTableWidget):
         filled.timeout.connect(self._sort)
         self.itemChanged.connect(lambda: filled.start())
 
+    def set_sort_key(self, position: int, place: int, key: float) -> None:
+        """Gives a key to a cell whose text does not sort, such as "Yesterday"."""
+        if item := self.item(position, place):
+            item.setData(_SORT_KEY, key)
+
     def _mark_heading(self, sorted_by: int, order: Qt.SortOrder) -> None:
         """Qt's own arrow would widen every column, sorted or not."""
         arrow = " ↓" if order is Qt.SortOrder.DescendingOrder else " ↑"
@@ -102,6 +108,8 @@ class Table(QTableWidget):
 
 
 def _sort_key(item: QTableWidgetItem | None, is_figure: bool) -> tuple[float | str, ...]:
+    if item and (key := item.data(_SORT_KEY)) is not None:
+        return (key,)
     text = item.text() if item else ""
     if not is_figure:
         return (text.removeprefix("✓ ").casefold(),) if text else ()
