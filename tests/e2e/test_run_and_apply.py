@@ -19,8 +19,13 @@ def test_a_program_goes_from_its_miss_through_its_line_and_a_patch_to_reads(desk
 
     desktop.click("bot.py:9")
     desktop.wait_for(lambda shown: shown["view"] == "design" and shown["title"] == "bot.py" and shown["settled"])
-    for caption in ("Preview the change…", "Apply", "Apply to file…", "Write the file", "Run again"):
+    for caption in ("Preview the change…", "Apply", "Apply to file…", "Write the file"):
         desktop.click(caption)
+    for caption in ("Report…", "Before my changes", "Leave prompt text out", "&Save"):
+        desktop.click(caption)
+    desktop.wait_for(lambda shown: (folder / "bot-report.html").exists())
+    assert "bot.py:9" in (folder / "bot-report.html").read_text(encoding="utf-8")
+    desktop.click("Run again")
     after = desktop.wait_for(lambda shown: shown.get("log") not in (None, before["log"]))
     assert after["lost"] == 0
     assert after["hit rate"] > 0.6

@@ -39,6 +39,17 @@ def test_the_splitter_is_remembered(bench, qtbot):
     assert bench.view.room.sizes()[1] == sizes[1] != 440
 
 
+def test_the_cards_give_way_before_the_window_grows(bench, qtbot):
+    bench.open()
+    bench.press("Return")
+    bench.view.room.moveSplitter(5000, 1)
+    qtbot.wait(1)
+    bench.window.resize(1100, 520)
+    bench.press("Ctrl+F")
+    qtbot.wait(1)
+    assert bench.window.height() == 520 and bench.view.room.sizes()[0] == 0
+
+
 def test_a_double_click_on_a_folded_card_only_unfolds_it(bench, qtbot):
     bench.open(long_request())
     bench.cards.verticalScrollBar().setValue(0)

@@ -1,7 +1,7 @@
 """The block's editor stands in the side panel, and moves to the wide column when it needs room."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSplitter, QSplitterHandle, QWidget
 
 from workbench.files.settings import Settings
@@ -46,6 +46,7 @@ class EditorRoom(QSplitter):
         self._place_in_panel = self._frame.panel.indexOf(self._editor)
         self._editor.set_wide(True)
         self._wide.body.addWidget(self._editor)
+        self._frame.panel.setStretch(self._frame.panel.count() - 1, 1)
         self._wide.show()
         wanted = self._settings.get(_HEIGHT_SETTING, _EDITOR_HEIGHT)
         height = min(max(wanted, 1), self.height() - _HANDLE)
@@ -55,6 +56,7 @@ class EditorRoom(QSplitter):
     def narrow(self) -> None:
         if self.is_wide:
             self._frame.panel.insertWidget(self._place_in_panel, self._editor, 1)
+            self._frame.panel.setStretch(self._frame.panel.count() - 1, 0)
             self._editor.set_wide(False)
             self._wide.hide()
             self.setSizes([self.height(), 0])
@@ -69,6 +71,16 @@ class EditorRoom(QSplitter):
         self._frame.setSizes(
             [1, min(max(self._settings.get(_WIDTH_SETTING, least), least), self.screen().size().width())]
         )
+
+    def minimumSizeHint(self) -> QSize:
+        """The cards give way to the editor, or a find bar or a notice would push a low window beyond its screen."""
+        least = super().minimumSizeHint()
+        return QSize(least.width(), self._wide.minimumSizeHint().height() + _HANDLE) if self.is_wide else least
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.is_wide and self.height() < super().minimumSizeHint().height():
+            self.setSizes([0, self.height()])
 
     def createHandle(self) -> QSplitterHandle:
         return _GripHandle(self.orientation(), self)

@@ -77,15 +77,17 @@ class BlockPanel(QWidget):
         self._editors = stack(self.text, self.json)
         self._above = as_widget(row(self.name, self.mode, self.more, spacing=6))
         self._below = as_widget(row(self.changes, self.role, spacing=6))
+        self._top = row(self.heading, None, self.whole, self.room, spacing=0)
         parts = (
-            row(self.heading, None, self.whole, self.room, spacing=0),
+            self._top,
             self.source,
             self._above,
             self._editors,
             self.followed,
             self._below,
         )
-        self.setLayout(column(*parts, spacing=4, grow=self._editors))
+        self._rows = column(*parts, spacing=4, grow=self._editors)
+        self.setLayout(self._rows)
         self._name_room_button()
         state.changed.connect(self._refresh)
         state.selection_changed.connect(self._refresh)
@@ -101,6 +103,8 @@ class BlockPanel(QWidget):
 
     def set_wide(self, is_wide: bool) -> None:
         self._is_wide = is_wide
+        # There is room for the source line beside the heading, which leaves one more row to the text.
+        (self._top if is_wide else self._rows).insertWidget(2 if is_wide else 1, self.source)
         self._name_room_button()
         self._refresh()
 
