@@ -28,7 +28,10 @@ class Rate(StrEnum):
         return "never" if self is Rate.NEVER else f"every {self.value}"
 
     def is_faster_than(self, other: "Rate") -> bool:
-        return list(Rate).index(self) < list(Rate).index(other)
+        return _RATES.index(self) < _RATES.index(other)
+
+
+_RATES = tuple(Rate)
 
 
 class Evidence(StrEnum):
