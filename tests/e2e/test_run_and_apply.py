@@ -17,7 +17,7 @@ def test_a_program_goes_from_its_miss_through_its_line_and_a_patch_to_reads(desk
     assert before["lost"] > 0
     assert before["hit rate"] == 0
 
-    desktop.click("bot.py:9")
+    desktop.click("Fix in Design")
     desktop.wait_for(lambda shown: shown["view"] == "design" and shown["title"] == "bot.py" and shown["settled"])
     for caption in ("Preview the change…", "Apply", "Apply to file…", "Write the file"):
         desktop.click(caption)

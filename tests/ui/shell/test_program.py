@@ -75,9 +75,10 @@ def test_fix_in_design_opens_the_file_if_it_is_a_template_and_else_the_logs_prom
     assert window.workspace.current.path == (path if is_the_file else None)
 
 
-def test_a_runs_report_names_the_line(qtbot, window, run, write, dialogs, tmp_path):
+def test_a_runs_report_names_the_line_that_is_on_show(qtbot, window, run, write, dialogs, tmp_path):
     write("program/desk.md", DESK)
     run(BOT, "desk.md")
+    write("program/desk.md", f"Patched\nsince.\n\n{DESK}")
     dialogs.answers, dialogs.paths = ["Leave prompt text out"], [path := tmp_path / "out.md"]
     window.front.report.click()
     qtbot.waitUntil(path.exists, timeout=60_000)

@@ -1,6 +1,7 @@
 """This finds the lines of the program that a log's causes come from, off the UI thread."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -55,6 +56,22 @@ class CauseLines(QWidget):
         """Returns the file and the line of a cause that was found in exactly one place."""
         folder, lines = self._workspace.source_folder, self._found.get(_key(cause))
         return (folder / lines[0].file, lines[0].line) if folder and lines and not lines[1:] else None
+
+    def locator(self) -> Callable[[Sequence[CauseTotal]], Sequence[CauseTotal]]:
+        """Returns a function for a worker, which gives causes their lines.
+
+        The lines on show are kept, because the file may have been patched since they were found.
+        """
+        folder, found = self._workspace.source_folder, dict(self._found)
+
+        def locate(causes: Sequence[CauseTotal]) -> Sequence[CauseTotal]:
+            from workbench.files.source_lines import causes_located
+
+            new = [each for each in causes if _key(each) not in found]
+            lines = found | {_key(each): each.source_lines for each in (causes_located(new, folder) if folder else ())}
+            return [replace(each, source_lines=lines.get(_key(each))) for each in causes]
+
+        return locate
 
     def show_links(self) -> None:
         """Fills the links. Call it once they have a parent, or each would show as a window of its own."""

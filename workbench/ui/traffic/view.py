@@ -1,6 +1,7 @@
 """In Traffic, the user opens a log, sees the call where the hit rate fell, and goes to the byte."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -275,11 +276,11 @@ class TrafficView(View):
 
         if (loaded := self.page.loaded) is None:
             return
-        session, folder = self.workspace.session, self.workspace.source_folder
+        estimator, locate = self.workspace.estimator, self.page.findings.lines.locator()
 
         def write(path: Path, with_quotes: bool, progress: Callable[[float], None]) -> None:
-            summary = session.with_source_lines(loaded.summary, folder, progress)
-            write_report(session.estimator, loaded.log, summary, path, with_quotes, progress, name=loaded.title)
+            summary = replace(loaded.summary, causes=locate(loaded.summary.causes))
+            write_report(estimator, loaded.log, summary, path, with_quotes, progress, name=loaded.title)
 
         ask_and_report(self, loaded.title, write, self._exporter, self.workspace.set_status)
 
