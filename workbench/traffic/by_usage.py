@@ -25,7 +25,7 @@ FindBreak = Callable[[], Diagnosis | None]
 
 def expiry_of(report: CallReport, before: CallReport | None) -> float | None:
     """A call that writes nothing renews what it read, for as long as that was written for."""
-    usage, rules = report.observed, report.rules
+    usage, rules = report.call.observed, report.rules
     if usage is None or report.call.time is None:
         return None
     if usage.write_long:
@@ -39,7 +39,7 @@ def diagnose(
     report: CallReport, before: CallReport | None, before_that: CallReport | None, find_break: FindBreak
 ) -> Diagnosis | None:
     """`find_break` compares what the log does hold of the requests of `before` and `report`."""
-    usage, rules = report.observed, report.rules
+    usage, rules = report.call.observed, report.rules
     if usage is None or usage.read is None or usage.input is None:
         return None
     earlier = before.call.observed if before else None

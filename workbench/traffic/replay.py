@@ -80,11 +80,10 @@ class Replay:
                 rules = prompt.rules
             except WorkbenchError as error:
                 report = replace(report, unreadable=str(error))
-        billed_by = self._billed_by(call, rules)
-        if rules is not report.rules or billed_by is not report.rules:
-            report = replace(report, rules=rules, billed_by=billed_by)
+        if call.request:
+            report = replace(report, rules=rules, billed_by=self._billed_by(call, rules))
         report = self._reports[index] = _priced(self._by_request(report, prompt) if prompt else self._by_usage(report))
-        if context.conversation and report.observed and not call.failed:
+        if context.conversation and call.observed and not call.failed:
             self._latest_by_name[call.scope, context.conversation] = report
         return report
 

@@ -1,10 +1,11 @@
 """Adds up a replayed log. What is unknown stays unknown."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from enum import Enum, auto
+from functools import cache
 from itertools import accumulate, compress
 from operator import attrgetter
 from statistics import median
@@ -155,7 +156,9 @@ def summarise(reports: Sequence[CallReport]) -> LogSummary:
             return {names[0]: totals}
         return {name: _added(group, estimated) for name, group in _grouped(shares, names).items()}
 
-    days = by(lambda each: date.fromtimestamp(each.seconds) if each.call.time else None)
+    # A date is slow to work out, and no time zone changes it within a quarter of an hour.
+    day_of = cache(lambda quarter: date.fromtimestamp(quarter * 900))
+    days = by(lambda each: day_of(each.seconds // 900) if each.call.time else None)
     models, purposes, sessions = (by(attrgetter(name)) for name in ("model", "purpose", "session"))
     return LogSummary(
         reports=reports,
@@ -210,7 +213,7 @@ def _added(shares: Sequence[_Share], estimated: bool) -> Totals:
         return [value for value in columns.get(name, ()) if value is not None]
 
     def total(name: str) -> Any:
-        return sum(filter(None, columns.get(name, ())))
+        return sum(columns.get(name, ()))
 
     counts: list[Any] = [sum(each) if each else None for each in map(known, ("input", "read", "write", "output"))]
     counted, unpriced, incomplete, rated = map(total, ("counted", "unpriced", "incomplete", "rated_input"))
@@ -288,30 +291,31 @@ def _fall(timeline: Sequence[CallReport], estimated: bool) -> CallReport | None:
 
 
 def _notes(reports: Sequence[CallReport], totals: Totals) -> Iterator[Remark]:
-    answered = [report for report in reports if report.call.status is None or not report.call.failed]
-    usages = [usage for report in answered if (usage := report.call.observed)]
-    no_output = [report for report in answered if (usage := report.call.observed) and usage.output is None]
-    contexts = [each.context for each in answered if not (each.call.request or each.context.conversation)]
-    counts = {
-        TotalsNote.BROKE_OFF: sum(report.call.cost_unknown for report in reports if report.call.incomplete),
-        TotalsNote.ALL_PREDICTED: totals.counted if totals.estimated else 0,
-        TotalsNote.NO_USAGE: 0 if totals.estimated else len(answered) - len(usages),
-        TotalsNote.NO_READS: [usage.read for usage in usages].count(None),
-        TotalsNote.NO_INPUT: [usage.input for usage in usages].count(None),
-        TotalsNote.NO_OUTPUT: sum(bool(report.measured_cost) for report in no_output),
-        TotalsNote.NO_REQUEST: sum(each.covers for each in contexts if not each.batch),
-        TotalsNote.FAILED: sum(
-            each.call.failed and not each.call.incomplete for each in reports if each.call.status is not None
-        ),
-    }
-    yield from (Remark(kind, calls=calls) for kind, calls in counts.items() if calls)
-    short = [(each, each.usage) for each in answered if each.unknown_fee or not each.cost]
-    sized = [(each, usage) for each, usage in short if usage and usage.input is not None]
-    names = {
-        TotalsNote.NO_PRICE: {each.model for each, usage in sized if not each.cost and usage.bill is None},
-        TotalsNote.NO_FEE: {tool for each, usage in sized if each.unknown_fee for tool in usage.tool_uses},
-        TotalsNote.UNKNOWN_MODEL: {each.model for each in answered if each.predicted and not each.rules.known_model}
-        - {""},
-        TotalsNote.UNKNOWN_HOST: {each.model for each in answered if each.rules.provider == UNKNOWN_HOST},
-    }
-    yield from (Remark(kind, names=sorted(found)) for kind, found in names.items() if found)
+    counts = Counter({TotalsNote.ALL_PREDICTED: totals.counted if totals.estimated else 0})
+    names = defaultdict[TotalsNote, set[str]](set)
+    for report in reports:
+        call, context, observed = report.call, report.context, report.call.observed
+        if call.incomplete:
+            counts[TotalsNote.BROKE_OFF] += call.cost_unknown
+        if call.failed:
+            counts[TotalsNote.FAILED] += not call.incomplete
+            continue
+        if observed is None:
+            counts[TotalsNote.NO_USAGE] += not totals.estimated
+        elif None in (observed.input, observed.read, observed.output):
+            counts[TotalsNote.NO_READS] += observed.read is None
+            counts[TotalsNote.NO_INPUT] += observed.input is None
+            counts[TotalsNote.NO_OUTPUT] += observed.output is None and report.measured_cost is not None
+        if not (call.request or context.conversation or context.batch):
+            counts[TotalsNote.NO_REQUEST] += context.covers
+        if (report.unknown_fee or not report.cost) and (usage := report.usage) and usage.input is not None:
+            if not report.cost and usage.bill is None:
+                names[TotalsNote.NO_PRICE].add(report.model)
+            if report.unknown_fee:
+                names[TotalsNote.NO_FEE].update(usage.tool_uses)
+        if report.predicted and not report.rules.known_model and report.model:
+            names[TotalsNote.UNKNOWN_MODEL].add(report.model)
+        if report.rules.provider == UNKNOWN_HOST:
+            names[TotalsNote.UNKNOWN_HOST].add(report.model)
+    yield from (Remark(kind, calls=counts[kind]) for kind in TotalsNote if counts[kind])
+    yield from (Remark(kind, names=sorted(names[kind])) for kind in TotalsNote if names[kind])

@@ -1,6 +1,7 @@
 """Reads Claude Code's transcripts and its printed JSON, which repeat a reply's usage for each of its blocks."""
 
 import re
+import sys
 from collections.abc import Hashable
 from dataclasses import replace
 from datetime import datetime
@@ -108,14 +109,18 @@ class ClaudeCodeReader(Reader):
         context = CallContext(
             calls.file,
             calls.line,
-            conversation,
+            sys.intern(conversation),
             rebuilt=request is not None,
-            session=line.session_id,
+            session=sys.intern(line.session_id),
             subagent=agent and (line.attribution_agent or agent),
             compacted=compacted,
             log_format=self.label,
         )
-        calls.put(key, Call(request, usage, time, model=model, response_id=response, miss_reason=reason), context)
+        calls.put(
+            key,
+            Call(request, usage, time, model=model and sys.intern(model), response_id=response, miss_reason=reason),
+            context,
+        )
 
     def _read_side_call(self, line: JsonObject, session: str) -> None:
         """A compaction is logged in a file of its own, as a line for what was sent and a later one for what came."""
