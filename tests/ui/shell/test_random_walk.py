@@ -112,7 +112,10 @@ def test_undoing_everything_restores_the_original_bytes(start, write, dialogs, q
     window = start(path)
     document, walker = window.workspace.current, Walker(window, seed)
     original, seen = dump_layout(document.layout), set()
-    for _ in range(STEPS):
+    for step in range(2 * STEPS):
+        # Where a click lands depends on the window's layout, so a walk that has edited little goes on for longer.
+        if step >= STEPS and len(seen) > 10:
+            break
         dialogs.answers = [lambda dialog: dialog.accept_button.click()] * 5
         walker.step()
         # Mostly the next step comes while work is still running, as it does from a quick user.
