@@ -30,10 +30,8 @@ def closing_of(around: Surroundings, stretches: Sequence[Stretch]) -> int:
     """Returns where the text starts that has to stay last, such as a question and `Answer:`. It may be the end."""
     flat, end = list(_flat(around.top)), around.top[-1].end
     last = flat[-1]
-    is_input = any(
-        each.rate is Rate.CALL and each.end == end and (not each.movable or SPEAKER.fullmatch(last.title))
-        for each in stretches[-1:]
-    )
+    is_input = any(each.rate is Rate.CALL and each.end == end and not each.movable for each in stretches[-1:])
+    is_input = is_input or (_is_a_question(last) and around.fixed(*last[:2]) <= SHORT)
     is_last_example = last.kind is PassageKind.EXAMPLE and not _is_closed(around, last)
     number = len(flat) - 1
     while number and not around.is_set_off(flat[number].start) and end - flat[number - 1].start <= _CLOSING_MOST:
@@ -58,6 +56,12 @@ def closing_of(around: Surroundings, stretches: Sequence[Stretch]) -> int:
     return next((each.start for each in short if not around.values_in(each.start, start)), start)
 
 
+def _is_a_question(passage: Passage) -> bool:
+    """Its name says so. One request cannot show that it changes, and it stays last either way."""
+    title = (passage.children[-1] if passage.kind is PassageKind.FIELDS else passage).title
+    return bool(SPEAKER.fullmatch(title) or wording.QUESTION.fullmatch(title))
+
+
 def _is_a_cue(around: Surroundings, last: Passage) -> bool:
     path = path_to([last], last.start + len(around.text[last.start : last.end].rstrip()) - 1)
     line = around.text_of(last).rpartition("\n")[2].strip()
@@ -76,7 +80,7 @@ def _belongs_to(around: Surroundings, above: Passage, below: Passage) -> bool:
     is_input = any(each.rate is Rate.CALL for each in around.values_in(*above[:2]))
     if is_input or above.kind is PassageKind.HEADING or wording.hands_on(around.text_of(above)):
         return True
-    if above.kind is below.kind is PassageKind.EXAMPLE or SPEAKER.fullmatch(above.title):
+    if above.kind is below.kind is PassageKind.EXAMPLE or _is_a_question(above):
         return True
     return not around.is_set_off(below.start) and above.kind not in (PassageKind.LIST, PassageKind.STEPS)
 
@@ -87,7 +91,7 @@ def openings_of(
     """Returns where text may land, up to the closing text. The author started a new block at each of `blocks`."""
     flat = list(_flat(around.top))
     examples = dict(zip((each.end for each in flat), _in_examples(around, flat), strict=True))
-    places = {closing, *blocks, *[each.start for each in _sections(around.top) if not around.is_one_of_a_series(each)]}
+    places = {closing, *blocks, *[each.start for each in _sections(around.top)]}
     places |= {edge for each in stretches if each.movable for edge in each[:2] if _is_outside_sections(around, edge)}
     # A single example belongs to the instruction above it, but a series stands apart.
     series = (each.start for each in around.top if wording.EXAMPLES.search(each.title))
@@ -135,10 +139,13 @@ def _opening(around: Surroundings, offset: int, follows_example: bool) -> Openin
         return Opening.NOTHING
     if not is_last and path[-1].kind in (PassageKind.PARAGRAPH, PassageKind.SENTENCE) and wording.hands_on(before):
         return Opening.NOTHING
+    following = [] if is_last else [each for each in path_to(around.top, offset) if each.start == offset]
+    # A heading that is numbered or repeated is in the middle of a series, such as a run of worked cases.
+    if any(each.kind is PassageKind.SECTION and around.is_one_of_a_series(each) for each in following[:1]):
+        return Opening.NOTHING
     if not follows_example:
         return Opening.ANYTHING
     # The real question often ends a series of examples in their form, and nothing may part it from them.
-    following = [] if is_last else [each for each in path_to(around.top, offset) if each.start == offset]
     goes_on = any(is_example(each) or SPEAKER.fullmatch(each.title) for each in following[:1])
     return Opening.NOTHING if goes_on else Opening.HEADED
 

@@ -30,10 +30,14 @@ _FIELD = 60
 _STAMP_FRAME = 30
 """So little text around a clock or a date can only say that it is one, in whichever language."""
 
+_LONGEST_RECORD = 20
+"""A label is looked for this many passages back, which keeps the time linear."""
+
 _FIELD_LINE = compiled(r"[^:：.。]{1,30}[:：] *\S")
 _END_MARK = compiled(r"(?i)[^\w\n]*end\b[^\n.]{0,60}(?:\n|$)")
 _WRAPPED = (PassageKind.VALUE, PassageKind.FENCE, PassageKind.JSON, PassageKind.TABLE, PassageKind.QUOTE)
 _HEADED = (PassageKind.SECTION, PassageKind.ELEMENT)
+_FIELDS = (PassageKind.FIELD, PassageKind.FIELDS)
 _LISTS = (PassageKind.LIST, PassageKind.STEPS)
 _LINES = (PassageKind.PARAGRAPH, PassageKind.FIELDS)
 
@@ -141,11 +145,9 @@ class _Finder:
         yield from [group] if group else []
 
     def _introduces_more(self, passage: Passage) -> bool:
-        """A name is for one value, unless that value has a name of its own, as `<ticket>` has below `Inputs:`."""
-        if passage.kind is not PassageKind.LABELLED:
-            return False
-        is_named = passage.children[1].kind in (PassageKind.ELEMENT, PassageKind.FIELD, PassageKind.FIELDS)
-        return is_named or not wording.is_a_name(self._label(passage))
+        """A name is for the one value below it, but a sentence or a group's label is also for those that follow."""
+        is_a_name = wording.is_a_name(self._label(passage))
+        return passage.kind is PassageKind.LABELLED and (_heads_a_group(passage) or not is_a_name)
 
     def _inside(self, passage: Passage, leave: _Leave) -> Iterator[Stretch]:
         """A list, a procedure, a table and an example are never taken apart, and a label keeps what it needs."""
@@ -342,6 +344,8 @@ class _Finder:
         around, first = self.around, siblings[group[0]]
         above = siblings[group[0] - 1] if group[0] else None
         below = siblings[group[-1] + 1] if group[-1] + 1 < len(siblings) else None
+        if self._is_under_an_earlier_label(siblings, group[0]):
+            return False
         if kinds[0] is _Standing.HEADED:
             return True
         # What follows a procedure may be part of its last step. An instruction may go on from any text but the first.
@@ -349,14 +353,30 @@ class _Finder:
             return False
         if below is None or below.kind is PassageKind.SECTION:
             return True
+        if not around.values_in(*below[:2]) and _heads_a_group(first) and _may_be_in_a_group(below):
+            return False
         if below.kind is PassageKind.ELEMENT:
-            return kinds[0] is not _Standing.NAMED or not self._introduces_more(first)
+            return True
         if around.values_in(*below[:2]):
             return True
         line = around.text_of(below).partition("\n")[0]
         if kinds[0] is _Standing.PRESENTED:
-            return around.is_set_off(below.start) and not wording.presents(line)
-        return around.is_set_off(below.start) or first.kind is PassageKind.LABELLED or not _FIELD_LINE.match(line)
+            return around.is_set_off(below.start) and (not wording.presents(line) or wording.names_rules(line))
+        if around.is_set_off(below.start):
+            return True
+        # With no blank line between them, prose may be more of what a label heads, and a field more of a record.
+        if first.kind is PassageKind.LABELLED:
+            return below.kind is PassageKind.LABELLED or first.children[-1].kind is not PassageKind.VALUE
+        return not _FIELD_LINE.match(line)
+
+    def _is_under_an_earlier_label(self, siblings: Sequence[Passage], number: int) -> bool:
+        """A label over one field or element is also over the like ones that follow it."""
+        kinds = _FIELDS if siblings[number].kind in _FIELDS else (siblings[number].kind,)
+        above = next(
+            (each for each in siblings[max(0, number - _LONGEST_RECORD) : number][::-1] if each.kind not in kinds), None
+        )
+        is_a_label = above is not None and above.kind is PassageKind.LABELLED and above.children[-1].kind in kinds
+        return is_a_label and siblings[number].kind in (*_FIELDS, PassageKind.ELEMENT)
 
     @cached_property
     def _list_margin(self) -> float:
@@ -388,7 +408,10 @@ class _Finder:
         if _END_MARK.match(text):
             return True
         if self._is_a_clear_edge(offset):
-            return not is_setting and wording.points_up_at_no_name(text)
+            # A sentence right below the next heading may still be about it. A rule in a list is one of many.
+            body = text.partition("\n")[2].lstrip()
+            is_about_it = body[:1].isalpha() and wording.opens_by_pointing_up(body)
+            return not is_setting and (is_about_it or wording.points_up_at_no_name(text))
         if self._starts_data(offset):
             return wording.goes_on(text) and not is_setting
         if not is_setting and text[:1].islower() and not self.around.is_set_off(offset):
@@ -405,6 +428,22 @@ class _Finder:
             return True
         path = path_to(self.around.passages, offset)
         return any(each.start == offset and each.kind in (*_HEADED, PassageKind.TAG) for each in path)
+
+
+def _heads_a_group(passage: Passage) -> bool:
+    """Returns whether a label stands over something with a name of its own, as `Inputs:` does over `<ticket>`."""
+    if passage.kind is not PassageKind.LABELLED:
+        return False
+    below = passage.children[1]
+    return below.kind in (*_FIELDS, PassageKind.ELEMENT) or (
+        below.kind is PassageKind.PARAGRAPH and len(passage.children) > 2
+    )
+
+
+def _may_be_in_a_group(passage: Passage) -> bool:
+    is_a_list = passage.kind is PassageKind.LABELLED and passage.children[-1].kind in _LISTS
+    is_named = passage.kind in (*_FIELDS, PassageKind.ELEMENT, PassageKind.LABELLED)
+    return is_named and not is_a_list and not wording.names_rules(passage.title)
 
 
 def _all_of(passages: Sequence[Passage]) -> Iterator[Passage]:

@@ -22,6 +22,7 @@ _BEGIN_OR_END = compiled(
 )
 _BETWEEN_MARKS = compiled(rf"(?m)^[ \t]*+[<\[({{]{{2,8}}+\s*+{VALUE}++\s*+[>\])}}]{{2,8}}+(?=[ \t\r]*+$)")
 _MOST_RULED_LINES = 8
+_MOST_BETWEEN_LINES = 2000
 _BRACKET = compiled(r"[\[\]{}]")
 _BRACKET_OR_STRING = compiled(r'[\[\]{}]|"(?>[^"\\\n]|\\.)*+"?')
 _OPENS_JSON = compiled(r"""[\[{]{1,3}[ \t]*+(?:\r?\n|["'][^\n"']{0,80}["'] ?[:,])""")
@@ -148,7 +149,17 @@ def _begun_and_ended(shape: str) -> Iterator[tuple[int, int]]:
         if line[0].isupper() or line[0].rstrip()[-1] in "-=*#>]":
             if opening and not line[1]:
                 yield opening.start(), line.end()
+            elif not line[1] and (start := _same_line_without_end(shape, line)) is not None:
+                yield start, line.end()
             opening = line if line[1] else None
+
+
+def _same_line_without_end(shape: str, end: re.Match[str]) -> int | None:
+    """Returns where `=== NOTES ===` starts above `=== END NOTES ===`, if a variable stands between them."""
+    opening = re.sub(r"(?i)end(?: of)?[ _]", "", end[0].strip(), count=1)
+    start = shape.rfind(opening, max(0, end.start() - _MOST_BETWEEN_LINES), end.start())
+    is_a_line = start >= 0 and shape[max(0, start - 1) : start] in ("", "\n") and shape[start + len(opening)] in "\r\n"
+    return start if is_a_line and VALUE in shape[start : end.start()] else None
 
 
 def _json(shape: str) -> list[tuple[int, int]]:

@@ -25,7 +25,9 @@ GENERAL_HEADING = compiled(
 )
 """A heading with one of these words stands over instructions."""
 EXAMPLES = compiled(r"(?i)\bexamples\b|예시|예제|示例|例[:：]?$")
-ROLE_NAME = compiled(r"(?i)persona(?!l)|role|identity|system|역할|役割|角色")
+_RULES = compiled(r"(?i)\b(?:rules|guidelines|instructions)\b|규칙|지침|ルール|规则")
+QUESTION = compiled(r"(?i)(?:\w+(?:['’]s)? ){0,2}(?:question|query|input)|.{0,4}(?:질문|質問|问题)")
+ROLE_NAME = compiled(r"(?i)personality|persona(?!l)|role|identity|system|역할|役割|角色")
 _NO_TOPIC = compiled(r"(?i)\b(?:your|my|the|and|main|general|core|system)\b|\W")
 _NOT_IN_A_NAME = compiled(
     r"(?i)\b(?:the|an?|this|these|those|following|below|above|you|i|we|they|it|is|are|do|not|please|given|using|based)\b"
@@ -80,7 +82,7 @@ _POINTS_UP = compiled(
 )
 _POINTS_DOWN = compiled(r"(?i)\b(?:below(?! (?:\d|\$))|the following|as follows)\b|아래|下記|以下[の的]|如下|下面")
 _REFERS_BACK = compiled(
-    rf"(?i)^\W*(?:(?:\w+,? ){{0,3}}(?:(?:this|these|those){_FORWARDS}|it(?! is|['’]s)|its|them|they|their|he|she|his"
+    rf"(?i)^\W*(?:(?:\w+,? ){{0,3}}(?:(?:this(?! is an? )|these|those){_FORWARDS}|it(?! is|['’]s)|its|them|they|their|he|she|his"
     r"|her|him)\b|(?-i:That)\b|(?:use|keep|take) that\b"
     r"|so\b|otherwise|therefore|however|then\b|[이그] |이를|이것|그것|해당|따라서|[こそ][のれ]|[这该其])"
 )
@@ -133,6 +135,10 @@ def speaks_of_this(text: str) -> bool:
     return bool(_THIS.search(sentence) or _POINTS_UP.search(paragraph))
 
 
+def opens_by_pointing_up(text: str) -> bool:
+    return bool(_POINTS_UP.search(_first_sentence(text)))
+
+
 def points_up_at_no_name(text: str) -> bool:
     """Returns whether the text says "given the above", which can only mean whatever stands right ahead of it."""
     return bool(_NO_NAME.search(text[:_REACH]))
@@ -162,7 +168,7 @@ def holds_at_a_distance(text: str, title: str) -> bool:
     "Sort the following ticket." does so for `<ticket>`. "Here is the ticket." and a colon only work right above it.
     """
     sentence = _last_sentence(text)
-    return not ends_in_a_colon(text) and not presents(sentence) and share_a_topic(title, sentence)
+    return not ends_in_a_colon(text) and not presents(sentence) and may_mean(sentence, title)
 
 
 def is_a_name(label: str) -> bool:
@@ -202,6 +208,10 @@ def is_general(title: str) -> bool:
     rest = _NO_TOPIC.sub("", title)
     found = GENERAL_HEADING.match(rest)
     return found is not None and len(rest) - found.end() <= len("ies")
+
+
+def names_rules(text: str) -> bool:
+    return bool(_RULES.search(text))
 
 
 def names_the_role(title: str) -> bool:
