@@ -2,6 +2,7 @@ import json
 import random
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
@@ -231,11 +232,12 @@ def history_of(layout, among):
     ]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(12))
 def test_the_guarantees_hold_for_random_layouts(seed):
     chance = random.Random(seed)
-    for _ in range(20):
-        check_guarantees(random_layout(chance))
+    for number in range(20):
+        # The findings run the optimiser several times more, so only some layouts have theirs checked.
+        check_guarantees(random_layout(chance), with_findings=number % 5 == 0)
 
 
 def expense(layout, start):
@@ -243,7 +245,7 @@ def expense(layout, start):
     return float("inf") if cost.rejected else cost.expense
 
 
-def check_guarantees(layout):
+def check_guarantees(layout, with_findings):
     frozen = json.dumps(layout.request.body)
     result = optimise(ESTIMATOR, layout)
     after, outline = result.layout, layout.outline
@@ -265,11 +267,9 @@ def check_guarantees(layout):
 
     assert not result.after.rejected or pinned
     assert result.after.rejected or not result.after.warm.prompt.rejections
-    assert expense(after, result.before) <= 1.01 * expense(layout, result.before)
-    assert optimise(ESTIMATOR, after).changes == ()
-    for finding in find(result.before):
-        assert (
-            finding.fix is None
-            or expense(finding.fix.layout, result.before) < 1.01 * expense(layout, result.before)
-            or not finding.fails
-        )
+    before = cache(lambda: expense(layout, result.before))
+    if after is not layout:
+        assert expense(after, result.before) <= 1.01 * before()
+        assert optimise(ESTIMATOR, after).changes == ()
+    for finding in find(result.before, result) if with_findings else ():
+        assert not (finding.fix and finding.fails) or expense(finding.fix.layout, result.before) < 1.01 * before()

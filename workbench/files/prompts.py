@@ -62,10 +62,10 @@ def template_prompts(estimator: Estimator, origin: "TemplateOrigin", name: str |
     prompts = origin.file.longest_first if name is None else [origin.file.prompt(name)]
     origins = [replace(origin, name=each.name) for each in prompts]
     if log:
-        from workbench.files.templates.measuring import measured
+        from workbench.files.templates.measuring import all_measured
 
         reports = replay_log(estimator, log.entries).reports()
-        if not (origins := [found for each in origins if (found := measured(each, reports))]):
+        if not (origins := all_measured(origins, reports)):
             raise WorkbenchError(f"no call in {log_name(log)} has its text. If it has changed since, record new calls")
     return [open_template(estimator, each) for each in origins]
 

@@ -1,8 +1,9 @@
 """Replaces the guesses about a template's placeholders with what a log's calls had in their places."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 
 from workbench.core.block import Kind, Role
@@ -25,11 +26,27 @@ _LONG_VALUE = 2000
 
 def measured(origin: TemplateOrigin, reports: Sequence[CallReport]) -> TemplateOrigin | None:
     """Returns None if no call was made from this prompt. The calls also say which model it is for."""
+    return next(iter(all_measured([origin], reports)), None)
+
+
+def all_measured(origins: Sequence[TemplateOrigin], reports: Sequence[CallReport]) -> list[TemplateOrigin]:
+    """Returns the prompts that calls were made from. Each request is split once a role, however many there are."""
+    in_time = sorted(reports, key=lambda each: each.seconds)
+
+    @cache
+    def texts(role: Role) -> list[tuple[CallReport, str]]:
+        return [(each, _text(each, role)) for each in in_time]
+
+    return [found for origin in origins if (found := _measured(origin, texts))]
+
+
+def _measured(
+    origin: TemplateOrigin, texts: Callable[[Role], Sequence[tuple[CallReport, str]]]
+) -> TemplateOrigin | None:
     named = NamedPrompt(origin.prompt)
     longest = max(named.texts, key=lambda each: len(named.texts[each].string))
     parts = NAMED_HOLE.split(named.texts[longest].string.replace(MARKER, ""))
-    in_time = sorted(reports, key=lambda each: each.seconds)
-    found = [(each, values) for each in in_time if (values := _values(parts, _text(each, longest.role))) is not None]
+    found = [(each, values) for each, text in texts(longest.role) if (values := _values(parts, text)) is not None]
     if not found:
         return None
     # A text may go to several models. The file's own model counts, or else the one with the most calls.

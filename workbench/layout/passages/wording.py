@@ -82,8 +82,8 @@ _POINTS_UP = compiled(
 )
 _POINTS_DOWN = compiled(r"(?i)\b(?:below(?! (?:\d|\$))|the following|as follows)\b|아래|下記|以下[の的]|如下|下面")
 _REFERS_BACK = compiled(
-    rf"(?i)^\W*(?:(?:\w+,? ){{0,3}}(?:(?:this(?! is an? )|these|those){_FORWARDS}|it(?! is|['’]s)|its|them|they|their|he|she|his"
-    r"|her|him)\b|(?-i:That)\b|(?:use|keep|take) that\b"
+    rf"(?i)^\W*(?:(?:\w+,? ){{0,3}}(?:(?:this(?! is an? )|these|those){_FORWARDS}|it(?! is|['’]s)"
+    r"|its|them|they|their|he|she|his|her|him)\b|(?-i:That)\b|(?:use|keep|take) that\b"
     r"|so\b|otherwise|therefore|however|then\b|[이그] |이를|이것|그것|해당|따라서|[こそ][のれ]|[这该其])"
 )
 _ANY_DATA = compiled(r"(?i)\b(?:information|context|data|content|text|input|details)\b|정보|내용|情報|内容|信息")
