@@ -33,12 +33,12 @@ SENTENCES: Sentences = {
     LayoutChange.CACHE_KEY_REMOVED: "Removed prompt_cache_key, which was new on every call.",
     LayoutChange.TIDIED: "{label}, as asked.",
     Obstacle.WOVEN: (
-        "“{title}” changes {rate:when}, but is embedded in fixed text, so it cannot move. "
+        "“{title}” changes {rate:when}, but may need the text around it, so it cannot move. "
         "The tidy-up “references” would put a name there, and the value at the end."
     ),
     Obstacle.NO_PLACE: (
-        "“{title}” changes {rate.label}, but there is no place further down where it would surely mean the same. "
-        "Move it behind the fixed text by hand, under a heading of its own."
+        "“{title}” changes {rate:when}, but no place further down is sure to keep the prompt's meaning. "
+        "Choose a place behind the fixed text, and move it there by hand."
     ),
     Obstacle.BOUND_THINKING: (
         "Nothing before the last thinking block was edited, as the provider refuses a request with such an edit."
