@@ -77,3 +77,12 @@ def test_a_deploy_is_no_finding():
 def test_a_repeat_or_one_short_conversation_gives_no_certain_all_clear(calls, certain):
     [prompt] = learn(ESTIMATOR, reports_of([body_of(OPENAI, SYSTEM, turns(*each)) for each in calls]), "log")
     assert inspect(ESTIMATOR, prompt.layout).certain is certain
+
+
+def test_a_tool_that_comes_and_goes_is_one_finding_with_the_cause_from_traffic():
+    def body(conversation, turn):
+        tools = [("find", "Finds."), *[("refund", "Refunds.")] * (turn % 2)]
+        return body_of(CLAUDE, f"{SYSTEM} {conversation}", turns(conversation, turn), tools, **AUTOMATIC)
+
+    causes = [each.diagnosis.cause for each in find(opened(body, calls=4)[1])]
+    assert (causes.count(Cause.TOOL_SET), causes.count(Cause.TOOL_EDIT)) == (1, 0)

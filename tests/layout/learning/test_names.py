@@ -20,6 +20,8 @@ from workbench.traffic.context import Purpose
         ("あなたは通販サイトの担当です。", "通販サイトの担当"),
         ("당신은 쇼핑몰 상담원입니다.", "쇼핑몰 상담원"),
         ("你是一名客服助手，请礼貌回答。", "客服助手"),
+        ("YOU ARE A TAX ADVISER.", "Tax adviser"),
+        ("You are a deterministic multilingual warehouse stock assistant.", "Warehouse stock assistant"),
         ("## Rules of the house\nNever promise a refund.", "Prompt"),
     ],
 )

@@ -81,3 +81,12 @@ def test_a_question_about_a_router_is_no_side_call():
     bodies = [body_of(CLAUDE, RULES, [each]) for each in questions]
     bodies += [body_of(CLAUDE, "You chat.", said(0, turn)) for turn in range(2)]
     assert [len(each.calls) for each in prompts_of(bodies)] == [7, 2]
+
+
+def test_a_summary_in_the_first_message_is_no_variable():
+    note = f"<reminder>{words(60, 'note')}</reminder>"
+    openings = [[note, "Count the jars."]] * 2 + [[f"Summary: {words(30, 'so far')}", note, "Go on."]]
+    bodies = [body_of(CLAUDE, RULES, [each, *said(0, at % 2)[1:]]) for at, each in enumerate(openings)]
+    reports = reports_of(bodies)
+    reports[1] = structs.replace(reports[1], purpose=Purpose.COMPACTION)
+    assert [template(each.layout) for each in learn(ESTIMATOR, reports, "log")] == [["RULES"]]

@@ -19,7 +19,7 @@ from workbench.dialects.base import is_cache_point
 from workbench.dialects.markers import clear_marker
 from workbench.layout.findings.finding import Explanation, Finding, FindingKind, Fix, FixKind, Severity
 from workbench.layout.findings.fixes import Fixes
-from workbench.layout.findings.logged import logged_causes
+from workbench.layout.findings.logged import with_logged_causes
 from workbench.layout.findings.pricing import priced, with_shared_saving
 from workbench.layout.findings.saving import Saving
 from workbench.layout.inspection import BreakpointStatus, Inspection, block_title
@@ -51,7 +51,7 @@ def find(inspection: Inspection, known: Optimisation | None = None) -> tuple[Fin
         by_key.setdefault(key, replace(each, dismissed=each.key in inspection.layout.dismissed))
     found = list(by_key.values())
     found = [priced(inspection, each) for each in (_borne_out(found) if inspection.layout.is_learned else found)]
-    found += logged_causes(inspection, found, lambda: checks.fixes.optimised)
+    found = with_logged_causes(inspection, found, lambda: checks.fixes.optimised)
     if inspection.layout.is_learned and not any(each.fails and each.fix for each in found):
         found += checks.what_calls_show(found)
     elif inspection.layout.is_learned and sum(each.fails for each in found) > 1:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from workbench.core.block import Section
+from workbench.core.cause import Cause
 from workbench.core.layout import Layout, LoggedMiss, Rate
 from workbench.core.remark import Remark
 from workbench.diagnose import Diagnosis
@@ -15,12 +16,19 @@ from workbench.layout.optimise import Optimisation
 from workbench.layout.workload.misses import missed_again
 
 
-def logged_causes(inspection: Inspection, found: Sequence[Finding], best: Callable[[], Optimisation]) -> list[Finding]:
-    """Returns a finding for each cause that none of `found` names or mends. `best` gives the whole repair."""
-    layout, estimator, added = inspection.layout, inspection.estimator, list[Finding]()
+def with_logged_causes(
+    inspection: Inspection, found: Sequence[Finding], best: Callable[[], Optimisation]
+) -> list[Finding]:
+    """Adds a finding for each cause that none of `found` names or mends. `best` gives the whole repair."""
+    layout, estimator, found = inspection.layout, inspection.estimator, list(found)
     for miss in layout.workload.misses if layout.workload and not inspection.rejected else ():
-        diagnosis, known = missed_again(estimator, layout, miss), [*found, *added]
-        if not diagnosis or any(each.diagnosis.cause is diagnosis.cause for each in known):
+        diagnosis = missed_again(estimator, layout, miss)
+        if not diagnosis or any(each.diagnosis.cause is diagnosis.cause for each in found):
+            continue
+        # The next call stands in for a tool that comes and goes by rewording it.
+        edits = [at for at, each in enumerate(found) if each.diagnosis.cause is Cause.TOOL_EDIT]
+        if diagnosis.cause is Cause.TOOL_SET and edits and not found[edits[0]].variables:
+            found[edits[0]] = replace(found[edits[0]], diagnosis=diagnosis)
             continue
         blaming = [each for each in found if each.problem.kind is FindingKind.CHANGES_AHEAD]
         fixes = [fix.layout for each in blaming for fix in (each.fix, each.other_fix) if fix]
@@ -29,8 +37,8 @@ def logged_causes(inspection: Inspection, found: Sequence[Finding], best: Callab
         finding, repair = _finding(layout, miss, diagnosis), best()
         if repair.changes and not missed_again(estimator, repair.layout, miss):
             finding = replace(finding, fix=Fix(Remark(FixKind.OPTIMISE), repair.layout, repair.changes))
-        added.append(priced(inspection, finding))
-    return added
+        found.append(priced(inspection, finding))
+    return found
 
 
 def _finding(layout: Layout, miss: LoggedMiss, diagnosis: Diagnosis) -> Finding:

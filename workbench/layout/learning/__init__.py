@@ -119,6 +119,8 @@ class _Log:
 
     def learned(self, prompt: InferredPrompt, purpose: Purpose = Purpose.MAIN) -> LearnedPrompt:
         reports = [self._reports[call.number] for call in prompt.calls]
+        if any(each.purpose is Purpose.COMPACTION or each.context.compacted for each in reports):
+            prompt = _without_summaries(prompt)
         timeline = Timeline.of(prompt, [each.conversation for each in reports], [each.seconds for each in reports])
         shown = _call_to_show(prompt)
         request = reports[shown].call.request
@@ -145,6 +147,12 @@ class _Log:
         ]
         plain = f"Prompt for {model}" if (model := reports[shown].model) else "Prompt"
         return LearnedPrompt(prompt_name(texts, purpose, plain), layout, tuple(built.remarks))
+
+
+def _without_summaries(prompt: InferredPrompt) -> InferredPrompt:
+    """A compaction puts other blocks into the first message, which makes it the conversation's and no template's."""
+    blocks = {call.messages[0].text.count(BLOCK_END) for call in prompt.calls} if prompt.opening else set()
+    return replace(prompt, opening=[]) if len(blocks) > 1 else prompt
 
 
 def _call_to_show(prompt: InferredPrompt) -> int:

@@ -7,6 +7,7 @@ from workbench.core.figures import excerpt
 from workbench.traffic.context import Purpose
 
 _LINES_READ, _SENTENCES_READ, _SHORT_TEXT, _LONGEST, _FEW_WORDS = 40, 4, 40, 36, 4
+_LONGEST_ACRONYM = 5
 _BLANK = "…"
 _BY_PURPOSE = {Purpose.TITLE: "Chat titles", Purpose.COMPACTION: "Compaction"}
 _ROLE = re.compile(
@@ -17,7 +18,7 @@ _ROLE = re.compile(
 # The name of a role or a job ends where a clause about it starts.
 _CLAUSE = re.compile(
     r"(?i)\s*[,;:(—–，：]| -+ | (?:for|of|at|in|on|to|from|with|by|into|as|that|who|whose|which|whether"
-    r"|and|or|about|based|using|named|called|responsible|capable"
+    r"|and|or|about|based|using|named|called|here|responsible|capable"
     r"|[a-z]+(?:ing|ed)(?= (?:an?|the|in|inside|to|with|by|for|on|at|as|from) ))\b"
     r"|(?:(?<=er|or)|(?<=ant|ist|ent|dge|ert)) [a-z]+ing\b(?= \w+ )"
 )
@@ -30,7 +31,7 @@ _ANY_MODEL = re.compile(r"(?i)(?:ai |virtual )?(?:assistant|agent|bot|chatbot|ai
 _TO_MODEL = re.compile(r"(?i)you (?!have|are)\w+ (?:the|for) |your (?:task|job|goal|mission)")
 _SERVES = re.compile(r"(?i)you are (?:helping|assisting|talking|chatting|speaking)\b")
 _RULE = re.compile(
-    r"(?i)(?:if|when|always|never|do not|don['’]t|only|an?|the|it|this|these|here|below|there|we|i|you have|\d+)\b"
+    r"(?i)(?:if|when|always|never|do not|don['’]t|only|be|an?|the|it|this|these|here|below|there|we|i|you have|\d+)\b"
 )
 _NO_PROSE = re.compile(r"[<`|\"{].*|(?:[\w-]+ ){0,2}[\w-]+[:：].*|.{0,3}")
 _HEADING = re.compile(r"#(?!.*\bYou are)|[\[【]|==|-+\w.*-$|\w、")
@@ -51,6 +52,7 @@ def prompt_name(texts: Sequence[str], purpose: Purpose, otherwise: str) -> str:
     orders = sorted((each for each in sentences if not _RULE.match(each)), key=lambda each: not _TO_MODEL.match(each))
     jobs = (_job(each) for each in orders if _BLANK not in _CLAUSE.split(each)[0] or _SERVES.match(each))
     name = _BY_PURPOSE.get(purpose) or next(filter(None, roles), "") or next(filter(None, jobs), "")
+    name = name.lower() if name.isupper() and len(name) > _LONGEST_ACRONYM else name
     name = excerpt(name[:1].upper() + name[1:], _LONGEST) or otherwise
     return f"{name} subagent" if purpose is Purpose.SUBAGENT and "subagent" not in name.lower() else name
 
@@ -78,7 +80,8 @@ def _role(found: re.Match[str]) -> str:
     if not role and (behind := re.search(r", (?:an?|the) (.+)", whole)):
         role = _CLAUSE.split(behind[1])[0].replace(_BLANK, "").strip()
     if not _ANY_MODEL.fullmatch(role):
-        return role
+        # The last words of a long role say what it is.
+        return role if len(role) <= _LONGEST else " ".join(role.split()[1 - _FEW_WORDS :])
     if owner := _PROPER_NAME.search(whole):
         return owner[1].strip() if owner[0].startswith(("named", "called")) else f"{owner[1].strip()} {role}"
     field = re.match(rf"{role} (?:for|of|at|in) (?:an? |the )?([a-z][^{_BLANK}]*)$", whole)
