@@ -59,6 +59,7 @@ def test_a_wrappers_variables_are_shown_and_its_finding_goes_once_it_is_fixed():
     _, inspection = opened(wrapped(OPENAI))
     assert [each.name for each in inspection.variables] == ["page", "question"]
     [finding] = [each for each in find(inspection) if each.diagnosis.cause is Cause.TEXT_EDIT]
+    assert finding.variables == ("page", "question")
     assert Cause.TEXT_EDIT not in [each.diagnosis.cause for each in find(inspect(ESTIMATOR, finding.fix.layout))]
 
 

@@ -8,12 +8,16 @@ from workbench.core.cause import Cause
 from workbench.core.layout import Layout, LoggedMiss, Rate
 from workbench.core.remark import Remark
 from workbench.diagnose import Diagnosis
+from workbench.diagnose.loss import NOTABLE_TOKENS
 from workbench.layout.findings.finding import Explanation, Finding, FindingKind, Fix, FixKind
 from workbench.layout.findings.pricing import priced
-from workbench.layout.inspection import Inspection
+from workbench.layout.inspection import Inspection, block_title
+from workbench.layout.next_call import ChangeSource
 from workbench.layout.next_call.turns import last_turn
 from workbench.layout.optimise import Optimisation
 from workbench.layout.workload.misses import missed_again
+
+_EDITS = (Cause.TEXT_EDIT, Cause.VOLATILE_VALUE)
 
 
 def with_logged_causes(
@@ -34,7 +38,7 @@ def with_logged_causes(
         fixes = [fix.layout for each in blaming for fix in (each.fix, each.other_fix) if fix]
         if any(not missed_again(estimator, each, miss) for each in fixes):
             continue
-        finding, repair = _finding(layout, miss, diagnosis), best()
+        finding, repair = _with_variables(inspection, _finding(layout, miss, diagnosis)), best()
         if repair.changes and not missed_again(estimator, repair.layout, miss):
             finding = replace(finding, fix=Fix(Remark(FixKind.OPTIMISE), repair.layout, repair.changes))
         found.append(priced(inspection, finding))
@@ -61,6 +65,21 @@ def _finding(layout: Layout, miss: LoggedMiss, diagnosis: Diagnosis) -> Finding:
     return Finding(
         key, average, problem, index=index, rate=rate, explanations=(seen,), dismissed=key in layout.dismissed
     )
+
+
+def _with_variables(inspection: Inspection, finding: Finding) -> Finding:
+    """Names the variables of a wrapper that stand ahead of its fixed text, which says more than a message's number."""
+    layout, index, found = inspection.layout, finding.index, finding.diagnosis
+    if index is None or found.cause not in _EDITS or found.shared_behind < NOTABLE_TOKENS:
+        return finding
+    size, sources = len(layout.outline.blocks[index].text or ""), dict[str, ChangeSource]()
+    for each in inspection.sources_in.get(index, ()):
+        if (variable := layout.variable(each.name)) and each.span and size - each.span[1] >= NOTABLE_TOKENS:
+            sources.setdefault(each.name, replace(each, rate=variable.rate))
+    titled = tuple((each, block_title(layout, index)) for each in sources.values())
+    section = layout.outline.blocks[index].section
+    problem = Remark(FindingKind.CHANGES_AHEAD, sources=titled, section=section, tokens=found.shared_behind)
+    return replace(finding, problem=problem, sources=tuple(sources.values())) if sources else finding
 
 
 def _block_like(layout: Layout, diagnosis: Diagnosis) -> int | None:
