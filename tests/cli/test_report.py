@@ -122,3 +122,10 @@ def test_a_loss_is_by_the_month_only_if_the_log_shows_a_pace(folder, capsys, cal
     # A call every two minutes makes 21,600 in thirty days.
     expected = f"≈${21_600 * one_call:,.0f} a month" if calls > 20 else f"≈${1000 * one_call:.2f} per 1,000 calls"
     assert expected in capsys.readouterr().out
+
+
+def test_a_short_job_in_a_long_log_is_not_taken_to_run_all_day(folder):
+    later = json.dumps({"time": "2027-01-05T09:00:00Z", "request": claude("Be brief.", model="claude-haiku-4-5")})
+    (folder / "day.jsonl").write_text(f"{(folder / 'calls.jsonl').read_text()}\n{later}")
+    main(["traffic", "day.jsonl", "--report", "report.md"])
+    assert "30 days of 11 calls each" in (folder / "report.md").read_text(encoding="utf-8")

@@ -21,14 +21,14 @@ def dollars(amount: float | None) -> str:
     return f"{'-' if amount < 0 else ''}${size:,.{places}f}"
 
 
-def money(amount: float | None) -> str:
-    """Writes an estimated sum, such as a month's, in cents at the finest: `≈$1,240`, `≈$0.88` or `under $0.01`."""
+def money(amount: float | None, estimated: bool = True) -> str:
+    """Writes a sum, such as a month's, in cents at the finest: `≈$1,240`, `≈$0.88` or `under $0.01`."""
     if amount is None:
         return UNKNOWN
     size = abs(amount)
     if size < 0.005:
         return "under $0.01" if size else "$0"
-    return f"≈{'-' if amount < 0 else ''}${size:,.{0 if size >= 99.995 else 2}f}"
+    return f"{'≈' * estimated}{'-' if amount < 0 else ''}${size:,.{0 if size >= 99.995 else 2}f}"
 
 
 def per_month(amount: float | None) -> str:

@@ -53,8 +53,8 @@ def totals_cells(totals: Totals) -> list[str]:
         count(totals.calls),
         hit_rate,
         cost_text(totals),
-        marked(dollars(totals.cost_without_cache), totals.estimated),
-        lost_text(totals.lost),
+        money(totals.cost_without_cache, totals.estimated),
+        money(totals.lost),
         wait(totals.first_token),
         *counts,
     ]
@@ -127,8 +127,9 @@ def outcome_text(report: CallReport) -> str:
 
 def cost_text(totals: Totals) -> str:
     if totals.cost is None and totals.priced_cost:
+        # The known part is a lower bound, which "under $0.01" would contradict.
         return f"over {dollars(totals.priced_cost)}"
-    return marked(dollars(totals.cost), totals.estimated)
+    return money(totals.cost, totals.estimated)
 
 
 def lost_text(amount: float | None) -> str:

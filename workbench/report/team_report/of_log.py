@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from workbench.core.cause import Cause
-from workbench.core.figures import count, dollars, estimate, money, percent, plural, uncapitalised
+from workbench.core.figures import count, estimate, money, percent, plural, uncapitalised
 from workbench.layout.optimise import Optimisation
 from workbench.report.causes import remedy, what_and_where
 from workbench.report.sentences import words
@@ -120,7 +120,7 @@ def _notes(summary: LogSummary, repairs: Sequence[Optimisation], losses: int, is
         yield "These figures are simulated. The sandbox answered the calls, and no provider did."
     yield from pace_notes(summary)
     if (totals := summary.totals).cost and totals.cost_without_cache:
-        plain = marked(dollars(totals.cost_without_cache), totals.estimated)
+        plain = money(totals.cost_without_cache, totals.estimated)
         yield f"The calls in the log cost {cost_text(totals)}, and would have cost {plain} with no cache."
     saved = sum((each.saving or 0) * each.cost_before.calls / 1000 for each in repairs)
     if summary.totals.lost and saved > summary.totals.lost * _CLEARLY_MORE:

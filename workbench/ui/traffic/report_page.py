@@ -151,7 +151,7 @@ class ReportPage(ViewFrame):
         tiles, totals = self.tiles, summary.totals
 
         def show(caption: str, amount: float | None, estimated: bool, tone: Tone = "text") -> None:
-            text = money(amount) if estimated else money(amount).removeprefix("≈")
+            text = money(amount, estimated)
             tiles[caption].set_value(text, tone, tables.ongoing(summary, amount) if amount else "")
 
         tiles["Hit rate"].set_value(
