@@ -14,6 +14,7 @@ from workbench.files.examples import examples
 from workbench.ui.compare.diff_model import A, B
 from workbench.ui.compare.rows import RowKind
 from workbench.ui.compare.view import CompareView
+from workbench.ui.theme import theme
 
 OLD = anthropic(system=(SYSTEM[0], "한국어 😀 rules\nBe brief."))
 NEW = anthropic(system=(SYSTEM[0], "한국어 😀 rules\r\nBe brief."), tool_choice={"type": "any"})
@@ -109,6 +110,15 @@ def test_a_small_window_leaves_the_panes_most_of_the_room(view, workspace, settl
     view.show_documents(*(workspace.add(layout_of(anthropic(system=(SYSTEM[0], each))), each) for each in names))
     settle()
     assert view.area.panes.height() > 0.6 * view.height()
+
+
+@pytest.mark.parametrize(("later", "is_red"), [(NEW, True), ({**OLD, "max_tokens": 7}, False)])
+def test_only_a_difference_that_costs_something_is_marked_in_red(view, workspace, settle, later, is_red):
+    view.show_documents(workspace.add(layout_of(OLD), "old"), workspace.add(layout_of(later), "new"))
+    view.area.mode.set_index(1)
+    settle()
+    image = view.area.panes.overview.grab().toImage()
+    assert any(image.pixelColor(12, y) == theme().danger for y in range(image.height())) == is_red
 
 
 def test_the_hex_pane_follows_clicks_and_keys(qtbot, view, pair):

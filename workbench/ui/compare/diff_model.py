@@ -84,6 +84,8 @@ class DiffModel:
     cut_short: bool = False
     first: DiffCursor | None = None
     """This is the byte that the verdict blames, or else the first that differs."""
+    is_harmless: bool = False
+    """The first difference costs nothing, so it is not marked in red."""
     breaks: list[DiffCursor | None] = field(default_factory=list)
 
 

@@ -54,7 +54,7 @@ class OverviewBar(QScrollBar):
 
     def set_page(self, page: WrappedDiff) -> None:
         self._differences = page.differences[:: 1 + len(page.differences) // _MOST_DRAWN]
-        self._first = page.row_of(page.diff.first) if page.diff.first else None
+        self._first = page.row_of(page.diff.first) if page.diff.first and not page.diff.is_harmless else None
         self.update()
 
     def sizeHint(self) -> QSize:
@@ -193,7 +193,7 @@ class DiffPanes(QAbstractScrollArea):
         painter.fillPath(outline, colours.surface)
         painter.save()
         painter.setClipRect(self.pane(side).adjusted(1, 1, -1, -4))
-        first = self.page.diff.first if self.page else None
+        first = self.page.diff.first if self.page and not self.page.diff.is_harmless else None
         brush = DiffPainter(painter, self.fonts, Highlights(first, self.cursor_at, self.selection, self.pattern), side)
         for number, row in enumerate(rows, self.top):
             area = self.row_area(number, side)

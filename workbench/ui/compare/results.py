@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.cause import Cause
-from workbench.core.figures import plural
+from workbench.core.figures import capitalised, plural
 from workbench.diagnose import Comparison, Diagnosis, Verdict
 from workbench.report.causes import what_and_where
 from workbench.report.comparison import break_loss, break_sentence, details, harmless_lines, headline_parts
@@ -124,6 +124,8 @@ def _sentences(heading: str, sentences: tuple[str, ...]) -> Iterator[QWidget]:
     if sentences:
         yield Heading(heading)
     for sentence in sentences[:_MOST_LISTED]:
-        yield Label(sentence, tone="muted", wrap=True, selectable=True)
+        yield Label(
+            capitalised(sentence) if sentence.startswith("the ") else sentence, tone="muted", wrap=True, selectable=True
+        )
     if len(sentences) > _MOST_LISTED:
         yield Label(f"And {len(sentences) - _MOST_LISTED:,} more.", tone="muted")

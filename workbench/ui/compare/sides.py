@@ -122,6 +122,7 @@ def compare_sides(
         diff = file_diff(old, new)
     else:
         diff = cache_order_diff(comparison, (_names(layouts[0], a), _names(layouts[1], b)), check)
+    diff.is_harmless = comparison.diagnosis is None
     costs = changeover(estimator, *layouts) if are_versions else None
     assumed = b_assumed or a_assumed
     return ComparedSides(sides, layouts, comparison, diff, assumed, changeover_sentences(costs), message(comparison))
