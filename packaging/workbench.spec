@@ -29,7 +29,7 @@ analysis = Analysis(
     hiddenimports=modules,
     datas=[*resources, (str(vocabulary.fetch()), "vocabulary"), *copy_metadata("prompt-workbench", recursive=True)],
     # Development tools that dependencies import where they find them, and readline, which is under the GPL.
-    excludes=["_pytest", "hypothesis", "mypy", "numpy", "py", "pytest", "readline", "setuptools", "tkinter", "yaml"],
+    excludes=["_pytest", "hypothesis", "mypy", "numpy", "py", "pytest", "readline", "setuptools", "tkinter"],
 )
 program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="workbench")
 folder = Path(COLLECT(program, analysis.binaries, analysis.datas, name="prompt-workbench").name)
