@@ -424,3 +424,8 @@ def test_nothing_lands_at_a_heading_that_each_example_has():
     examples = f"CASE\nA kettle.\n\nVERDICT\nRefund.\n\nCASE\nA pan.\n\nVERDICT\nSee the order above. {PROSE}\n\n"
     draft = arranged(template(f"{ROLE}ORDER\n{{{{call_order}}}}\n\nRULES\n{RULES[9:]}{examples}"))
     assert examples in "".join(texts(draft.layout))
+
+
+def test_repeated_exchanges_are_examples_whatever_the_other_speaker_is_called():
+    last = "Q: Why?\nBot: So.\n\nQ: When?\nBot: Now.\n\nNow it is your turn."
+    assert last in "".join(texts(arranged(template(f"{ROLE}Name: {{{{user_name}}}}\n\n{RULES}{last}")).layout))

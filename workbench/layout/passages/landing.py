@@ -106,7 +106,9 @@ def _in_examples(around: Surroundings, flat: Sequence[Passage]) -> Iterator[bool
     for passage in flat:
         if any(map(is_example, path_to(around.top, passage.start))):
             is_open = not _is_closed(around, passage)
-        elif passage.kind not in _IN_EXAMPLES and not SPEAKER.fullmatch(passage.title):
+        elif SPEAKER.fullmatch(passage.title):
+            is_open = is_open or around.is_one_of_a_series(passage)
+        elif passage.kind not in _IN_EXAMPLES:
             is_open = False
         yield is_open
 
