@@ -133,7 +133,7 @@ class GapPlot(QWidget):
             painter.setPen(theme().border)
             painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
             painter.setPen(theme().muted)
-            painter.drawText(QRectF(0, y - 10, _LEFT_MARGIN - 8, 20), RIGHT, money(_CALLS * cost).removeprefix("≈"))
+            painter.drawText(QRectF(0, y - 10, _LEFT_MARGIN - 8, 20), RIGHT, money(_CALLS * cost, False))
         taken = [self._gap_box(chart, self.gap)] if self.gap else []
         for gap in [gap for gap in _GAP_MARKS if gap <= chart.longest]:
             if not any(map((box := self._gap_box(chart, gap)).intersects, taken)):
