@@ -76,6 +76,9 @@ def tune_interpreter() -> None:
     # A collection stops every thread, and parsing makes many objects and no cycles. With these figures a young
     # collection visits 25,000 objects at most, and a full one comes about once in a million.
     gc.set_threshold(5_000, 3, 40)
+    # This makes all that the start allocated old. Otherwise the first paint would wait for a collection to walk it.
+    gc.freeze()
+    gc.unfreeze()
 
 
 def _finish_starting(window: MainWindow) -> None:
