@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.files.templates.samples import RULES
+from tests.support_log import support_prompt, write_support_log
 from workbench import Session
 from workbench.cli.app import main
 from workbench.core.errors import WorkbenchError
@@ -78,6 +79,17 @@ def test_another_template_is_backed_up_and_another_kind_of_file_is_left_alone(ru
     refused = run("fix", "desk.j2", "-o", "bot.py")
     assert (refused.status, (folder / "bot.py").read_text()) == (2, PROGRAM)
     assert "another kind of file" in refused.err
+
+
+def test_a_log_prices_its_template_at_its_own_pace(run, folder):
+    write_support_log(folder / "calls.jsonl")
+    (folder / "support.j2").write_text(support_prompt("{{ name }}", "{{ documents }}"))
+    of_log, measured, assumed = (
+        json.loads(run("fix", *files, "--json").out)["saving_per_month"]
+        for files in (["calls.jsonl"], ["support.j2", "calls.jsonl"], ["support.j2"])
+    )
+    assert measured == pytest.approx(of_log, rel=0.2)
+    assert measured > 2 * assumed
 
 
 def test_prompt_chooses_one(run):

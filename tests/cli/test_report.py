@@ -124,8 +124,11 @@ def test_a_loss_is_by_the_month_only_if_the_log_shows_a_pace(folder, capsys, cal
     assert expected in capsys.readouterr().out
 
 
-def test_a_short_job_in_a_long_log_is_not_taken_to_run_all_day(folder):
+def test_a_short_job_in_a_long_log_is_not_taken_to_run_all_day(folder, capsys):
     later = json.dumps({"time": "2027-01-05T09:00:00Z", "request": claude("Be brief.", model="claude-haiku-4-5")})
     (folder / "day.jsonl").write_text(f"{(folder / 'calls.jsonl').read_text()}\n{later}")
     main(["traffic", "day.jsonl", "--report", "report.md"])
     assert "30 days of 11 calls each" in (folder / "report.md").read_text(encoding="utf-8")
+    capsys.readouterr()
+    main(["inspect", "day.jsonl"])
+    assert "30 days of 11 calls each" in capsys.readouterr().out

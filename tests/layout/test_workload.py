@@ -13,6 +13,7 @@ from workbench.dialects.splice import Slot
 from workbench.dialects.text_edits import replace_text, set_body
 from workbench.layout.variables import make_variable, set_rate
 from workbench.layout.workload import PREVIEW_CALLS, as_sent, calls_of, replay, with_calls
+from workbench.layout.workload.calls import LogSpan
 
 RULES = words(2500)
 MARK = {"cache_control": {"type": "ephemeral"}}
@@ -32,7 +33,8 @@ def learned(bodies, gap=20):
         LoggedCall(n, Call(layout_of(each).request), n * gap, n, {"name": names[n]}, range(len(each["messages"])))
         for n, each in enumerate(bodies)
     ]
-    return with_calls(replace(layout, tool_order=Rate.CALL), calls, frozenset(layout.ids[4:]))
+    span = LogSpan(len(calls), calls[-1].seconds)
+    return with_calls(replace(layout, tool_order=Rate.CALL), calls, frozenset(layout.ids[4:]), span)
 
 
 BODIES = [body("Ada", 1, "cab"), body("Jon", 2), body("", 3, "dba", temperature=1)]

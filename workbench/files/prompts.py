@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from workbench.cache.estimator import Estimator
 from workbench.core.call import Call
-from workbench.core.durations import daily_calls
 from workbench.core.errors import WorkbenchError
 from workbench.core.figures import plural
 from workbench.core.layout import Layout
@@ -46,26 +45,13 @@ def repairs_of(
     if not any(each.call.request and each.lost_tokens for each in reports):
         return []
     learned = learn(estimator, reports, name, lambda share: tell(share / 2))
-    layouts = [_at_the_logs_pace(each.layout, reports) for each in learned if len(each.calls) > 1]
+    layouts = [each.layout for each in learned if len(each.calls) > 1]
     repairs: list[Optimisation] = []
     for layout in layouts:
         repairs.append(
             optimise(estimator, layout, progress=lambda own: tell((1 + (len(repairs) + own) / len(layouts)) / 2))
         )
     return repairs
-
-
-def _at_the_logs_pace(layout: Layout, reports: Sequence[CallReport]) -> Layout:
-    """Gives a prompt its share of the whole log's calls a day, so that the savings of several prompts add up.
-
-    By its own first and last call, a job that ran for a part of the log would count as running all day.
-    """
-    times = [each.seconds for each in reports if each.call.time]
-    seconds, workload = max(times, default=0) - min(times, default=0), layout.workload
-    if not (workload and (daily := daily_calls(len(reports), seconds))):
-        return layout
-    own = daily * len(workload.calls) / len(reports)
-    return replace(layout, workload=replace(workload, calls_per_day=own, log_seconds=seconds))
 
 
 def template_prompts(estimator: Estimator, origin: "TemplateOrigin", name: str | None, log: Log | None) -> list[Opened]:

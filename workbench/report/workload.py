@@ -19,7 +19,8 @@ def workload_sentence(cost: "WorkloadCost") -> str:
     replies = "" if cost.usage.output else " The cost leaves out the model's replies."
     if not cost.from_log:
         people = f"{plural(workload.users, 'user')}{in_conversations(workload.turns)}"
-        how = f"A month is 30 days of {daily} calls each," if workload.log else f"This assumes {daily} calls a day"
+        is_measured = workload.log or workload.log_seconds
+        how = f"A month is 30 days of {daily} calls each," if is_measured else f"This assumes {daily} calls a day"
         return f"{how} from {people}.{replies}"
     source = f"the {plural(cost.calls, 'call')} in {workload.log or 'the log'}"
     if workload.log_seconds is None:

@@ -14,7 +14,7 @@ from workbench.cache.providers import built_in_providers
 from workbench.core.block import Outline
 from workbench.core.errors import Refused, WorkbenchError
 from workbench.core.figures import sentence
-from workbench.core.layout import Layout, Variable
+from workbench.core.layout import Layout, Variable, Workload
 from workbench.core.request import Dialect
 from workbench.core.rules import Provider
 from workbench.core.text import utf8
@@ -51,10 +51,11 @@ class PromptChoice(NamedTuple):
     name: str
     overrides: Overrides
     measured: tuple[Variable, ...] = ()
+    workload: Workload | None = None
 
     @classmethod
     def of(cls, origin: "TemplateOrigin") -> "PromptChoice":
-        return cls(origin.name, origin.overrides, origin.measured)
+        return cls(origin.name, origin.overrides, origin.measured, origin.workload)
 
 
 def read_path(
@@ -75,7 +76,7 @@ def read_path(
             prompt = origin.file.prompt(name)
             # A model that the file names may have been edited there, so it outranks the one that a log showed.
             overrides = origin.overrides if prompt.model or (prompt.call or {}).get("model") else choice.overrides
-            chosen = replace(origin, name=name, overrides=overrides, measured=choice.measured)
+            chosen = replace(origin, name=name, overrides=overrides, measured=choice.measured, workload=choice.workload)
             opened = opened if chosen == origin else open_template(estimator, chosen)
         return OpenResult(path, stamp, opened)
     except WorkbenchError as error:

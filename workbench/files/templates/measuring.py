@@ -7,7 +7,7 @@ from functools import cache
 from itertools import groupby
 
 from workbench.core.block import Kind, Role
-from workbench.core.layout import Evidence, Rate, Variable
+from workbench.core.layout import FEW_CALLS, Evidence, LoggedCall, Rate, Variable
 from workbench.diagnose import Blame
 from workbench.files.requests import split_within_limits
 from workbench.files.templates.as_layout import NAMED_HOLE, NamedPrompt
@@ -15,11 +15,10 @@ from workbench.files.templates.guesses import variable_for
 from workbench.files.templates.origin import TemplateOrigin
 from workbench.files.templates.prompt import MARKER
 from workbench.inference.rates import Timeline, rate_of
+from workbench.layout.workload.calls import LogSpan, measured_workload
 from workbench.traffic import CallReport, summarise
 
 _END_OF_MESSAGE = "\ufdd2"
-_FEWEST_CALLS_FOR_NEVER = 10
-"""That a value stayed the same in fewer calls may only mean that they came from one user on one day."""
 _LONG_VALUE = 2000
 """A value of this many characters that two calls share is taken for fixed text, such as rules read from a file."""
 
@@ -31,17 +30,17 @@ def measured(origin: TemplateOrigin, reports: Sequence[CallReport]) -> TemplateO
 
 def all_measured(origins: Sequence[TemplateOrigin], reports: Sequence[CallReport]) -> list[TemplateOrigin]:
     """Returns the prompts that calls were made from. Each request is split once a role, however many there are."""
-    in_time = sorted(reports, key=lambda each: each.seconds)
+    in_time, span = sorted(reports, key=lambda each: each.seconds), LogSpan.of(reports)
 
     @cache
     def texts(role: Role) -> list[tuple[CallReport, str]]:
         return [(each, _text(each, role)) for each in in_time]
 
-    return [found for origin in origins if (found := _measured(origin, texts))]
+    return [found for origin in origins if (found := _measured(origin, texts, span))]
 
 
 def _measured(
-    origin: TemplateOrigin, texts: Callable[[Role], Sequence[tuple[CallReport, str]]]
+    origin: TemplateOrigin, texts: Callable[[Role], Sequence[tuple[CallReport, str]]], log: LogSpan
 ) -> TemplateOrigin | None:
     named = NamedPrompt(origin.prompt)
     longest = max(named.texts, key=lambda each: len(named.texts[each].string))
@@ -63,7 +62,13 @@ def _measured(
     if request and not (overrides.model or overrides.provider):
         dialect = overrides.dialect or (request.dialect if origin.prompt.call is None else None)
         overrides = replace(overrides, model=request.model_id, provider=rules.provider, dialect=dialect)
-    return replace(origin, overrides=overrides, measured=variables, causes=causes)
+    logged = [
+        LoggedCall(report.index, report.call, report.seconds, conversation, values, range(0))
+        for (report, values), conversation in zip(found, timeline.conversations, strict=True)
+    ]
+    figures = measured_workload(logged, variables, log)
+    workload = figures if figures.log_seconds and len(logged) >= FEW_CALLS else None
+    return replace(origin, overrides=overrides, measured=variables, causes=causes, workload=workload)
 
 
 def _model(report: CallReport) -> str | None:
@@ -113,7 +118,8 @@ def _variables(
     for name in calls[0]:
         column = [values[name] for values in calls]
         rate, distinct = rate_of(column, timeline), list(dict.fromkeys(column))
-        if rate is not Rate.NEVER or len(calls) >= _FEWEST_CALLS_FOR_NEVER:
+        # That a value stayed the same in a few calls may only mean that they came from one user on one day.
+        if rate is not Rate.NEVER or len(calls) >= FEW_CALLS:
             samples = dict(zip("AB", distinct[-1:] if rate is Rate.NEVER else distinct, strict=False))
             yield Variable(name, rate, samples, None, Evidence.CALLS, len(distinct))
         elif guesses[name].rate is Rate.NEVER or (calls[1:] and len(distinct[-1]) >= _LONG_VALUE):

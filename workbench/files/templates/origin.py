@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from workbench.cache.estimator import Estimator
 from workbench.core.cause import Cause
-from workbench.core.layout import Evidence, Layout, Variable
+from workbench.core.layout import Evidence, Layout, Variable, Workload
 from workbench.core.source_line import SourceLine
 from workbench.files.overrides import Overrides
 from workbench.files.templates.as_layout import NamedPrompt
@@ -23,6 +23,8 @@ class TemplateOrigin:
     """A log's calls showed these variables."""
     causes: frozenset[Cause] = frozenset()
     """The log's calls of this prompt missed for these reasons, by their own fault."""
+    workload: Workload | None = None
+    """The figures of those calls, if the log is long enough to show a pace."""
 
     @property
     def prompt(self) -> SourcePrompt:
@@ -31,7 +33,8 @@ class TemplateOrigin:
     def layout(self, estimator: Estimator) -> Layout:
         layout = NamedPrompt(self.prompt).layout(estimator, self.overrides)
         seen = {each.name: each for each in self.measured}
-        layout = replace(layout, variables=tuple(seen.get(each.name, each) for each in layout.variables))
+        variables = tuple(seen.get(each.name, each) for each in layout.variables)
+        layout = replace(layout, variables=variables, workload=self.workload)
         is_whole_file = [each.text.string for each in self.prompt.texts] == [self.file.buffer.text]
         return replace(layout, source=self.file.data) if is_whole_file and not layout.variables else layout
 

@@ -19,6 +19,7 @@ from workbench.layout.learning.build import LayoutBuilder, Learned
 from workbench.layout.learning.names import unused
 from workbench.layout.learning.titles import prompt_name
 from workbench.layout.workload import with_calls
+from workbench.layout.workload.calls import LogSpan
 from workbench.layout.workload.misses import misses_among
 from workbench.traffic import CallReport, LogEntry, replay_log
 from workbench.traffic.context import Purpose
@@ -88,7 +89,7 @@ def layout_from(estimator: Estimator, a: Outline, b: Outline, name: str = "") ->
 
 class _Log:
     def __init__(self, reports: Sequence[CallReport], name: str) -> None:
-        self._name, self._outlines = name, Outlines()
+        self._span, self._outlines = LogSpan.of(reports, name), Outlines()
         self._reports = {report.index: report for report in sorted(reports, key=lambda each: each.seconds)}
 
     def read(self, progress: Callable[[float], None]) -> list[CallParts]:
@@ -136,7 +137,7 @@ class _Log:
         continues = len(set(timeline.conversations)) < len(logged)
         grows = continues and len({len(call.turns) for call in logged}) > 1
         layout = replace(built.layout, grows=grows if len(logged) > 1 else None)
-        layout = with_calls(layout, logged, built.conversation, self._name, misses_among(layout, logged, self._reports))
+        layout = with_calls(layout, logged, built.conversation, self._span, misses_among(layout, logged, self._reports))
         if len(logged) < FEW_CALLS:
             built.remarks.append(Remark(Learned.FEW_CALLS if len(logged) > 1 else Learned.ONE_CALL, calls=len(logged)))
         blocks = zip(layout.ids, layout.outline.blocks, strict=True)

@@ -1,16 +1,16 @@
 """Gives the calls of a layout's workload: those of its log, or calls that are made up from its figures."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from workbench.cache.estimator import Estimator
 from workbench.cache.policies import policy_for
 from workbench.core.block import Outline
-from workbench.core.durations import DAY, MINUTE, daily_calls
-from workbench.core.layout import Layout, LoggedCall, LoggedMiss, Rate, Schedule, Workload
+from workbench.core.durations import DAY, daily_calls
+from workbench.core.layout import Layout, LoggedCall, LoggedMiss, Rate, Schedule, Variable, Workload
 from workbench.core.tree import get
 from workbench.dialects.registry import FORMATS
 from workbench.dialects.render import sample_values
@@ -25,6 +25,9 @@ from workbench.layout.workload.arrivals import (
 )
 from workbench.layout.workload.sampling import Sampler
 from workbench.layout.workload.sending import Sender
+
+if TYPE_CHECKING:
+    from workbench.traffic import CallReport
 
 _USUAL_TURNS = 4
 _ENOUGH_MADE_UP = 45
@@ -42,30 +45,49 @@ class WorkloadCall(NamedTuple):
     logged: LoggedCall | None = None
 
 
+class LogSpan(NamedTuple):
+    """How many calls a whole log has, and how long it covers."""
+
+    calls: int
+    seconds: float
+    name: str = ""
+
+    @classmethod
+    def of(cls, reports: "Sequence[CallReport]", name: str = "") -> "LogSpan":
+        times = [each.seconds for each in reports if each.call.time]
+        return cls(len(reports), max(times, default=0) - min(times, default=0), name)
+
+
+def measured_workload(calls: Sequence[LoggedCall], variables: Iterable[Variable], log: LogSpan) -> Workload:
+    """Returns the figures that one prompt's calls show.
+
+    The prompt gets its share of the whole log's calls a day, so that the savings of several prompts add up. By its
+    own first and last call, a job that ran for a part of the log would count as running all day.
+    """
+    daily = daily_calls(log.calls, log.seconds)
+    personal = [each.name for each in variables if each.rate is Rate.USER]
+    conversations = len({each.conversation for each in calls})
+    replies = [each.call.observed.output or 0 for each in calls if each.call.observed]
+    return Workload(
+        calls_per_day=(daily or Workload.calls_per_day) * len(calls) / log.calls,
+        users=len({tuple(map(each.values.get, personal)) for each in calls}) if personal else conversations,
+        turns=len(calls) / conversations,
+        reply_tokens=round(sum(replies) / len(replies)) if replies else 0,
+        log=log.name,
+        log_seconds=log.seconds if daily else None,
+    )
+
+
 def with_calls(
     layout: Layout,
     calls: Sequence[LoggedCall],
     conversation: frozenset[int],
-    log: str = "",
+    log: LogSpan,
     misses: tuple[LoggedMiss, ...] = (),
 ) -> Layout:
     """Gives a layout that has just been learned its calls, and the figures that they show."""
-    seconds = calls[-1].seconds - calls[0].seconds
-    personal = [each.name for each in layout.variables if each.rate is Rate.USER]
-    conversations = len({each.conversation for each in calls})
-    replies = [each.call.observed.output or 0 for each in calls if each.call.observed]
-    workload = Workload(
-        calls_per_day=daily_calls(len(calls), seconds) or Workload.calls_per_day,
-        users=len({tuple(map(each.values.get, personal)) for each in calls}) if personal else conversations,
-        turns=len(calls) / conversations,
-        reply_tokens=round(sum(replies) / len(replies)) if replies else 0,
-        log=log,
-        log_seconds=seconds if seconds >= MINUTE else None,
-        calls=tuple(calls),
-        conversation=conversation,
-        misses=misses,
-        learned=replace(layout, workload=None),
-    )
+    figures, learned = measured_workload(calls, layout.variables, log), replace(layout, workload=None)
+    workload = replace(figures, calls=tuple(calls), conversation=conversation, misses=misses, learned=learned)
     return replace(layout, workload=workload)
 
 

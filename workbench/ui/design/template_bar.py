@@ -97,7 +97,8 @@ class TemplateBar(QWidget):
             if document.modified:
                 document.template, layout = opened.template, document.layout
                 variables = tuple(seen.get(each.name, each) for each in layout.variables)
-                document.apply(label, replace(layout, variables=variables))
+                workload = layout.workload or opened.layout.workload
+                document.apply(label, replace(layout, variables=variables, workload=workload))
             else:
                 document.follow_file(label, opened, document.stamp)
             self._workspace.set_status(f"Measured: {', '.join(seen) or 'none of its placeholders'}")
