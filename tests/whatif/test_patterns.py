@@ -147,7 +147,7 @@ def test_what_a_provider_does_not_offer_is_neither_priced_nor_advised():
     found, results = run(Schedule(400 * DAY, repeats=2), body, heartbeat=MINUTE * 600)
     assert (bool(results[ScenarioKind.LONG].unavailable), results[ScenarioKind.LONG].cost) == (True, None)
     assert not results[ScenarioKind.NONE].advisable
-    assert "best-effort" in advice(found)
+    assert "does not promise a hit" in advice(found)
 
 
 def test_an_unknown_price_gives_hit_rates_and_no_advice():
