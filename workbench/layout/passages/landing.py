@@ -30,7 +30,7 @@ def closing_of(around: Surroundings, stretches: Sequence[Stretch]) -> int:
     """Returns where the text starts that has to stay last, such as a question and `Answer:`. It may be the end."""
     flat, end = list(_flat(around.top)), around.top[-1].end
     last = flat[-1]
-    is_input = any(each.rate is Rate.CALL and each.end == end and not each.movable for each in stretches[-1:])
+    is_input = any(_is_the_input(around, each) for each in stretches[-1:] if each.end == end)
     is_input = is_input or (_is_a_question(last) and around.fixed(*last[:2]) <= SHORT)
     is_last_example = last.kind is PassageKind.EXAMPLE and not _is_closed(around, last)
     number = len(flat) - 1
@@ -54,6 +54,12 @@ def closing_of(around: Surroundings, stretches: Sequence[Stretch]) -> int:
         each for each in sections if around.fixed(each.start, end) <= SHORT and not around.holds_role(each.start, end)
     )
     return next((each.start for each in short if not around.values_in(each.start, start)), start)
+
+
+def _is_the_input(around: Surroundings, stretch: Stretch) -> bool:
+    """The last stretch is what the call asks about, unless much fixed text goes on behind its last value."""
+    tail = max((each.end for each in around.values_in(stretch.start, stretch.end)), default=stretch.start)
+    return stretch.rate is Rate.CALL and not stretch.movable and around.fixed(tail, stretch.end) <= _CLOSING_MOST
 
 
 def _is_a_question(passage: Passage) -> bool:
