@@ -48,6 +48,14 @@ def test_a_template_is_a_guess_and_literal_turns_its_variables_off(run):
     assert json.loads(run("inspect", "desk.j2", "--json", "--literal").out)["variables"] == []
 
 
+def test_a_template_is_not_asked_about_the_text_that_it_writes_itself(run, folder):
+    text = "Search results:\nThe ferry leaves at nine from the north pier.\n\n" + RULES
+    (folder / "sent.txt").write_text(text)
+    (folder / "own.j2").write_text(text + "\n\nCustomer: {{ name }}")
+    sent, own = (json.loads(run("inspect", name, "--json").out)["questions"] for name in ("sent.txt", "own.j2"))
+    assert sent and not own
+
+
 def test_a_template_comes_back_as_a_template_with_the_step_that_remains(run, folder):
     result = run("fix", "desk.j2", "-o", "fixed.j2")
     assert (folder / "fixed.j2").read_text().startswith(RULES)

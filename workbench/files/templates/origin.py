@@ -54,10 +54,12 @@ class TemplateOrigin:
             yield f"Read as a template, for {target}."
         else:
             yield f"Read as a plain system prompt, for {target}."
-        guessed = [each.name for each in layout.variables if each.evidence is Evidence.TEMPLATE]
-        if guessed:
-            which = f" that the log does not show ({', '.join(guessed)})" if self.measured else ""
-            yield f"How often a placeholder{which} changes is guessed from its name, and its size is unknown."
+        guessed = [each for each in layout.variables if each.evidence is Evidence.TEMPLATE]
+        question = layout.outline.blocks[-1].text
+        if guessed and not self.measured:
+            yield "How often each variable changes is guessed from its name. A log of real calls would show it."
+        elif names := ", ".join(f"“{each.name}”" for each in guessed if each.placeholder != question):
+            yield f"The log does not show how often these change, so it is guessed from their names: {names}."
         pieces = [piece for each in prompt.texts for piece in each.text.pieces]
         unknown = [
             f"{each.hole.expression} (line {each.line})" for each in pieces if each.hole and each.hole.is_unknown

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from workbench.core.block import Kind, Role, Section
-from workbench.core.layout import Layout, Rate
+from workbench.core.layout import Evidence, Layout, Rate
 from workbench.core.remark import Remark
 from workbench.layout.next_call import ChangeSource, dismiss
 from workbench.layout.next_call.turns import last_turn
@@ -57,12 +57,14 @@ def _open_questions(layout: Layout, sources: Iterable[ChangeSource]) -> Iterator
 
     sources, seen = list(sources), Counter[str]()
     changing = {source.index for source in sources if not source.span}
+    # A template spells out what is filled in, so the text that it writes itself is fixed.
+    is_template = any(each.evidence in (Evidence.TEMPLATE, Evidence.CALLS) for each in layout.variables)
     for index in _blocks_to_read(layout):
         text, note = layout.outline.blocks[index].text or "", layout.note(index)
         if note.changes or note.file:
             continue
         guessed = {each.span for each in sources if each.index == index and not each.path}
-        found = [*placeholders(text), *(() if index in changing else suspects(text))]
+        found = [*placeholders(text), *(() if is_template or index in changing else suspects(text))]
         for each in sorted(found, key=lambda each: each.spans):
             key = KEY_PREFIX + "-".join(each.name.lower().split())
             seen[key] += 1
