@@ -10,13 +10,18 @@ from PySide6.QtWidgets import QApplication
 
 from workbench.cache import vocabulary
 from workbench.layout.optimise import optimise
+from workbench.probe.capture.running import run_program
+from workbench.probe.endpoints import SANDBOX
 from workbench.ui.app import open_window
 from workbench.ui.shell.window import MainWindow
+from workbench.ui.source.opening import open_line
 from workbench.ui.tasks import Runner
 from workbench.ui.theme import apply_theme
 from workbench.ui.traffic.view import TrafficView
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
+PROGRAM = Path(__file__).parent.parent / "examples" / "bot.py"
+_LINE_AT_FAULT = 9
 _QUIET_SECONDS = 0.6
 
 
@@ -37,11 +42,21 @@ def shoot(window: MainWindow, path: Path) -> None:
     print(path)
 
 
+def show_the_example_program(window: MainWindow) -> None:
+    """Runs the README's example, and opens the line at fault as its calls measure it."""
+    workspace = window.workspace
+    run = run_program(workspace.estimator, SANDBOX, [sys.executable, str(PROGRAM)], 1, lambda _: False)
+    workspace.show_traffic([run.log], "Run 1 of examples")
+    settle(window)
+    open_line(workspace, PROGRAM, _LINE_AT_FAULT)
+    settle(window)
+    for document in workspace.documents:
+        document.set_notices(())
+
+
 def tour(window: MainWindow, folder: Path) -> None:
     workspace = window.workspace
     clock = workspace.documents[0]
-    shoot(window, folder / "design.png")
-
     window.probe()
     settle(window)
     workspace.show_design(clock)
@@ -60,7 +75,8 @@ def tour(window: MainWindow, folder: Path) -> None:
     traffic.show_example()
     shoot(window, folder / "traffic.png")
 
-    traffic.page.design()
+    show_the_example_program(window)
+    shoot(window, folder / "design.png")
     apply_theme("dark")
     shoot(window, folder / "design-dark.png")
 
