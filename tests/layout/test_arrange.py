@@ -77,6 +77,10 @@ def said(draft):
         (ROLE, "=== NOTES ===\n{{call_notes}}\n=== END NOTES ===\n\n", f"{PROSE}\n\n"),
         (ROLE, "Here is the shopper:\n<who>{{user_name}}</who>\n\n", "Here are the rules for you:\n- Be kind.\n\n"),
         (ROLE, "It is {{call_time}}.\n\n", "This is a chat.\n\n"),
+        (ROLE, "===Stock\n{{call_stock}}\n\n", "===Tone\nBe brief.\n\n"),
+        (ROLE, "The shop is described in the following note:\n{{user_shop}}\n\n", "Be brief.\n\n"),
+        (ROLE, "You have access to the following shelves:\n{{user_shelves}}\n\n", "Be brief.\n\n"),
+        (ROLE, "Answer from the stock list:\n{{call_stock}}\n\n", "Guidelines:\n- Be kind.\n\n"),
         ("당신은 상담원입니다.\n\n", "다음은 검색된 문서입니다:\n{{call_found}}\n\n", ""),
         ("あなたは店員です。\n\n", "【検索結果】\n{{call_found}}\n\n", ""),
         ("你是客服。\n", "当前用户是{{user_name}}。\n", "回答要简短。\n\n"),
@@ -340,6 +344,9 @@ STAYING = {
     "a later field under one label": ROLE + "About the shopper:\n\nName: Mina\n\nMood: {{call_mood}}\n\n",
     "the first field under one label": ROLE + "About the shopper:\n\nMood: {{call_mood}}\n\nName: Mina\n\n",
     "data that a Korean heading's text points at": "## 문서\n{{call_found}}\n\n## 요청\n위 문서를 요약하세요.\n\n",
+    "data whose remark is the task": ROLE + "Here are the notes:\n{{call_notes}}\n\nYour task is to sort them.\n\n",
+    "a section that the line above points at": ROLE + "Learn from these orders.\n## Orders\n{{call_orders}}\n\n",
+    "a Chinese sentence that a pronoun needs": "# 书库\n\n用户已打开书库{{user_shelf}}。它的目录见下面。\n\n",
     "a Korean narrative": "당신은 상담원입니다.\n\n주문:\n{{call_order}}\n\n그리고 재고를 확인하세요.\n\n",
     "a Japanese task": "あなたは店員です。\n\n{{call_order}}を確認してください。\n\n",
     "half a Chinese sentence": "你是客服。\n\n根据以下资料：\n{{call_found}}\n\n回答问题。\n\n",
@@ -370,6 +377,25 @@ def test_nothing_lands_in_the_middle_of_a_section():
     last = f"## Reply\n{PROSE}\n\nSign as {{{{call_clerk}}}} does.\n\n{PROSE}\n\n"
     draft = arranged(template(f"{ROLE}Order: {{{{call_order}}}}\n\n{RULES}{last}"))
     assert "".join(texts(draft.layout)[:-1]) == f"{ROLE}{RULES}{last}Order: {{{{call_order}}}}\n\n"
+
+
+def test_indentation_changes_nothing_about_a_move():
+    data = "SHOPPER'S INSTRUCTIONS:\n{{call_wish}}\n\nEarlier wishes of the same shopper (if any):\n{{call_old}}\n\n"
+    role, data, rules = (textwrap.indent(each, " " * 16) for each in (ROLE, data, RULES))
+    draft = arranged(template(role + data + rules + " " * 16))
+    assert "".join(texts(draft.layout)[:-1]).rstrip() == (role + rules + data).rstrip()
+
+
+def test_a_list_of_examples_ends_with_its_last_item():
+    last = "Examples:\n- A kettle\n- A spoon\n\n"
+    draft = arranged(template(f"{ROLE}Name: {{{{user_name}}}}\n\n{RULES}{last}"))
+    assert "".join(texts(draft.layout)[:-1]) == f"{ROLE}{RULES}{last}Name: {{{{user_name}}}}\n\n"
+
+
+def test_a_little_fixed_text_behind_a_value_that_stays_is_no_all_clear():
+    fixed = optimise(ESTIMATOR, template(f"{ROLE}{RULES}Reply to {{{{call_who}}}} kindly. {PROSE * 2}")).after
+    assert fixed.usage.read
+    assert [each.variables for each in find(fixed)] == [("call_who",)]
 
 
 def test_a_closed_fence_is_no_cue():

@@ -107,7 +107,8 @@ class _Checks:
             for rate in [rate for rate in _SLOWER_RATES if rate in in_use]:
                 later = next_call(self.prompt.estimator, self.layout, self.inspection.sample, rate, alone=True).second
                 yield from self._misses(compare(self.prompt, self.prompt.estimator.prepare(later, self.rules)), rate)
-            yield from chain(self._text_ahead(), self._too_short(), self._ignored_markers(), self._long_question())
+            yield from self._text_ahead() if self._ahead else self._little_text_behind()
+            yield from chain(self._too_short(), self._ignored_markers(), self._long_question())
 
     def what_calls_show(self, found: Sequence[Finding]) -> list[Finding]:
         """Two calls in a row cannot show every loss, so a learned layout is also held against its best repair."""
@@ -215,6 +216,18 @@ class _Checks:
         for each in sorted({*blamed, *others}, key=lambda each: (each.index, each.span or (0, 0))):
             sources.setdefault(self._key(each), each)
         yield self._changes_ahead(found, source, [each for key, each in sources.items() if key not in dismissed])
+
+    def _little_text_behind(self) -> Iterator[Finding]:
+        """A diagnosis passes over a few hundred tokens behind the last breakpoint, but each call pays for them."""
+        changing = (each for each in self.inspection.call.sources if each.rate is Rate.CALL)
+        hiding = [each for each in changing if each.basis is ChangeBasis.VARIABLE and self._has_text_behind(each)]
+        sources = [*{self._key(each): each for each in hiding if self._key(each) not in self.layout.dismissed}.values()]
+        if sources and self.inspection.usage.read:
+            tokens, path = self._text_behind(hiding[0]), self.layout.outline.path(sources[0].index)
+            found = Diagnosis(Cause.TEXT_EDIT, Remark(Reason.PAST_LAST_BREAKPOINT, tokens=tokens), path)
+            cached = self.inspection.usage.read
+            found = self.inspection.comparison.pair.with_loss(found, cached, cached + tokens, cached)
+            yield replace(self._changes_ahead(found, sources[0], sources), severity=Severity.ADVICE, written=False)
 
     def _has_text_behind(self, source: ChangeSource) -> bool:
         return self._text_behind(source) >= NOTABLE_TOKENS

@@ -14,6 +14,7 @@ _CLOSING_MOST = 600
 """A closing instruction with more fixed characters than this is worth more in the cache than at the end."""
 _LONGEST_CUE = 100
 """A longer heading with nothing below it, or a longer `Answer: …`, says something itself and asks for no answer."""
+_SELF_CLOSING = (PassageKind.FENCE, PassageKind.JSON, PassageKind.LIST)
 _IN_EXAMPLES = (PassageKind.FIELD, PassageKind.FIELDS, PassageKind.JSON, PassageKind.FENCE, PassageKind.QUOTE)
 
 
@@ -120,8 +121,8 @@ def _in_examples(around: Surroundings, flat: Sequence[Passage]) -> Iterator[bool
 
 
 def _is_closed(around: Surroundings, example: Passage) -> bool:
-    """Returns whether the example's end is marked, by a tag or because it is only one fence or JSON value."""
-    is_wrapped = len(example.children) == 2 and example.children[1].kind in (PassageKind.FENCE, PassageKind.JSON)
+    """Returns whether the example's end is marked, by a tag or because it is only one fence, JSON value or list."""
+    is_wrapped = len(example.children) == 2 and example.children[1].kind in _SELF_CLOSING
     return is_wrapped or path_to([example], example.end - 1)[-1].kind is PassageKind.TAG
 
 

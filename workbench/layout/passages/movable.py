@@ -330,6 +330,7 @@ class _Finder:
             remark = around.text_of(following)
             is_prose = following.kind in (PassageKind.PARAGRAPH, PassageKind.SENTENCE) and len(remark) <= SHORT
             is_plain = not (around.values_in(*following[:2]) or around.holds_role(*following[:2]))
+            is_plain = is_plain and not wording.states_role(remark)
             if not is_prose or not is_plain or wording.goes_on(remark) or wording.points_down(remark):
                 return None
             end = following.end
@@ -337,7 +338,8 @@ class _Finder:
                 return None
         if self._leans_on(end, is_setting):
             return None
-        return end if _Standing.INSTRUCTED not in kinds or self._is_a_clear_edge(end) else None
+        is_ended = _Standing.INSTRUCTED not in kinds or self._is_a_clear_edge(end) or self._starts_rules(end)
+        return end if is_ended else None
 
     def _is_apart(self, siblings: Sequence[Passage], group: Sequence[int], kinds: Sequence[_Standing | None]) -> bool:
         """Returns whether the passages are no link in a chain of others that stay."""
@@ -400,6 +402,8 @@ class _Finder:
         if standing is _Standing.SETTING:
             return wording.ends_in_a_colon(before)
         has_a_name = standing in (_Standing.HEADED, _Standing.NAMED) and around.is_set_off(passage.start)
+        if not around.is_set_off(passage.start) and wording.points_at(before, passage.title):
+            return True
         return wording.hands_on(before) and not (has_a_name and wording.holds_at_a_distance(before, passage.title))
 
     def _leans_on(self, offset: int, is_setting: bool) -> bool:
@@ -421,6 +425,12 @@ class _Finder:
     def _starts_data(self, offset: int) -> bool:
         starting = [each for each in path_to(self.around.passages, offset) if each.start == offset]
         return any(self.around.values_in(*each[:2]) and self._is_data(each) for each in starting[:1])
+
+    def _starts_rules(self, offset: int) -> bool:
+        """Returns whether a name such as `Guidelines:` starts here, which is as good as a heading."""
+        line = self.around.after(offset).partition("\n")[0]
+        is_a_label = wording.ends_in_a_colon(line) and wording.is_a_name(line) and wording.names_rules(line)
+        return is_a_label and self.around.is_set_off(offset)
 
     def _is_a_clear_edge(self, offset: int) -> bool:
         """Returns whether a heading or a tag starts here, or the message ends."""

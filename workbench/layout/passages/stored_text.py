@@ -109,9 +109,12 @@ class StoredText:
         return self.cut(self.text.rfind("\n", 0, len(self.text) - len(self.text.lstrip())) + 1)
 
     def ended(self, line_ends: int) -> "StoredText":
-        """Returns the text with at least this many line ends behind it. An empty text needs none."""
+        """Returns the text with at least this many line ends behind it. An empty text needs none.
+
+        A string in indented code ends in the indentation of its closing quotes, which would indent what comes next.
+        """
         if not self.text or self.gap.count("\n") + self.own_line_ends_after >= line_ends:
-            return self
+            return self.cut(0, len(self.text.rstrip(" \t"))) if "\n" in self.gap else self
         return self.trimmed + self.newline * (line_ends - self.own_line_ends_after)
 
     def then(self, following: "StoredText", line_ends: int = BLANK_LINE) -> "StoredText":

@@ -1,7 +1,7 @@
 """A message's passages together with the values that change in them, and the measures that are taken of both."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -23,6 +23,7 @@ _ROLE_AMONG = 4
 _READ = 300
 """This many characters on each side of an edge are read."""
 _LABEL = compiled(r"(?m)^[ \t#*\[【=-]{0,40}+([^\n:：\]】]{1,40}+)(?:[:：\]】]|$)")
+_INDENT = compiled(r"(?m)^[ \t]++")
 _NUMBERED = compiled(r"\W*(?:\d+[.)、]|[IVX]+\.|[一二三四五六七八九十]、)")
 
 
@@ -42,7 +43,14 @@ class Surroundings:
         self.values = sorted(values)
         placeholders = {span[:2] for span in stored.spans}
         self.passages = stored.passages(each[:2] for each in self.values if each[:2] not in placeholders)
-        self._lengths = [0, *accumulate(each.end - each.start for each in self.values)]
+        unread = [each[:2] for each in self.values]
+        unread += [each.span() for each in _INDENT.finditer(self.text) if not self._is_in_a_value(each.start())]
+        self._unread = sorted(unread)
+        self._lengths = [0, *accumulate(end - start for start, end in self._unread)]
+
+    def _is_in_a_value(self, offset: int) -> bool:
+        number = bisect_right(self.values, offset, key=attrgetter("start"))
+        return bool(number) and offset < self.values[number - 1].end
 
     @cached_property
     def top(self) -> Sequence[Passage]:
@@ -51,16 +59,13 @@ class Surroundings:
         is_wrapper = not self.passages[1:] and first.kind is PassageKind.ELEMENT and self.fixed(*first[:2]) > SHORT
         return (is_wrapper and first.children[1:-1]) or self.passages
 
-    def _numbers(self, start: int, end: int) -> tuple[int, int]:
-        first, stop = (bisect_left(self.values, each, key=attrgetter("start")) for each in (start, end))
-        return first, stop
-
     def values_in(self, start: int, end: int) -> Sequence[ChangingValue]:
-        return self.values[slice(*self._numbers(start, end))]
+        first, stop = (bisect_left(self.values, each, key=attrgetter("start")) for each in (start, end))
+        return self.values[first:stop]
 
     def fixed(self, start: int, end: int) -> int:
-        """Returns how many characters of the stretch never change."""
-        first, stop = self._numbers(start, end)
+        """Returns how many characters of the stretch never change, apart from the indentation of its lines."""
+        first, stop = (bisect_left(self._unread, (each, 0)) for each in (start, end))
         return end - start - (self._lengths[stop] - self._lengths[first])
 
     def frame(self, start: int, end: int) -> str:

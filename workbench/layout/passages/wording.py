@@ -36,7 +36,8 @@ _NOT_IN_A_NAME = compiled(
 _PRESENTS = compiled(
     r"(?i)\W*(?:for (?:your )?(?:reference|context), )?"
     r"(?:(?:here|below|(?:the )?following|this|these)(?: is| are|['’]s)\b[^.!?]*"
-    r"|(?:the |your )?(?:[\w'’-]+ ){1,5}(?:is|are)(?: (?:given |provided |listed )?(?:below|as follows))?"
+    r"|(?:the |your )?(?:[\w'’-]+ ){1,5}(?:is|are)(?: (?:\w+(?:ed|en|wn) )?(?:below|as follows|in the following \w+))?"
+    r"|(?:we|you) (?:have(?: access to)?|are (?:given|provided with)) the following\b[^.!?]*"
     r"|(?:다음은|아래는)[^.]*니다|(?:以下|下記|次)[はが][^。]*です|(?:以下|下面)是[^。]*|[^。，请]{1,15}如下)\W*$"
 )
 _SETTING = compiled(
@@ -84,11 +85,13 @@ _POINTS_DOWN = compiled(r"(?i)\b(?:below(?! (?:\d|\$))|the following|as follows)
 _REFERS_BACK = compiled(
     rf"(?i)^\W*(?:(?:\w+,? ){{0,3}}(?:(?:this(?! is an? )|these|those){_FORWARDS}|it(?! is|['’]s)"
     r"|its|them|they|their|he|she|his|her|him)\b|(?-i:That)\b|(?:use|keep|take) that\b"
-    r"|so\b|otherwise|therefore|however|then\b|[이그] |이를|이것|그것|해당|따라서|[こそ][のれ]|[这该其])"
+    r"|so\b|otherwise|therefore|however|then\b|[이그] |이를|이것|그것|해당|따라서|[こそ][のれ]|[这该其它他她])"
 )
 _ANY_DATA = compiled(r"(?i)\b(?:information|context|data|content|text|input|details)\b|정보|내용|情報|内容|信息")
 _CLAUSE_END = compiled(r"[\n.,;:!?。，、：]")
 _PHRASE = 60
+_NOUN = 25
+"""The noun that "this" goes with starts within this many characters."""
 _EMPTY_STEMS = {"your", "with", "from", "that", "this", "here", "promp", "what", "about", "follo", "below", "above"}
 
 
@@ -160,6 +163,12 @@ def ends_in_a_colon(text: str) -> bool:
 def hands_on(text: str) -> bool:
     """Returns whether the last sentence announces what comes right behind it."""
     return ends_in_a_colon(text) or bool(_HANDS_ON.search(_last_sentence(text)))
+
+
+def points_at(text: str, title: str) -> bool:
+    """Returns whether the last sentence has words such as "these tickets" for the passage with this title."""
+    sentence = _last_sentence(text)
+    return any(share_a_topic(title, sentence[each.end() :][:_NOUN]) for each in _THIS.finditer(sentence))
 
 
 def holds_at_a_distance(text: str, title: str) -> bool:

@@ -97,7 +97,8 @@ def _headline(prompts: Sequence[ReviewedPrompt]) -> str:
         return f"{capitalised(reads)}, and the problems below cost money."
     if not all(each.before.certain for each in repairs):
         return f"If nothing else in the prompt changes, {reads}."
-    return f"{capitalised(reads)}, and there is nothing to fix." if rate else f"{capitalised(reads)}."
+    is_clear = rate and all(finding.dismissed for each in prompts for finding in each.findings)
+    return f"{capitalised(reads)}, and there is nothing to fix." if is_clear else f"{capitalised(reads)}."
 
 
 def _figures(repairs: Sequence[Optimisation]) -> Iterator[Figure]:
