@@ -57,6 +57,20 @@ def test_conversations_get_a_rolling_marker_and_per_call_text_behind_it():
     assert all(len(message["content"]) == 1 for message in last["messages"][:-1])
 
 
+def test_rules_behind_the_question_are_cached_for_each_conversation_s_first_call():
+    rules = "Follow these rules:\n" + "".join(f"- {words(20, 900 + number)}.\n" for number in range(40))
+
+    def call(number, turns):
+        *history, last = chat(number, turns, marked=False)
+        wrapped = f"<question>\n{last['content'][0]['text']}\n</question>\n\n{rules}"
+        return claude([text(MANUAL, marked=True)], [*history, user(text(wrapped))])
+
+    bodies = [call(number, turns) for number in range(15) for turns in (1, 2)]
+    first, second = repaired(bodies)[-2]["messages"][0]["content"]
+    assert (first["text"].strip(), "cache_control" in first) == (rules.strip(), True)
+    assert second["text"].startswith("<question>")
+
+
 def test_a_cache_key_that_was_new_on_every_call_keeps_its_steady_part():
     messages = [{"role": "system", "content": MANUAL}]
     bodies = [

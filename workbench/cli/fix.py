@@ -33,7 +33,7 @@ from workbench.files.json_text import dump_json
 from workbench.files.layout_file import SUFFIX, dump_layout, samples_notice
 from workbench.layout.findings import TIDY_UPS, remaining
 from workbench.layout.optimise import Optimisation, changes_role
-from workbench.report.findings import fix_result, saving_of, typical_call
+from workbench.report.findings import fix_result, saving_of
 from workbench.report.inspection import headline
 from workbench.report.preview import preview, saving_sentence
 from workbench.report.results import FixResult
@@ -227,8 +227,9 @@ def _print_report(result: Optimisation, shows_diff: bool = True, after: str = "A
         say()
     old, new = (result.before, result.cost_before), (result.after, result.cost_after)
     for name, (each, replayed) in ({"Before": old, after: new} if result.changes else {"Now": new}).items():
-        cost = None if each.rejected else typical_call(each, replayed)[1]
-        price = f" · {figures.per_thousand(cost.input)}" if cost else ""
+        # A fix can make the typical call of a log dearer and the whole log cheaper, so this is the mean.
+        cost, calls = (replayed.cost, replayed.calls) if replayed.from_log else (each.cost, 1)
+        price = f" · {figures.per_thousand(cost.input / calls)}" if cost and not each.rejected else ""
         say(f"{name:<7}{one_line(headline(each, replayed))}{price}")
     if result.changes and not result.before.rejected:
         say(saving_sentence(saving_of(result)), "green")

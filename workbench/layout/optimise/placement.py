@@ -18,8 +18,12 @@ from workbench.layout.next_call.turns import has_history, last_turn, previous_tu
 from workbench.layout.optimise.draft import LayoutChange, LayoutDraft, Obstacle, is_faster
 
 
-def place_breakpoints(draft: LayoutDraft, rolling: bool = True) -> None:
-    """Without `rolling`, the turns of a growing conversation are not cached."""
+def place_breakpoints(draft: LayoutDraft, rolling: bool = True, in_wrapper: bool = False) -> None:
+    """Without `rolling`, the turns of a growing conversation are not cached.
+
+    With `in_wrapper`, the fixed text that opens the last turn gets a breakpoint too. A conversation's first call reads
+    it, and later calls write it for nothing, so only a replay can tell whether it pays.
+    """
     prompt = draft.start.estimator.prepare(render(draft.layout, draft.start.sample), draft.start.rules)
     policy, old = prompt.policy, prompt.policy.plan_of(prompt.outline)
     if not policy.breakpoint_slots:
@@ -27,7 +31,7 @@ def place_breakpoints(draft: LayoutDraft, rolling: bool = True) -> None:
             draft.record(policy.spell(draft.layout, old._replace(rolling=True)), Remark(LayoutChange.AUTOMATIC_ADDED))
         return
     placement = _Placement(draft, prompt, rolling)
-    new = placement.plan(old)
+    new = placement.plan(old, in_wrapper)
     draft.changes += placement.changes(old, new)
     draft.layout = policy.spell(draft.layout, new)
 
@@ -76,8 +80,8 @@ class _Placement:
         """Whether a rolling breakpoint closes those blocks already."""
         self.keeps_rolling = self.rolls or draft.is_guess
 
-    def plan(self, old: BreakpointPlan) -> BreakpointPlan:
-        chosen = self._choose()
+    def plan(self, old: BreakpointPlan, in_wrapper: bool) -> BreakpointPlan:
+        chosen = self._choose(in_wrapper)
         # A marker that writes nothing, because there are too many, costs nothing and is left alone.
         kept = {index: old.marked[index] for index in old.marked if index in chosen or index not in self.marked}
         added = {index: self._lifetime(index) for index in chosen if index not in kept}
@@ -94,7 +98,7 @@ class _Placement:
             facts = {"title": self.draft.title(index), "block_id": self.draft.layout.ids[index]}
             yield Remark(LayoutChange.BREAKPOINT_ADDED, lifetime=new.marked[index], **facts)
 
-    def _choose(self) -> list[int]:
+    def _choose(self, in_wrapper: bool) -> list[int]:
         """Returns the blocks to mark.
 
         The slots go first to markers that may not be touched, then to the ends of stable stretches, and last to
@@ -106,6 +110,7 @@ class _Placement:
         harmless = [each for each in self.marked if each < self.stable and self.prompt.ends[each] >= self.rules.minimum]
         needed = [*self._markable(self._ends()), *(harmless[::-1] if self.draft.is_guess else ())]
         needed += [*self._longest_first(self._markable(self._boundaries())), *self._markable(self._hedge())]
+        needed += self._markable(self._end_of_wrapper()) if in_wrapper else []
         wanted = dict.fromkeys([*fixed, *[index for index in (*needed, *harmless[::-1]) if index not in given]])
         return list(wanted)[: max(len(fixed), self.policy.breakpoint_slots - len(given))]
 
@@ -139,6 +144,12 @@ class _Placement:
         is_loop = any(self.outline.blocks[index].kind is Kind.TOOL_RESULT for index in turn)
         if self.grows and not self.draft.layout.is_learned and not is_loop and turn.start < self.stable:
             yield turn.start
+
+    def _end_of_wrapper(self) -> Iterator[int]:
+        """Yields where the last turn's fixed opening ends, if the conversation ahead of it leaves it uncached."""
+        start, stop = last_turn(self.outline).start, self._first_change(Rate.CONVERSATION)
+        if self.stable <= start < stop < len(self.prompt.ends):
+            yield stop
 
     def _start_of_conversation(self) -> int:
         layout = self.draft.layout

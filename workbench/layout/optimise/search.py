@@ -12,6 +12,7 @@ from workbench.core.remark import Remark
 from workbench.diagnose.loss import NOTABLE_TOKENS
 from workbench.dialects.registry import FORMATS
 from workbench.layout.inspection import Inspection, inspect
+from workbench.layout.next_call.turns import last_turn
 from workbench.layout.optimise.arrange import arrange_text, arrange_tools
 from workbench.layout.optimise.draft import LayoutChange, LayoutDraft, Obstacle
 from workbench.layout.optimise.placement import place_breakpoints, with_fewer_breakpoints
@@ -190,11 +191,21 @@ def _placements(draft: LayoutDraft) -> Iterator[LayoutDraft]:
         return
     seen = []
     # Only a workload can show that a conversation's calls are too few or too far apart to be worth caching.
-    for rolling in (True, False) if draft.layout.workload and not draft.is_guess else (True,):
-        place_breakpoints(placed := draft.copy(), rolling)
+    is_measured = draft.layout.workload and not draft.is_guess
+    ways = [(True, False), *([(False, False)] if is_measured else [])]
+    if is_measured and draft.start.call.grows and _has_wrapper(draft):
+        ways.append((True, True))
+    for rolling, in_wrapper in ways:
+        place_breakpoints(placed := draft.copy(), rolling, in_wrapper)
         if placed.layout.request.body not in seen:
             seen.append(placed.layout.request.body)
             yield placed
+
+
+def _has_wrapper(draft: LayoutDraft) -> bool:
+    """Returns whether the last turn has several blocks, of which the first never changes."""
+    turn = last_turn(draft.layout.outline)
+    return len(turn) > 1 and draft.rate(turn.start) is Rate.NEVER
 
 
 def read_after(inspection: Inspection, rate: Rate) -> int:
