@@ -70,7 +70,14 @@ def test_csv_has_every_call_and_never_replaces_the_log(log, tmp_path):
     assert log.read_bytes() == before
     assert main(["traffic", str(log), "--csv", str(tmp_path / "out.csv")]) == 0
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
-        assert [row["cause"] or None for row in csv.DictReader(file)] == [cause for _, cause, _ in incident()]
+        rows = list(csv.DictReader(file))
+    assert [row["cause"] or None for row in rows] == [cause for _, cause, _ in incident()]
+    assert all(bool(row["explanation"]) == bool(row["cause"]) for row in rows)
+    assert ",".join(rows[0]).startswith(
+        "call,time,file,line,scope,conversation,provider,model,status,simulated,input,read,write,output,"
+        "predicted_input,predicted_read,predicted_write,cost,input_cost,input_cost_without_cache,first_token,"
+        "cause,earlier_call,pointer,offset,lost_tokens,lost_cost,explanation,"
+    )
 
 
 def test_a_logs_text_is_not_obeyed_by_the_terminal(tmp_path, capsys):

@@ -13,7 +13,7 @@ CALL_HEADINGS = (
     *("call", "time", "file", "line", "scope", "conversation", "provider", "model", "status", "simulated"),
     *("input", "read", "write", "output", "predicted_input", "predicted_read", "predicted_write"),
     *("cost", "input_cost", "input_cost_without_cache", "first_token"),
-    *("cause", "earlier_call", "pointer", "offset", "lost_tokens", "lost_cost", "explanation_and_remedy"),
+    *("cause", "earlier_call", "pointer", "offset", "lost_tokens", "lost_cost", "explanation"),
     *("miss_reason", "session", "purpose"),
 )
 
@@ -38,11 +38,8 @@ def _row(report: CallReport) -> list[Cell]:
         *(predicted.input, predicted.read, predicted.write),
         *((None if call.cost_unknown else cost.total, cost.input, cost.without_cache) if cost else (None, None, None)),
         call.first_token,
-        *(
-            (found.cause or "unexplained", earlier, found.pointer, found.offset)
-            if found
-            else (None, earlier, None, None)
-        ),
+        *((found.cause or "unexplained") if found else None, earlier),
+        *((found.pointer, found.offset) if found else (None, None)),
         *((report.lost_tokens, found.lost_cost, explanation_and_remedy(report)) if found else (None, None, None)),
         *(call.miss_reason, report.session, report.purpose.value),
     ]
