@@ -121,9 +121,9 @@ def test_a_long_prompt_and_the_caching_headers_arrive(run, form):
     assert (headers["anthropic-beta"], headers["x-session-id"], headers["b"]) == ("it's $(x)", None, None)
 
 
-def with_optional_blocks(system, provider, model, dialect):
+def with_optional_blocks(system, provider, model, dialect, marked=(-1,)):
     """Sample A fills both variables, B neither, and C only the second."""
-    blocks = [text(each, marked=at == len(system) - 1) for at, each in enumerate(system)]
+    blocks = [text(each, marked=at - len(system) in marked) for at, each in enumerate(system)]
     layout = layout_of(claude(blocks, [user("Hello")]))
     for index, each in enumerate(system):
         layout = layout.with_note(index, Note(spans=(Span(0, 5, each[2]),) * each.startswith("{{")))
@@ -141,6 +141,14 @@ def test_a_block_whose_variable_is_blank_is_left_out(run, provider, model, diale
     layout = with_optional_blocks(system, provider, model, dialect)
     for sample in layout.samples:
         assert run(layout, form, key_variable, sample)[2] == render_to_send(layout, sample).request.body
+
+
+@pytest.mark.parametrize("form", [Form.CURL, Form.PYTHON])
+@pytest.mark.parametrize("system", [["Be kind.", "{{a}}", "{{b}}"], ["{{a}}", "{{b}}", "Be kind."]])
+def test_a_cache_point_that_would_close_no_text_is_left_out(run, form, system):
+    layout = with_optional_blocks(system, "bedrock", CLAUDE, Dialects.BEDROCK_CONVERSE, marked=(-3, -1))
+    for sample in layout.samples:
+        assert run(layout, form, "AWS_BEARER_TOKEN_BEDROCK", sample)[2] == render_to_send(layout, sample).request.body
 
 
 def test_typescript_leaves_a_blank_block_out_and_hands_its_breakpoint_back():

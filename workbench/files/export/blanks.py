@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from workbench.core.block import Kind, Section
+from workbench.core.block import Kind, Outline, Section
 from workbench.core.layout import Layout
 from workbench.core.tree import Json, JsonObject, JsonPath, get, put
+from workbench.dialects.base import is_cache_point
 from workbench.dialects.render import blocks_with_variables, fill, sample_values
+
+_Names = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -14,7 +17,7 @@ class Conditional:
     """This stands in the body for an element or a member that is sent only if one of these variables has text."""
 
     value: Json
-    variables: tuple[str, ...]
+    variables: _Names
     if_blank: bool = False
     """With this, it is sent only if none of them has."""
 
@@ -22,7 +25,7 @@ class Conditional:
 def with_conditions(body: JsonObject, layout: Layout) -> JsonObject:
     """Does in the generated code what `render_to_send` does for one sample."""
     outline, optional = layout.outline, dict(_optional_blocks(layout))
-    conditions: dict[JsonPath, tuple[str, ...]] = {}
+    conditions: dict[JsonPath, _Names] = {}
     for index, names in optional.items():
         siblings = outline.siblings(index)
         if all(each in optional for each in siblings):
@@ -30,6 +33,7 @@ def with_conditions(body: JsonObject, layout: Layout) -> JsonObject:
             conditions[outline.group_path(index)] = tuple(name for each in siblings for name in optional[each])
         if len(siblings) > 1:
             conditions[outline.path(index)] = names
+        conditions |= _cache_point_condition(outline, index, optional)
         body = _with_marker_handed_back(body, layout, index, optional)
     if len(system := outline.section(Section.SYSTEM)) > 1 and all(each in optional for each in system):
         holder = outline.group_path(system.start)[:-1]
@@ -40,7 +44,7 @@ def with_conditions(body: JsonObject, layout: Layout) -> JsonObject:
     return body
 
 
-def _optional_blocks(layout: Layout) -> Iterator[tuple[int, tuple[str, ...]]]:
+def _optional_blocks(layout: Layout) -> Iterator[tuple[int, _Names]]:
     """Yields the blocks that hold nothing but variables. One in a message counts only if a sample leaves it blank."""
     outline, samples = layout.outline, [sample_values(layout, each) for each in layout.samples]
     for index in sorted(blocks_with_variables(layout)):
@@ -57,9 +61,22 @@ def _optional_blocks(layout: Layout) -> Iterator[tuple[int, tuple[str, ...]]]:
             yield index, names
 
 
-def _with_marker_handed_back(
-    body: JsonObject, layout: Layout, index: int, optional: dict[int, tuple[str, ...]]
-) -> JsonObject:
+def _cache_point_condition(outline: Outline, index: int, optional: dict[int, _Names]) -> dict[JsonPath, _Names]:
+    """A cache point that is an element of its own goes too, unless some text stands between it and the one before."""
+    *holder, position = outline.path(index)
+    if not isinstance(position, int) or not is_cache_point(get(outline.request.body, (*holder, position + 1))):
+        return {}
+    names = optional[index]
+    for earlier in reversed(range(index)):
+        if outline.blocks[earlier].markers or list(outline.path(earlier)[:-1]) != holder:
+            break
+        if earlier not in optional:
+            return {}
+        names += optional[earlier]
+    return {(*holder, position + 1): names}
+
+
+def _with_marker_handed_back(body: JsonObject, layout: Layout, index: int, optional: dict[int, _Names]) -> JsonObject:
     """The breakpoint of a block that is left out closes the text ahead of it instead."""
     outline, names = layout.outline, optional[index]
     for marker in outline.blocks[index].markers[-1:]:

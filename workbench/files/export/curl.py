@@ -6,7 +6,7 @@ import shlex
 from workbench.core.errors import WorkbenchError
 from workbench.files.export.blanks import Conditional
 from workbench.files.export.destination import Destination, EnvironmentVariable
-from workbench.files.export.program import Parameter, Program, has_conditionals, identifiers, json_with_parameters
+from workbench.files.export.program import Parameter, Program, contains, identifiers, json_with_parameters
 from workbench.files.json_text import INVISIBLE, dump_json
 
 _UNPRINTABLE = re.compile(f"([\x01-\x08\x0b-\x1f]|{INVISIBLE.pattern})")
@@ -45,7 +45,7 @@ def curl_script(program: Program) -> str:
         return f'$({"if_blank" if condition.if_blank else "if_text"} "{values}")'
 
     body, command = json_with_parameters(program.body, parameter, struck), _command(program.destination)
-    if has_conditionals(program.body):
+    if contains(program.body, Conditional):
         return f"{assignments}\n{_JSON_FUNCTION}{_BLANK_FUNCTIONS}\n{{ unmarked | {command}; }} <<JSON\n{body}\nJSON\n"
     return f"{assignments}\n{_JSON_FUNCTION}\n{command} <<JSON\n{body}\nJSON\n"
 

@@ -124,18 +124,28 @@ def _turns(layout: Layout, body: JsonObject) -> tuple[JsonPath | None, tuple[Jso
     stop = outline.group_index(final[0]) - heads
     first = outline.group_index(outline.section(Section.MESSAGES).start) - heads
     start = first + (first < stop and any(block.markers for block in outline.groups[first + heads].blocks))
-    start = max([start, *(at + 1 for at in range(start, stop) if _has_parameters(messages[at]))])
+    start = max([start, *(at + 1 for at in range(start, stop) if contains(messages[at], InterpolatedString))])
     return question, (outline.messages_path, range(start, stop))
 
 
-def _has_parameters(value: object) -> bool:
-    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return isinstance(value, InterpolatedString) or any(map(_has_parameters, children))
+def values_within(value: object) -> Iterator[object]:
+    """Yields a value of a program's body and all that it holds at any depth, keys included."""
+    yield value
+    match value:
+        case Conditional():
+            children: Iterable[object] = [value.value]
+        case InterpolatedString():
+            children = value.pieces
+        case dict():
+            children = [*value, *value.values()]
+        case _:
+            children = value if isinstance(value, list) else ()
+    for child in children:
+        yield from values_within(child)
 
 
-def has_conditionals(value: Json) -> bool:
-    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return isinstance(value, Conditional) or any(map(has_conditionals, children))
+def contains(value: object, kind: type) -> bool:
+    return any(isinstance(each, kind) for each in values_within(value))
 
 
 def with_turns(program: Program, names: dict[str, str]) -> tuple[JsonObject, dict[str, Json]]:

@@ -12,7 +12,6 @@ from workbench.dialects.registry import api_of
 from workbench.files.export.blanks import Conditional
 from workbench.files.export.destination import Destination
 from workbench.files.export.program import (
-    InterpolatedString,
     Program,
     StringPiece,
     Syntax,
@@ -20,6 +19,7 @@ from workbench.files.export.program import (
     identifiers,
     is_one_line,
     literal,
+    values_within,
     with_turns,
 )
 from workbench.files.json_text import dump_json
@@ -70,15 +70,7 @@ if __name__ == "__main__":
 
 
 def _has_surrogate(value: Json) -> bool:
-    if isinstance(value, str):
-        return bool(re.search("[\ud800-\udfff]", value))
-    if isinstance(value, Conditional):
-        return _has_surrogate(value.value)
-    if isinstance(value, InterpolatedString):
-        return _has_surrogate(list(value.pieces))
-    if isinstance(value, dict):
-        return _has_surrogate([*value, *value.values()])
-    return isinstance(value, list) and any(map(_has_surrogate, value))
+    return any(isinstance(each, str) and re.search("[\ud800-\udfff]", each) for each in values_within(value))
 
 
 def _as_arguments(body: JsonObject, sdk: PythonSdk) -> JsonObject:
@@ -123,11 +115,8 @@ def _key(destination: Destination) -> str:
 def _conditional(names: Mapping[str, str], condition: Conditional, item: str, brackets: str) -> str:
     test = " or ".join(f"{names[each]}.strip()" for each in condition.variables)
     held, stars = f"{brackets[0]}{item}{brackets[1]}", "**" if brackets == "{}" else "*"
-    return (
-        f"{stars}({brackets} if {test} else {held})"
-        if condition.if_blank
-        else f"{stars}({held} if {test} else {brackets})"
-    )
+    with_text, blank = (brackets, held) if condition.if_blank else (held, brackets)
+    return f"{stars}({with_text} if {test} else {blank})"
 
 
 def _text(names: Mapping[str, str], pieces: list[StringPiece], margin: str) -> str:

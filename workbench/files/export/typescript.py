@@ -11,12 +11,13 @@ from workbench.files.export.program import (
     Program,
     StringPiece,
     Syntax,
+    contains,
     expression,
-    has_conditionals,
     identifiers,
     is_one_line,
     json_with_parameters,
     literal,
+    values_within,
     with_turns,
 )
 from workbench.files.json_text import dump_json
@@ -38,11 +39,11 @@ _WITHOUT_STRUCK = r"""
 def typescript_module(program: Program) -> str:
     names = identifiers(program.values, lambda name: bool(_RESERVED.fullmatch(name)))
     syntax = Syntax(_INDENT, partial(_text, names), key=_key, conditional=partial(_conditional, names))
-    destination, as_text = program.destination, _changed_by_javascript(program.body)
+    destination, as_text = program.destination, any(map(_is_changed_by_javascript, values_within(program.body)))
     defaults: dict[str, Json] = {}
     if as_text:
         body = f"`{json_with_parameters(program.body, partial(_in_json_text, names), partial(_struck, names))}`"
-        body += _WITHOUT_STRUCK if has_conditionals(program.body) else ""
+        body += _WITHOUT_STRUCK if contains(program.body, Conditional) else ""
     else:
         with_parameters, defaults = with_turns(program, names)
         body = literal(with_parameters, syntax, _INDENT)
@@ -106,14 +107,9 @@ def _struck(names: Mapping[str, str], condition: Conditional) -> str:
     return f"${{{_has_text(names, condition)} ? {choices}}}"
 
 
-def _changed_by_javascript(value: Json) -> bool:
-    if isinstance(value, Conditional):
-        return _changed_by_javascript(value.value)
+def _is_changed_by_javascript(value: object) -> bool:
     if isinstance(value, dict):
-        odd_key = any(key.isdecimal() or key == "__proto__" for key in value)
-        return odd_key or any(map(_changed_by_javascript, value.values()))
-    if isinstance(value, list):
-        return any(map(_changed_by_javascript, value))
+        return any(key.isdecimal() or key == "__proto__" for key in value)
     if isinstance(value, float):
         # JavaScript writes 1.0 as 1, and 1e-05 as 0.00001.
         return value.is_integer() or "e" in repr(value)
