@@ -18,7 +18,7 @@ from workbench.cli.safe_output import one_line, print_json, say, warn
 from workbench.cli.traffic import print_summary
 from workbench.core.errors import WorkbenchError
 from workbench.diagnose import Blame
-from workbench.files.templates import SUFFIXES
+from workbench.files.templates import SUFFIXES, TEXTS
 from workbench.files.templates.prompt import MARKER
 from workbench.probe.endpoints import choose_endpoint
 from workbench.report.source_lines import HOW_TO_POINT_CLIENTS, after_one_call, marker_was_sent
@@ -121,7 +121,7 @@ def _next_steps(summary: LogSummary, folder: Path, ran: "RunResult") -> list[str
     if len(summary.reports) == 1:
         steps.append(after_one_call("Add --times 2"))
     lines = (each.source_lines[0] for each in summary.causes if each.tokens and each.source_lines)
-    if (line := next(lines, None)) and line.file.lower().endswith((*SUFFIXES, ".md", ".txt", ".json")):
+    if (line := next(lines, None)) and line.file.lower().rpartition(".")[2] in (*SUFFIXES, *TEXTS):
         steps.append(f"Next: workbench fix {shlex.join([str(folder / line.file), str(log)])} --diff")
     elif _has_fault(summary):
         steps.append(f"Next: workbench fix {shlex.quote(str(log))}")

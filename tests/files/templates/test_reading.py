@@ -26,6 +26,12 @@ def test_placeholders_become_variables_with_a_guessed_rate(text, expected):
     assert variables("prompt.md", text) == expected
 
 
+@pytest.mark.parametrize("name", ["prompts.toml", "Bot.java", "main.GO"])
+def test_a_language_with_no_reader_is_not_taken_for_one_prompt(name):
+    with pytest.raises(WorkbenchError, match="file cannot be read"):
+        opened(name, f'system = """It is {{now}}.\n\n{RULES}"""\n')
+
+
 def test_literal_reads_braces_as_text():
     assert texts("prompt.j2", "Hello {{ name }} {% if", literal=True) == [("system", "Hello {{ name }} {% if")]
     assert variables("prompt.md", "Hello {name}", literal=True) == {}

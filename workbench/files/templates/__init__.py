@@ -8,3 +8,10 @@ HANDLEBARS = ("hbs", "handlebars", "mustache")
 WITH_ROLES = ("prompty", "prompt")
 SUFFIXES = (*PYTHON, *JAVASCRIPT, *YAML, *JINJA, *HANDLEBARS, *WITH_ROLES)
 """A file with one of these suffixes is a template or source code, unless all that it holds is a request."""
+TEXTS = ("md", "txt", "json")
+"""A program's prompt may also stand in a file with one of these."""
+WITHOUT_READER = (
+    *("toml", "ini", "go", "rb", "java", "kt", "scala", "cs", "rs", "swift", "php", "dart"),
+    *("c", "cc", "cpp", "ex", "exs", "lua", "vue", "svelte"),
+)
+"""The strings of these languages are not read. Taken for one text, such a file would be broken by a patch."""

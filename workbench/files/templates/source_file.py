@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from workbench.core.errors import WorkbenchError
 from workbench.files.json_text import decode
-from workbench.files.templates import JAVASCRIPT, PYTHON, SUFFIXES, YAML
+from workbench.files.templates import JAVASCRIPT, PYTHON, SUFFIXES, WITHOUT_READER, YAML
 from workbench.files.templates.prompt import MARKER, SourcePrompt
 from workbench.files.templates.text import Buffer, decoded_by_line
 from workbench.files.templates.text_files import read_text_file
@@ -49,6 +49,11 @@ class SourceFile:
 
 def read_source(data: bytes, name: str, suffix: str, literal: bool = False) -> SourceFile:
     """A suffix that names no format is read as one text with placeholders."""
+    if suffix in WITHOUT_READER:
+        raise WorkbenchError(
+            f"the prompts in a .{suffix} file cannot be read. Save the prompt as .txt, or see what the program sends "
+            "with `workbench run`"
+        )
     text = decode(data)
     buffer = Buffer(text)
     if "\r" in text:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit, QTextEdit
 
 from workbench.core.errors import WorkbenchError, errors_in
 from workbench.files.importing import open_template
-from workbench.files.templates import SUFFIXES
+from workbench.files.templates import SUFFIXES, TEXTS
 from workbench.files.templates.measuring import measured
 from workbench.ui.source.template_lines import place_of, prompt_at
 from workbench.ui.theme import mono_font, theme
@@ -20,7 +20,6 @@ from workbench.ui.widgets.dialogs import Dialog
 from workbench.ui.widgets.text import truncate
 from workbench.ui.workspace import OpenResult, Workspace, read_path
 
-_TEXT_SUFFIXES = ("md", "txt", "json")
 _LINES_AROUND = 2000
 _LONGEST_LINE = 2000
 
@@ -34,7 +33,7 @@ def open_line(workspace: Workspace, path: Path, line: int, otherwise: Callable[[
 
     def work() -> OpenResult | None:
         # Code in any other language would be read as one long prompt.
-        if path.suffix.lower()[1:] not in (*SUFFIXES, *_TEXT_SUFFIXES):
+        if path.suffix.lower()[1:] not in (*SUFFIXES, *TEXTS):
             return None
         reading = read_path(estimator, path)
         origin = None if isinstance(reading.result, WorkbenchError) else reading.result.template
