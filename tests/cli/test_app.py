@@ -27,6 +27,7 @@ def test_help_lists_every_command(capsys):
     ("arguments", "message"),
     [
         (["render"], "Missing argument"),
+        (["caches", "firebase", "name"], "Choose from: gemini, vertex."),
         (["render", "a", "--as", "perl"], "workbench render --help"),
         (["render", "gone\x1b[2J.json"], "gone\\x1b[2J.json: No such file"),
         (["diff", "."], ".: Is a directory"),

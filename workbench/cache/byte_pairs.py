@@ -88,7 +88,7 @@ def _pieces(text: str) -> Iterator[str]:
 
 def words_of(text: str) -> list[bytes]:
     """Cuts a text at its spaces, and sets apart the full stops and commas that would hide a word."""
-    # This is `replace`, which would search the text twice for each mark.
+    # `replace` gives the same result, but searches the text twice for each mark.
     spaced = b" . ".join(utf8(text).split(b". "))
     return b" , ".join(spaced.split(b", ")).split(b" ")
 

@@ -43,7 +43,7 @@ def main(arguments: Sequence[str]) -> int:
         return _run(arguments)
     except click.ClickException as error:
         asked = f"{arguments[0]} " if arguments and arguments[0] in command_names() else ""
-        message = error.format_message()
+        message = " ".join(error.format_message().split())
         warn(f"{message}{'' if message.endswith(('.', '?')) else '.'} See `workbench {asked}--help`.")
     except click.Abort as error:
         if isinstance(error.__cause__, KeyboardInterrupt):

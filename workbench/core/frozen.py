@@ -8,5 +8,5 @@ _Value = TypeVar("_Value")
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def frozen(cls: type[_Value]) -> type[_Value]:
-    """Only the type checker refuses a change, as a value with `frozen=True` takes several times as long to make."""
+    """Only the type checker refuses to change such a value, because `frozen=True` is several times slower to make."""
     return dataclass(slots=True, unsafe_hash=True)(cls)

@@ -40,6 +40,7 @@ def _signs(candidates: Sequence[Format], body: JsonObject, url: str) -> Iterator
     """Yields a format for each sign of it, with the strongest signs first."""
     yield from (wire for wire in candidates if url and re.search(wire.route, url))
     yield from (wire for wire in candidates if wire.declaring_key in body)
+    # Most parts are bare text, which several formats write alike.
     parts = (part for part in parts_in(body) if len(part) != 2 or part.get("type") != "text" or "text" not in part)
     yield from (wire for part in parts for wire in candidates if wire.is_own_part(part))
     yield from (wire for tool in objects_in(body.get("tools")) for wire in candidates if wire.is_own_tool(tool))

@@ -15,7 +15,7 @@ from workbench.traffic.context import CallContext, Purpose
 
 
 class CallReport(msgspec.Struct, frozen=True):
-    """This is a struct, as `CallContext` is, because a dataclass takes twenty times as long to make or to copy."""
+    """This and `CallContext` are msgspec structs, because a dataclass takes twenty times as long to make or to copy."""
 
     index: int
     """Counts from 0, in the log's order. People count from 1."""

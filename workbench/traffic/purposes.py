@@ -142,10 +142,11 @@ class Purposes:
         suspects = [call for call in self._calls.values() if asked.get(call.seen.head) and call.question]
         questions = {call.question for call in self._calls.values() if suspects and call.seen.head not in asked}
         echoes = {call.seen.head for call in suspects if call.question in questions}
-        # A program's instruction is long, or all that its calls ask. A user may just mention a title or a model.
+        # A user may just mention a title or a model. A short question is therefore taken for a program's instruction
+        # only if every call with that system prompt asks for such a thing.
         loners = [call for call in self._calls.values() if call.seen.head in asked and call.seen.head not in chats]
-        wishes = {call.seen.index: _asked_for(*_ends(call.question)) for call in loners if call.seen.opens}
-        mixed = {call.seen.head for call in loners if wishes.get(call.seen.index, True) is None}
+        asked_in_question = {call.seen.index: _asked_for(*_ends(call.question)) for call in loners if call.seen.opens}
+        mixed = {call.seen.head for call in loners if asked_in_question.get(call.seen.index, True) is None}
         sides: dict[int, Purpose] = {}
         for index, call in self._calls.items():
             head, purpose = call.seen.head, None
@@ -158,7 +159,7 @@ class Purposes:
             elif head in asked and head not in chats and call.seen.opens:
                 beside_agent = Purpose.OTHER if reports[index].session in agents else None
                 is_instruction = head not in mixed or len(call.question) >= _LEAST_INSTRUCTION
-                purpose = (wishes[index] if is_instruction else None) or beside_agent
+                purpose = (asked_in_question[index] if is_instruction else None) or beside_agent
             elif not call.seen.opens and len(call.question) >= _LEAST_INSTRUCTION:
                 purpose = Purpose.COMPACTION if _PATTERNS[Purpose.COMPACTION].search(call.question[:_OPENING]) else None
             if purpose:

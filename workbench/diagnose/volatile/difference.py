@@ -13,7 +13,7 @@ _AROUND = 160
 _GROUPED = r"(?:\d{3}|\d{1,3},\d{3})(?:,\d{3})+(?!\d)"
 # `date` pads a short day or hour with a space.
 _SHAPED = rf" {{0,2}}{START}(?:{UUID}|{MOMENT}(?![0-9a-z])|{WEEKDAY}|{_GROUPED})"
-# The same for prose, at a tenth of the cost. Every moment has a digit or, if it is written in Chinese numerals, a year.
+# A moment has a digit or the Chinese sign for a year. Text with neither gets this pattern, at a tenth of the cost.
 _SHAPED_WITHOUT_NUMERALS = rf" {{0,2}}{START}(?:{UUID}|{WEEKDAY})"
 _NUMERAL = compiled(r"[\d年]")
 _WORD = compiled(r"[0-9a-z]+")

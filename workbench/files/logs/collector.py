@@ -66,7 +66,7 @@ class CallCollector:
         counts = (usage and usage.raw) or holder
         if name := damaged_count(counts):
             self.report_problem(f"its count {name} is not a number of tokens, so the totals leave it out")
-        elif holds_counts(holder) if usage is None else usage.read is None and names_cache_count(counts):
+        elif (usage is None and holds_counts(holder)) or (usage and usage.read is None and names_cache_count(counts)):
             self.report_problem(UNKNOWN_COUNTS)
 
     def request(

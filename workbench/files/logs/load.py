@@ -58,7 +58,7 @@ def read_logs(
     It raises only if a path that was asked for gives nothing. Any other trouble is in `Log.problems`.
     """
     loader = _LogLoader(estimator, model, provider)
-    files = [(file, file == path, *_facts(file)) for path in map(Path, paths) for file in log_files(path)]
+    files = [(file, file == path, *_identity_and_size(file)) for path in map(Path, paths) for file in log_files(path)]
     total, done = sum(size for _, _, _, size in files) or 1, 0
     seen: set[Hashable] = set()
 
@@ -98,7 +98,7 @@ def log_files(path: Path) -> Iterator[Path]:
     return (file for file in found if _SUFFIXES.intersection(map(str.lower, file.suffixes)) and file.is_file())
 
 
-def _facts(file: Path) -> tuple[Hashable, int]:
+def _identity_and_size(file: Path) -> tuple[Hashable, int]:
     """Returns what is the same for every path to a file, and the file's size."""
     try:
         status = file.stat()

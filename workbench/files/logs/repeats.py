@@ -23,6 +23,7 @@ _TWINS_TRIED = 8
 def without_repeats(entries: Sequence[LogEntry]) -> list[LogEntry]:
     """Repeats within one file are left to its reader."""
     kept, names = dict(enumerate(entries)), [name for call, _ in entries if (name := call.response_id or call.time)]
+    # Most logs repeat no id and no time, which is quick to see.
     if len(set(names)) < len(names):
         files: dict[int, set[Hashable]] = {index: {entry.context.file} for index, entry in kept.items()}
         _merge(kept, files, _name_and_counts, _same_record)

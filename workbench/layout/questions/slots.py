@@ -78,7 +78,7 @@ def slots_of(text: str) -> Iterator[Slot]:
         is_example = left[label.title] and label.closed_at is None
         if label.start < position or is_example or _CHAPTER.match(text, label.start):
             continue
-        if (slot := _slot(text, passages, label, voice)) and not _is_shown(text, passages, label):
+        if (slot := _slot(text, passages, label, voice)) and not _is_in_example(text, passages, label):
             position = slot.end
             yield slot
 
@@ -111,11 +111,11 @@ def _passage_labels(text: str, passages: Sequence[Passage]) -> Iterator[_Label]:
         yield from _passage_labels(text, each.children)
 
 
-def _is_shown(text: str, passages: Sequence[Passage], label: _Label) -> bool:
+def _is_in_example(text: str, passages: Sequence[Passage], label: _Label) -> bool:
     """Says whether the label belongs to an example or to the form of the answer, where it stands over nothing real."""
     path = path_to(passages, label.end - 1)
     own = text[label.start : label.end]
-    if any(each.kind in _LITERAL for each in path) or _shows(own) or _heads_rules(own):
+    if any(each.kind in _LITERAL for each in path) or _introduces_example(own) or _heads_rules(own):
         return True
     # A section runs on to the end of the text, and so takes in whatever a program appends there.
     behind = len(_PARAGRAPH.findall(text, label.end)) if len(text) - label.end < _ENDING else _ENDING
@@ -123,12 +123,12 @@ def _is_shown(text: str, passages: Sequence[Passage], label: _Label) -> bool:
         heading = text[each.start : each.children[0].end] if each.kind in _WITH_LABEL and each.children else ""
         is_rules = each.kind is PassageKind.ELEMENT and _heads_rules(heading)
         runs_on = behind <= (1 if each.kind is PassageKind.LABELLED else _LAST_PARAGRAPHS)
-        if (each.kind is PassageKind.EXAMPLE or _shows(heading) or is_rules) and not runs_on:
+        if (each.kind is PassageKind.EXAMPLE or _introduces_example(heading) or is_rules) and not runs_on:
             return True
     return False
 
 
-def _shows(label: str) -> bool:
+def _introduces_example(label: str) -> bool:
     return bool(EXAMPLE.search(label) or _FORM_OF_ANSWER.search(label))
 
 

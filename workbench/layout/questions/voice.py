@@ -38,7 +38,7 @@ _WORDS = compiled(r"(?<![a-z])[a-z]{4,5}|[\u3400-\u9fff가-힣]{2}")
 
 
 def gives_orders(text: str) -> bool:
-    """Says whether more than a third of the sentences do, since a retrieved policy may also say "must"."""
+    """More than a third of the sentences have to be orders, since a retrieved policy may also say "must"."""
     sentences = [each for each in _SENTENCE_END.split(text[:_READ]) if re.search(r"[^\W\d]{2}", each)]
     stated = (each for each in sentences if not each.endswith(("?", "？")))
     return 3 * sum(bool(_ADDRESS.search(each) or _ORDER.match(each)) for each in stated) > len(sentences)
@@ -49,7 +49,7 @@ def has_authors_marks(text: str) -> bool:
 
 
 class Voice:
-    """It knows the words of one text."""
+    """Counts the words of one prompt, so that each paragraph can be compared with the rest."""
 
     def __init__(self, text: str) -> None:
         self._text = text
