@@ -63,7 +63,8 @@ def _sentences(texts: Sequence[str]) -> Iterator[str]:
     for text in sorted(texts, key=lambda text: len(text) < enough):
         # A passage that comes and goes may stand hard against the first sentence.
         lines = re.sub(r"(?m)^(?:\{\{\w+\}\})+(?=[A-Z#<])", "", text).splitlines()[:_LINES_READ]
-        lines = [re.sub(r"\{\{\w+\}\}", _BLANK, re.sub(r"</?[\w-]+>|\*\*", "", line)).strip() for line in lines]
+        lines = [re.sub(r"\{\{\w+\}\}", _BLANK, re.sub(r"</?[\w-]+>|\*\*", "", line)) for line in lines]
+        lines = [" ".join(line.split()) for line in lines]
         # A heading names one part of the prompt, unless it is the title of the whole.
         lines = [line for at, line in enumerate(lines) if not _HEADING.match(line) or (not at and _TITLE.match(line))]
         found = [each.strip("#*-= \t") for line in lines for each in re.split(r"[.!?](?:\s|$|(?=You))|。", line)]
