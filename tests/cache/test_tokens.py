@@ -112,6 +112,7 @@ def test_a_damaged_vocabulary_is_neither_kept_nor_used(monkeypatch, tmp_path):
     monkeypatch.setattr("urllib.request.urlopen", lambda *_, **__: io.BytesIO(b"<html>"))
     with pytest.raises(WorkbenchError, match="damaged"):
         vocabulary.fetch()
+    assert vocabulary.path().name == hashlib.sha1(vocabulary.URL.encode()).hexdigest()
     assert not vocabulary.path().exists()
     vocabulary.path().write_bytes(b"cut")
     assert vocabulary.load(vocabulary.path()) is None

@@ -11,7 +11,7 @@ from workbench.core.rules import Lifetime
 from workbench.core.usage import Usage
 
 
-class _Entry(NamedTuple):
+class _CacheEntry(NamedTuple):
     expires: float
     lifetime: Lifetime
     measured: int | None = None
@@ -22,7 +22,7 @@ class EntryStore:
     """Holds entries by the key of their prefix. A call reads the longest in its reach, and writes those after it."""
 
     def __init__(self) -> None:
-        self._entries: dict[int, _Entry] = {}
+        self._entries: dict[int, _CacheEntry] = {}
 
     def send(self, prompt: Prompt, time: float, observed: Usage | None) -> Outcome:
         asked = prompt.writers
@@ -141,5 +141,5 @@ class EntryStore:
         self._entries[prompt.keys[hit]] = entry._replace(expires=max(entry.expires, time + seconds))
 
     def _keep(self, key: int, time: float, lifetime: Lifetime) -> None:
-        old = self._entries.get(key, _Entry(time, lifetime))
-        self._entries[key] = _Entry(max(old.expires, time + lifetime.seconds), lifetime, old.measured)
+        old = self._entries.get(key, _CacheEntry(time, lifetime))
+        self._entries[key] = _CacheEntry(max(old.expires, time + lifetime.seconds), lifetime, old.measured)

@@ -17,7 +17,7 @@ from workbench.files.logs.collector import Problem
 from workbench.files.requests import split_within_limits
 from workbench.layout.learning import LearnedPrompt, layout_from, learn
 from workbench.layout.optimise import Optimisation, optimise
-from workbench.layout.workload import Sender
+from workbench.layout.workload import LogSender
 from workbench.report.sentences import words
 from workbench.traffic import CallContext, CallReport, LogEntry, replay_log
 
@@ -137,7 +137,7 @@ def repaired_calls(log: Log, layouts: Iterable[Layout]) -> list[Call]:
     requests = [entry.call.request for entry in log.entries]
     for layout in layouts:
         if layout.workload and layout.workload.calls:
-            sender = Sender(layout)
+            sender = LogSender(layout)
             for logged in layout.workload.calls:
                 requests[logged.position] = sender.outline(logged).request
     return [

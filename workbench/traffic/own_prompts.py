@@ -37,7 +37,7 @@ _SEPARATE_CACHES = (Cause.MODEL, Cause.CACHE_KEY, Cause.SETTING, Cause.TOOL_SET)
 _NEARBY = 200
 
 
-class _Call(NamedTuple):
+class _CallWithHead(NamedTuple):
     seen: SeenCall
     system: Member
     tools: int
@@ -52,12 +52,12 @@ class _Call(NamedTuple):
 
 
 @dataclass
-class _Program:
+class _PromptCalls:
     """The calls that have the same tools, and whose system prompts one template wrote."""
 
     template: Template
     values: Mapping[Member, tuple[str, ...]]
-    calls: list[_Call]
+    calls: list[_CallWithHead]
     reports: Mapping[int, CallReport]
 
     @cached_property
@@ -82,11 +82,11 @@ class _Program:
                 uses[key].append(at)
         return uses
 
-    def _first_difference(self, call: _Call, other: _Call) -> int | None:
+    def _first_difference(self, call: _CallWithHead, other: _CallWithHead) -> int | None:
         ours, theirs = self.values[call.system], self.values[other.system]
         return None if ours == theirs else common_prefix_length(ours, theirs)
 
-    def is_new_tenant(self, call: _Call, other: _Call) -> bool:
+    def is_new_tenant(self, call: _CallWithHead, other: _CallWithHead) -> bool:
         """A tenant's text serves several conversations beside another's, and is long or has few rivals."""
         if (blank := self._first_difference(call, other)) is None:
             return False
@@ -97,9 +97,9 @@ class _Program:
         is_shared = len({self._timeline.conversations[at] for at in ours}) > 1
         return self._rates[blank] is Rate.TENANT or (is_shared and len(value) > self.template.size)
 
-    def twins(self) -> Iterator[tuple[_Call, _Call]]:
+    def twins(self) -> Iterator[tuple[_CallWithHead, _CallWithHead]]:
         """Pairs each blameless call with the cached call that differs from it only in variables, and least."""
-        latest: dict[Hashable, _Call] = {}
+        latest: dict[Hashable, _CallWithHead] = {}
         warm_since = warm_until = float("-inf")
         for call in self.calls if self._columns else ():
             seen, values = call.seen, self.values[call.system]
@@ -129,7 +129,7 @@ class OwnPrompts:
 
     def __init__(self, earlier: Callable[[Predecessor], EarlierCall]) -> None:
         self._earlier = earlier
-        self._calls: dict[int, _Call] = {}
+        self._calls: dict[int, _CallWithHead] = {}
         self._systems: dict[int, Member] = {}
         self._breaks: dict[tuple[int, int], Diagnosis | None] = {}
         self._last_volatile: dict[Hashable, float] = {}
@@ -141,7 +141,7 @@ class OwnPrompts:
         tools = prompt.outline.section(Section.TOOLS).stop
         forks = before and not before.continues and before.seen.head != seen.head
         is_blameless = cause is Cause.EXPIRED or (found and cause is Cause.COLD_START and not found.lost_tokens)
-        self._calls[seen.index] = _Call(
+        self._calls[seen.index] = _CallWithHead(
             seen,
             self._systems[seen.head],
             prompt.keys[tools - 1] if tools else prompt.root,
@@ -183,16 +183,18 @@ class OwnPrompts:
             if broken := self._behind_a_variable(call, twin, reports[call.seen.index].lost_tokens):
                 yield structs.replace(reports[call.seen.index], diagnosis=broken, earlier=twin.seen.index)
 
-    def _programs(self, reports: Mapping[int, CallReport], families: Mapping[int, Family]) -> Sequence[_Program]:
-        programs: dict[Hashable, _Program] = {}
+    def _programs(self, reports: Mapping[int, CallReport], families: Mapping[int, Family]) -> Sequence[_PromptCalls]:
+        programs: dict[Hashable, _PromptCalls] = {}
         for call in self._calls.values():
             if family := families.get(call.seen.head):
                 if (key := (id(family), call.tools)) not in programs:
-                    programs[key] = _Program(*family, [], reports)
+                    programs[key] = _PromptCalls(*family, [], reports)
                 programs[key].calls.append(call)
         return list(programs.values())
 
-    def _stands_apart(self, call: _Call, fork: Predecessor, found: Diagnosis, programs: Mapping[int, _Program]) -> bool:
+    def _stands_apart(
+        self, call: _CallWithHead, fork: Predecessor, found: Diagnosis, programs: Mapping[int, _PromptCalls]
+    ) -> bool:
         ours, theirs = programs.get(call.seen.index), programs.get(fork.seen.index)
         # A clock, a space or an order is never what makes one prompt differ from another.
         if not (ours and theirs) or found.cause not in (*_SEPARATE_CACHES, *_EDITS):
@@ -203,7 +205,7 @@ class OwnPrompts:
         in_use = (ours, theirs) if found.cause in _EDITS and not fork.alike else (theirs,)
         return any(each.calls[-1].seen.order > call.seen.order for each in in_use)
 
-    def _behind_a_variable(self, call: _Call, twin: _Call, lost_tokens: int) -> Diagnosis | None:
+    def _behind_a_variable(self, call: _CallWithHead, twin: _CallWithHead, lost_tokens: int) -> Diagnosis | None:
         assert call.blameless
         if (key := (call.seen.index, twin.seen.index)) not in self._breaks:
             self._breaks[key] = call.blameless.against(self._earlier(Predecessor(twin.seen, 0)))

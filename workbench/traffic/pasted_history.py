@@ -28,7 +28,7 @@ class PastedHistory(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Conversation:
+class _CachedChat:
     cached: CachedCall
     prompt: Prompt
 
@@ -44,10 +44,10 @@ class RecentConversations:
     """Remembers the last call of the latest conversations in one scope."""
 
     def __init__(self) -> None:
-        self._latest: OrderedDict[int, _Conversation] = OrderedDict()
+        self._latest: OrderedDict[int, _CachedChat] = OrderedDict()
 
     def add(self, conversation: int, cached: CachedCall, prompt: Prompt) -> None:
-        self._latest[conversation] = _Conversation(cached, prompt)
+        self._latest[conversation] = _CachedChat(cached, prompt)
         self._latest.move_to_end(conversation)
         if len(self._latest) > _CONVERSATIONS_KEPT:
             self._latest.popitem(last=False)

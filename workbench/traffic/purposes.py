@@ -62,7 +62,7 @@ class _Head(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Call:
+class _CallWithQuestion:
     seen: SeenCall
     conversation: int
     blocks: int
@@ -76,7 +76,7 @@ class _Call:
 class Purposes:
     def __init__(self, outlines: Outlines) -> None:
         self._outlines = outlines
-        self._calls: dict[int, _Call] = {}
+        self._calls: dict[int, _CallWithQuestion] = {}
         self._heads: dict[int, _Head] = {}
 
     def add(
@@ -90,7 +90,9 @@ class Purposes:
         question = (blocks[-1].text or "") if blocks and blocks[-1].is_question else ""
         # The key of a head leaves out the block that says so, as the provider does.
         says_subagent = any(_SAYS_SUBAGENT in (blocks[at].text or "")[:_OPENING] for at in system[:1])
-        self._calls[seen.index] = _Call(seen, conversation, len(blocks), question, pastes_history, says_subagent)
+        self._calls[seen.index] = _CallWithQuestion(
+            seen, conversation, len(blocks), question, pastes_history, says_subagent
+        )
         last = self._calls.get(before.seen.index) if before and before.continues else None
         if last and last.blocks < len(blocks):
             last.is_continued = True
@@ -98,7 +100,7 @@ class Purposes:
     def reconsidered(self, reports: Mapping[int, CallReport], families: Mapping[int, Family]) -> Iterator[CallReport]:
         """Yields the reports whose purpose, session or cause the whole log changes. `families` is by head."""
         sides = self._side_calls(reports)
-        conversations = defaultdict[int, list[_Call]](list)
+        conversations = defaultdict[int, list[_CallWithQuestion]](list)
         for index, call in self._calls.items():
             if index not in sides:
                 conversations[call.conversation].append(call)
@@ -168,22 +170,22 @@ class Purposes:
 
     def _parents(
         self,
-        conversations: Mapping[int, list[_Call]],
+        conversations: Mapping[int, list[_CallWithQuestion]],
         reports: Mapping[int, CallReport],
         families: Mapping[int, Family],
     ) -> dict[int, str]:
         """Returns the conversations that are subagents, each with the session of its parent."""
 
-        def family(call: _Call) -> Hashable:
+        def family(call: _CallWithQuestion) -> Hashable:
             return id(families[call.seen.head]) if call.seen.head in families else call.seen.head
 
-        def program(call: _Call) -> Hashable:
+        def program(call: _CallWithQuestion) -> Hashable:
             return family(call), self._heads[call.seen.head].tools
 
         firsts = {number: calls[0] for number, calls in conversations.items()}
         found: dict[int, str] = {}
-        leaders: dict[str, _Call] = {}
-        tasks = defaultdict[str, list[_Call]](list)
+        leaders: dict[str, _CallWithQuestion] = {}
+        tasks = defaultdict[str, list[_CallWithQuestion]](list)
         for number, first in firsts.items():
             head, session = self._heads[first.seen.head], reports[first.seen.index].session
             if first.says_subagent or (
@@ -226,7 +228,9 @@ def _arguments(block: Block) -> Iterator[str]:
             yield from (each.strip() for each in value.values() if isinstance(each, str))
 
 
-def _fairly(report: CallReport, call: _Call, found: Diagnosis, purpose: Purpose, earlier: Purpose) -> Diagnosis | None:
+def _fairly(
+    report: CallReport, call: _CallWithQuestion, found: Diagnosis, purpose: Purpose, earlier: Purpose
+) -> Diagnosis | None:
     """Takes the blame off a call for being unlike one that had another purpose.
 
     A router or a title call that is shown the last few turns is not blamed for that window either.

@@ -74,7 +74,7 @@ class Totals:
     lost: float | None
 
 
-class _Share(msgspec.Struct):
+class _CallFigures(msgspec.Struct):
     """What one call adds to totals. It is worked out once, as a call counts in those of its day, model and session."""
 
     calls: int
@@ -129,32 +129,32 @@ class LogSummary:
     """The hit rate is clearly lower from this call on."""
     simulated: bool
     notes: tuple[Remark, ...]
-    _shares: Sequence[_Share] = field(repr=False)
+    _figures: Sequence[_CallFigures] = field(repr=False)
     """There is one for each call of the timeline."""
 
     def of_sessions(self, names: Iterable[str]) -> Totals:
         wanted = set(names)
-        chosen = compress(self._shares, [each.session in wanted for each in self.timeline])
+        chosen = compress(self._figures, [each.session in wanted for each in self.timeline])
         return _added(list(chosen), self.totals.estimated)
 
     def around(self, index: int) -> tuple[Totals, Totals]:
         """Returns the totals of the calls before this one, and of those from it on."""
         cut = next(position for position, report in enumerate(self.timeline) if report.index == index)
         estimated = self.totals.estimated
-        return _added(self._shares[:cut], estimated), _added(self._shares[cut:], estimated)
+        return _added(self._figures[:cut], estimated), _added(self._figures[cut:], estimated)
 
 
 def summarise(reports: Sequence[CallReport]) -> LogSummary:
     timeline = sorted(reports, key=attrgetter("seconds"))
     estimated = not any(report.observed for report in reports)
-    shares = [_share_of(report, estimated) for report in timeline]
-    totals = _added(shares, estimated)
+    figures = [_figures_of(report, estimated) for report in timeline]
+    totals = _added(figures, estimated)
 
     def by(key: Callable[[CallReport], _Key]) -> dict[_Key, Totals]:
         names = list(map(key, timeline))
         if len(set(names)) == 1:
             return {names[0]: totals}
-        return {name: _added(group, estimated) for name, group in _grouped(shares, names).items()}
+        return {name: _added(group, estimated) for name, group in _grouped(figures, names).items()}
 
     # A date is slow to work out, and no time zone changes it within a quarter of an hour.
     day_of = cache(lambda quarter: date.fromtimestamp(quarter * 900))
@@ -172,7 +172,7 @@ def summarise(reports: Sequence[CallReport]) -> LogSummary:
         fall=_fall(timeline, estimated),
         simulated=any(report.context.simulated for report in reports),
         notes=tuple(_notes(reports, totals)),
-        _shares=shares,
+        _figures=figures,
     )
 
 
@@ -184,30 +184,32 @@ def chosen_calls(reports: Sequence[CallReport], session: str | None, purposes: C
 
 def totals_of(reports: Sequence[CallReport], estimated: bool = False) -> Totals:
     """With `estimated`, predictions are added up. The two kinds are never mixed."""
-    return _added([_share_of(report, estimated) for report in reports], estimated)
+    return _added([_figures_of(report, estimated) for report in reports], estimated)
 
 
-def _share_of(report: CallReport, estimated: bool) -> _Share:
+def _figures_of(report: CallReport, estimated: bool) -> _CallFigures:
     call, covers, found = report.call, report.context.covers, report.diagnosis
-    share = _Share(covers, call.first_token, not estimated and report.cost_is_partial, bool(report.conversation))
+    figures = _CallFigures(
+        covers, call.first_token, not estimated and report.cost_is_partial, bool(report.conversation)
+    )
     if found and found.lost_tokens:
-        share.miss = report
+        figures.miss = report
     if usage := report.usage if estimated else call.observed:
         billed = usage.billed
-        share.counted, share.input, share.read = covers, billed.input, billed.read
-        share.write, share.output = billed.write, billed.output
+        figures.counted, figures.input, figures.read = covers, billed.input, billed.read
+        figures.write, figures.output = billed.write, billed.output
         if billed.input and billed.read is not None:
-            share.rated_input, share.rated_read = billed.input, billed.read
+            figures.rated_input, figures.rated_read = billed.input, billed.read
         if cost := report.cost:
-            share.input_cost, share.output_cost, share.plain_cost = cost.input, cost.output, cost.without_cache
+            figures.input_cost, figures.output_cost, figures.plain_cost = cost.input, cost.output, cost.without_cache
         else:
             # A provider's bill gives a call's cost even where its model has no price, but not its cost without a cache.
-            share.bill, share.unpriced = usage.bill, usage.bill is None
-    return share
+            figures.bill, figures.unpriced = usage.bill, usage.bill is None
+    return figures
 
 
-def _added(shares: Sequence[_Share], estimated: bool) -> Totals:
-    columns = dict(zip(_Share.__struct_fields__, zip(*map(astuple, shares), strict=True), strict=False))
+def _added(figures: Sequence[_CallFigures], estimated: bool) -> Totals:
+    columns = dict(zip(_CallFigures.__struct_fields__, zip(*map(astuple, figures), strict=True), strict=False))
 
     def known(name: str) -> list[Any]:
         return [value for value in columns.get(name, ()) if value is not None]

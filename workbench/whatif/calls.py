@@ -20,7 +20,7 @@ from workbench.core.rules import Rules
 from workbench.core.usage import Usage
 from workbench.layout.learning import LearnedPrompt, learn
 from workbench.layout.next_call import call_series, next_call
-from workbench.layout.workload import Sender, WorkloadCall, calls_of, workload_of
+from workbench.layout.workload import LogSender, WorkloadCall, calls_of, workload_of
 from workbench.layout.workload.arrivals import LONGEST_CONVERSATION
 from workbench.layout.workload.calls import arrivals_of, has_logged_calls
 from workbench.traffic import CallReport
@@ -37,7 +37,7 @@ def unchanged(layout: Layout) -> Layout:
     return layout
 
 
-class Rewrite(NamedTuple):
+class CallEdits(NamedTuple):
     """How a scenario changes the calls."""
 
     repair: Edit = unchanged
@@ -71,7 +71,7 @@ class WhatIfRemark(Enum):
 
 @dataclass(frozen=True)
 class ScenarioCall:
-    rewritten: Callable[[Rewrite], Prompt]
+    rewritten: Callable[[CallEdits], Prompt]
     seconds: float
     series: Hashable = None
     """Calls with the same value build on each other: a conversation, or single questions behind one system prompt."""
@@ -88,7 +88,7 @@ class ScenarioCall:
 
     @property
     def original(self) -> Prompt:
-        return self.rewritten(Rewrite())
+        return self.rewritten(CallEdits())
 
     @property
     def calibration(self) -> Calibration:
@@ -167,12 +167,12 @@ def _in_step(
     each_call = has_logged_calls(layout)
 
     @cache
-    def series(rewrite: Rewrite) -> Iterator[WorkloadCall]:
+    def series(rewrite: CallEdits) -> Iterator[WorkloadCall]:
         repaired = rewrite.repair(layout)
         return calls(repaired if each_call else rewrite.then(repaired))
 
-    def prompt(own: WorkloadCall, rewrite: Rewrite) -> Prompt:
-        outline = (own if rewrite == Rewrite() else next(series(rewrite))).outline
+    def prompt(own: WorkloadCall, rewrite: CallEdits) -> Prompt:
+        outline = (own if rewrite == CallEdits() else next(series(rewrite))).outline
         if each_call:
             outline = rewrite.then(replace(Layout.of(outline), grows=layout.grows)).outline
         return estimator.prepare(outline)
@@ -252,7 +252,7 @@ class _LoggedCalls:
         self._estimator, self._outlines = estimator, Outlines()
         self._lengths = Counter(report.conversation for report in reports)
         self._learned = {id(call.call): (prompt.layout, call) for prompt in prompts for call in prompt.calls}
-        self._sender = cache(lambda repair, layout: Sender(repair(layout)))
+        self._sender = cache(lambda repair, layout: LogSender(repair(layout)))
 
     def layout(self, report: CallReport, repair: Edit = unchanged) -> Layout:
         """Returns the call as a layout. A call that belongs to no learned prompt is never repaired."""

@@ -14,7 +14,7 @@ from workbench.core.rules import Lifetime
 from workbench.layout.convert import convert
 from workbench.layout.optimise import optimise
 from workbench.layout.retention import choices, set_retention
-from workbench.whatif.calls import Edit, Rewrite, ScenarioCalls, unchanged
+from workbench.whatif.calls import CallEdits, Edit, ScenarioCalls, unchanged
 
 _Retain: TypeAlias = Callable[[Layout, Retention], Layout]
 
@@ -69,7 +69,7 @@ class Heartbeat(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Scenario:
     kind: ScenarioKind
-    rewrite: Rewrite = field(default_factory=Rewrite)
+    rewrite: CallEdits = field(default_factory=CallEdits)
     advisable: bool = True
     """It is false for what cannot be switched on, and for what changes the answers as well as the bill."""
     lifetime: str | None = None
@@ -103,10 +103,10 @@ def retention_scenarios(
     needs_long = interval > lifetimes[0].seconds and Retention.LONG in offered
     heartbeat = Heartbeat(interval, lifetimes[-1 if needs_long else 0], gives_up)
     return [
-        Scenario(ScenarioKind.NONE, Rewrite(as_is), advisable=Retention.NONE in offered),
-        Scenario(ScenarioKind.SHORT, Rewrite(as_is, short), lifetime=offered.get(Retention.SHORT)),
-        Scenario(ScenarioKind.LONG, Rewrite(kept_warm, long), lifetime=offered.get(Retention.LONG)),
-        Scenario(ScenarioKind.HEARTBEAT, Rewrite(kept_warm, long if needs_long else short), heartbeat=heartbeat),
+        Scenario(ScenarioKind.NONE, CallEdits(as_is), advisable=Retention.NONE in offered),
+        Scenario(ScenarioKind.SHORT, CallEdits(as_is, short), lifetime=offered.get(Retention.SHORT)),
+        Scenario(ScenarioKind.LONG, CallEdits(kept_warm, long), lifetime=offered.get(Retention.LONG)),
+        Scenario(ScenarioKind.HEARTBEAT, CallEdits(kept_warm, long if needs_long else short), heartbeat=heartbeat),
     ]
 
 
@@ -134,13 +134,13 @@ def all_scenarios(
     retain = lru_cache(maxsize=4)(partial(set_retention, estimator))
     yield Scenario(ScenarioKind.AS_IS)
     yield from retention_scenarios(workload, interval, gives_up, None, retain)
-    yield Scenario(ScenarioKind.OPTIMISED, Rewrite(repairs.as_is))
+    yield Scenario(ScenarioKind.OPTIMISED, CallEdits(repairs.as_is))
     for each in retention_scenarios(workload, interval, gives_up, repairs, retain):
         if each.kind in WHEN_OPTIMISED:
             yield replace(each, kind=WHEN_OPTIMISED[each.kind])
     yield Scenario(ScenarioKind.PRUNED, advisable=False)
     for provider, model in models:
-        converted = Rewrite(then=partial(_converted, estimator, provider, model))
+        converted = CallEdits(then=partial(_converted, estimator, provider, model))
         label = estimator.rules_of(provider, model, None).served_by.label
         yield Scenario(
             ScenarioKind.MODEL, converted, advisable=False, provider=provider, provider_label=label, model=model

@@ -45,7 +45,7 @@ def find_volatile(text: str) -> tuple[VolatileValue, ...]:
         if (values := _remembered.get(key)) is None:
             if len(_remembered) > _PIECES_KEPT:
                 _remembered.clear()
-            values = _remembered[key] = _Piece(lowered(piece), first, last).values()
+            values = _remembered[key] = _SearchedText(lowered(piece), first, last).values()
         found += [each._replace(start=each.start + start, end=each.end + start) for each in values]
     return _without_series(text, found)
 
@@ -70,7 +70,7 @@ def _without_series(text: str, found: Iterable[VolatileValue]) -> tuple[Volatile
     return tuple(each for each in found if len(values[each.kind, each.label]) < SERIES)
 
 
-class _Piece:
+class _SearchedText:
     def __init__(self, text: str, first: bool, last: bool) -> None:
         self.text = text
         self.stretches = [(max(0, each.start() - 150), each.end() + 150) for each in cues.NEAR_A_VALUE.finditer(text)]

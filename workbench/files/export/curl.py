@@ -6,7 +6,7 @@ import shlex
 from workbench.core.errors import WorkbenchError
 from workbench.files.export.blanks import Conditional
 from workbench.files.export.destination import Destination, EnvironmentVariable
-from workbench.files.export.program import Parameter, Program, contains, identifiers, json_with_parameters
+from workbench.files.export.program import ExportedProgram, Parameter, contains, identifiers, json_with_parameters
 from workbench.files.json_text import INVISIBLE, dump_json
 
 _UNPRINTABLE = re.compile(f"([\x01-\x08\x0b-\x1f]|{INVISIBLE.pattern})")
@@ -28,7 +28,7 @@ unmarked() {
 """
 
 
-def curl_script(program: Program) -> str:
+def curl_script(program: ExportedProgram) -> str:
     if not program.values and not program.secrets:
         return f"{_command(program.destination)} <<'JSON'\n{dump_json(program.body, indent=2)}\nJSON\n"
     # The prefix keeps a variable called PATH or path from changing the shell that this is pasted into.

@@ -47,7 +47,7 @@ class Spread:
 
 
 @dataclass(frozen=True)
-class Program:
+class ExportedProgram:
     dialect: Dialect
     body: JsonObject
     values: Mapping[str, str]
@@ -78,7 +78,7 @@ class Syntax:
     """This takes a condition, the element or member as it is written, and the brackets of what holds it."""
 
 
-def program_of(estimator: Estimator, layout: Layout, sample: str | None) -> Program:
+def program_of(estimator: Estimator, layout: Layout, sample: str | None) -> ExportedProgram:
     api, destination = api_of(layout.request.dialect), destination_of(estimator, layout.request)
     request, notes = _without_refused(estimator, layout)
     body, secrets = _reading_secrets(without_credentials(api.code_request(request, destination.auth).body))
@@ -95,7 +95,9 @@ def program_of(estimator: Estimator, layout: Layout, sample: str | None) -> Prog
     values = {name: value for name, value in sample_values(layout, sample).items() if name in used}
     body = api.code_body(body, layout.request, destination.auth)
     turns = _turns(layout, body)
-    return Program(layout.request.dialect, with_conditions(body, layout), values, destination, secrets, notes, *turns)
+    return ExportedProgram(
+        layout.request.dialect, with_conditions(body, layout), values, destination, secrets, notes, *turns
+    )
 
 
 def _without_refused(estimator: Estimator, layout: Layout) -> tuple[Request, tuple[str, ...]]:
@@ -148,7 +150,7 @@ def contains(value: object, kind: type) -> bool:
     return any(isinstance(each, kind) for each in values_within(value))
 
 
-def with_turns(program: Program, names: dict[str, str]) -> tuple[JsonObject, dict[str, Json]]:
+def with_turns(program: ExportedProgram, names: dict[str, str]) -> tuple[JsonObject, dict[str, Json]]:
     """Returns the body with its question and its history as parameters, and their defaults. `names` gains them."""
     body, defaults = program.body, {}
 

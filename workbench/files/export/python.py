@@ -12,7 +12,7 @@ from workbench.dialects.registry import api_of
 from workbench.files.export.blanks import Conditional
 from workbench.files.export.destination import Destination
 from workbench.files.export.program import (
-    Program,
+    ExportedProgram,
     StringPiece,
     Syntax,
     expression,
@@ -29,7 +29,7 @@ _ENV = 'os.environ["{}"]'
 _ENV_OR = 'os.environ.get("{}") or {}'
 
 
-def python_module(program: Program) -> str:
+def python_module(program: ExportedProgram) -> str:
     names = identifiers(program.values, lambda name: keyword.iskeyword(name) or name == "os")
     syntax = Syntax(_INDENT, partial(_text, names), scalar=repr, spread="*", conditional=partial(_conditional, names))
     destination, (body, defaults) = program.destination, with_turns(program, names)

@@ -8,7 +8,7 @@ from workbench.core.tree import Json
 from workbench.files.export.blanks import Conditional
 from workbench.files.export.destination import Destination
 from workbench.files.export.program import (
-    Program,
+    ExportedProgram,
     StringPiece,
     Syntax,
     contains,
@@ -36,7 +36,7 @@ _WITHOUT_STRUCK = r"""
     .split("\n").filter((line) => !/^ *#/.test(line)).join("\n").replace(/,(\n *[\]}])/g, "$1")"""
 
 
-def typescript_module(program: Program) -> str:
+def typescript_module(program: ExportedProgram) -> str:
     names = identifiers(program.values, lambda name: bool(_RESERVED.fullmatch(name)))
     syntax = Syntax(_INDENT, partial(_text, names), key=_key, conditional=partial(_conditional, names))
     destination, as_text = program.destination, any(map(_is_changed_by_javascript, values_within(program.body)))

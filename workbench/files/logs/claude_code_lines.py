@@ -17,7 +17,7 @@ SIDE_CALLS = "model-calls"
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=10**15)]
 
 
-class _Message(TypedDict, total=False):
+class _LineMessage(TypedDict, total=False):
     id: str
     model: str
     usage: Any
@@ -39,7 +39,7 @@ class TranscriptLine(msgspec.Struct, rename="camel", gc=False):
     attribution_agent: str = ""
     request_id: str = ""
     request_ref: str = ""
-    message: _Message | None = None
+    message: _LineMessage | None = None
     data: "_Progress | None" = None
     request: None = None
     """A line that has a request is a plain log's, so the parser refuses it."""
@@ -124,7 +124,7 @@ def line_of(record: JsonObject) -> TranscriptLine:
     )
 
 
-def usual_usage(message: _Message) -> Usage | None:
+def usual_usage(message: _LineMessage) -> Usage | None:
     """Returns what `read_usage` would for a skimmed message, several times faster, or None if its usage is unusual."""
     raw, model = message.get("usage"), message.get("model", "")
     # A whole message can show a use of a tool, and so can a gateway's name for a model, such as `claude-opus-4:online`.

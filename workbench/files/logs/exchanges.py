@@ -26,7 +26,7 @@ _MODEL_CALL = re.compile(
 _LAST_EVENTS = ("response.completed", "response.incomplete")
 
 
-class _Exchange(NamedTuple):
+class _LoggedExchange(NamedTuple):
     url: str
     body: Json
     reply: Reply
@@ -49,7 +49,7 @@ class HarReader(Reader):
         kind = text_at(record, "response.content.mimeType")
         events = list(AwsEvents().feed(received)) if "amazon.eventstream" in kind else None
         wait = number_at(record, "timings.wait") if "stream" in kind else None
-        exchange = _Exchange(
+        exchange = _LoggedExchange(
             text_at(record, "request.url"),
             parsed(sent.decode("utf-8", "surrogateescape")) or None,
             reply_of(events or received.decode("utf-8", "replace")),
@@ -88,7 +88,7 @@ class ProxyTraceReader(Reader):
             for position, answer in enumerate(answers):
                 body = asked[position] if len(asked) == len(answers) else None
                 start = time_at(answer, "response.created_at") or time
-                _add(self.calls, record, _Exchange(url, body, read_reply(answer.get("response")), None, start))
+                _add(self.calls, record, _LoggedExchange(url, body, read_reply(answer.get("response")), None, start))
             return
         events = [parsed(each.get("data", each)) for each in objects_at(record, "response.sse_events")]
         forms = [
@@ -100,11 +100,13 @@ class ProxyTraceReader(Reader):
         body = parsed(value_at(record, "request.body"))
         # The status 101 only opens a WebSocket.
         _add(
-            self.calls, record, _Exchange(url, body, reply, None if status == 101 else status, time, None, bool(forms))
+            self.calls,
+            record,
+            _LoggedExchange(url, body, reply, None if status == 101 else status, time, None, bool(forms)),
         )
 
 
-def _add(calls: CallCollector, record: JsonObject, exchange: _Exchange) -> None:
+def _add(calls: CallCollector, record: JsonObject, exchange: _LoggedExchange) -> None:
     url, reply = exchange.url, exchange.reply
     if not _is_model_call(url, exchange.body, reply, calls.is_provider(url)):
         return

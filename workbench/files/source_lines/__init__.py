@@ -2,6 +2,6 @@
 
 from workbench.files.source_lines.locating import causes_located, findings_located
 from workbench.files.source_lines.search import find_lines
-from workbench.files.source_lines.surroundings import Surroundings, in_layout, of_diagnosis
+from workbench.files.source_lines.surroundings import TextAround, in_layout, of_diagnosis
 
-__all__ = ["Surroundings", "causes_located", "find_lines", "findings_located", "in_layout", "of_diagnosis"]
+__all__ = ["TextAround", "causes_located", "find_lines", "findings_located", "in_layout", "of_diagnosis"]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from workbench.core.source_line import SourceLines
 from workbench.dialects.split import split
 from workbench.files.source_lines.search import find_lines
-from workbench.files.source_lines.surroundings import Surroundings, in_layout, of_diagnosis
+from workbench.files.source_lines.surroundings import TextAround, in_layout, of_diagnosis
 from workbench.layout.findings import Finding
 from workbench.layout.inspection import Inspection
 from workbench.traffic import CauseTotal
@@ -54,7 +54,7 @@ def _from(folder: Path | None, file: str) -> str:
     return Path(os.path.relpath(file, folder)).as_posix() if folder else file
 
 
-def _surroundings(inspection: Inspection, finding: Finding) -> Surroundings | None:
+def _surroundings(inspection: Inspection, finding: Finding) -> TextAround | None:
     for source in finding.sources[:1]:
         if source.span and not source.path:
             return in_layout(inspection.layout, source.index, *source.span)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.source_line import SourceLine, SourceLines
-from workbench.files.source_lines.surroundings import Surroundings
+from workbench.files.source_lines.surroundings import TextAround
 from workbench.files.source_lines.walking import program_files
 
 # Source code escapes these characters or ends a string at them, so no phrase that is looked for holds one.
@@ -50,14 +50,14 @@ class _Candidate(NamedTuple):
 
 
 def find_lines(
-    folder: Path, places: Sequence[Surroundings | None], progress: Callable[[float], None] | None = None
+    folder: Path, places: Sequence[TextAround | None], progress: Callable[[float], None] | None = None
 ) -> list[SourceLines | None]:
     """Reads the folder once for all the places. `progress` is told the share that is done, and cancels by raising."""
     if not folder.is_dir():
         raise WorkbenchError(f"{folder}: is not a folder")
     phrases = {place: _phrases(place) for place in places if place}
     needles = {phrase.text: _spellings(phrase.text) for each in phrases.values() for phrase in each}
-    candidates: dict[Surroundings, list[_Candidate]] = {place: [] for place in phrases}
+    candidates: dict[TextAround, list[_Candidate]] = {place: [] for place in phrases}
     files = list(program_files(folder)) if needles else []
     for number, name in enumerate(files):
         if progress and not number % 100:
@@ -78,7 +78,7 @@ def _best_possible_fit(found: dict[_Phrase, bytes]) -> _Fit:
     return _Fit(is_adjacent, sum(len(found[each]) for each in on_the_line), in_file, in_file)
 
 
-def _best_lines(folder: Path, place: Surroundings, candidates: Sequence[_Candidate]) -> SourceLines:
+def _best_lines(folder: Path, place: TextAround, candidates: Sequence[_Candidate]) -> SourceLines:
     """Common words stand in thousands of files, so only those that could still fit best are looked at closely."""
     best, lines = _Fit(False, 0, 0, 0), list[SourceLine]()
     for limit, name, found in sorted(candidates, key=lambda each: each.limit, reverse=True):
@@ -103,7 +103,7 @@ def _spellings(text: str) -> set[bytes]:
     return {text.encode(errors="replace"), json.dumps(text)[1:-1].encode()}
 
 
-def _phrases(place: Surroundings) -> list[_Phrase]:
+def _phrases(place: TextAround) -> list[_Phrase]:
     """Returns the pairs of words nearest to the place, on its own line and on the lines around it."""
     chosen: list[_Phrase] = []
     ahead = [
@@ -132,7 +132,7 @@ def _word_pairs(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _matches(
-    name: str, data: bytes, place: Surroundings, found: dict[_Phrase, bytes]
+    name: str, data: bytes, place: TextAround, found: dict[_Phrase, bytes]
 ) -> Iterator[tuple[_Fit, SourceLine]]:
     in_file = sum(map(len, found.values()))
     if in_file < _LEAST_EVIDENCE and not any(each.is_on_the_line for each in found):
@@ -164,7 +164,7 @@ def _is_in_step(in_file: int, in_prompt: int) -> bool:
     return abs(in_file) <= 3 * abs(in_prompt) + _SLACK
 
 
-def _position(data: bytes, start: int, length: int, phrase: _Phrase, place: Surroundings) -> tuple[int, bool]:
+def _position(data: bytes, start: int, length: int, phrase: _Phrase, place: TextAround) -> tuple[int, bool]:
     """Returns where the placeholder beside the phrase stands, or else where the phrase does."""
     reach = abs(phrase.distance) + (12 if phrase.is_on_the_line else _SLACK)
     if not place.is_variable:

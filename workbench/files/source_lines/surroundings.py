@@ -13,14 +13,14 @@ REACH = 400
 """This many characters are taken on each side."""
 
 
-class Surroundings(NamedTuple):
+class TextAround(NamedTuple):
     before: str
     after: str
     is_variable: bool = True
     """A value stands between the two, so the file has a placeholder or an expression there."""
 
 
-def in_layout(layout: Layout, index: int, offset: int = 0, end: int | None = None) -> Surroundings:
+def in_layout(layout: Layout, index: int, offset: int = 0, end: int | None = None) -> TextAround:
     """`offset` starts a passage or a value in the block's stored text. `end` ends a value that is no variable."""
     block, spans = layout.outline.blocks[index], layout.note(index).spans
     if block.kind is not Kind.TEXT:
@@ -30,10 +30,10 @@ def in_layout(layout: Layout, index: int, offset: int = 0, end: int | None = Non
         # No word is looked for across a quotation mark, so this keeps placeholders out of the search.
         text = text[: span.start] + '"' * (span.end - span.start) + text[span.end :]
     end = end or next((span.end for span in spans if span.start == offset), offset)
-    return Surroundings(text[max(offset - REACH, 0) : offset], text[end : end + REACH], end > offset)
+    return TextAround(text[max(offset - REACH, 0) : offset], text[end : end + REACH], end > offset)
 
 
-def of_diagnosis(found: Diagnosis, later: Outline | None) -> Surroundings | None:
+def of_diagnosis(found: Diagnosis, later: Outline | None) -> TextAround | None:
     """Returns None where no text of the request is to blame."""
     if found.blame is not Blame.REQUEST:
         return None
@@ -41,7 +41,7 @@ def of_diagnosis(found: Diagnosis, later: Outline | None) -> Surroundings | None
         old, new = at.a[at.position :], at.b[at.position :]
         # The word in which the two differ is part of the value.
         before = re.sub(r"[0-9A-Za-z:.+-]{1,60}\Z", "", at.b[max(at.position - REACH, 0) : at.position])
-        return Surroundings(before, _shared_behind(old, new))
+        return TextAround(before, _shared_behind(old, new))
     if later and found.index is not None and found.index < len(later.blocks):
         return _start_of_block(later, found.index)
     if later and found.cause in (Cause.NO_BREAKPOINT, Cause.BELOW_MINIMUM):
@@ -50,10 +50,10 @@ def of_diagnosis(found: Diagnosis, later: Outline | None) -> Surroundings | None
     return None
 
 
-def _start_of_block(outline: Outline, index: int) -> Surroundings:
+def _start_of_block(outline: Outline, index: int) -> TextAround:
     block = outline.blocks[index]
     name = f'{block.name}"' if block.kind is Kind.TOOL else ""
-    return Surroundings("", name + (block.text or "")[:REACH], is_variable=False)
+    return TextAround("", name + (block.text or "")[:REACH], is_variable=False)
 
 
 def _shared_behind(old: str, new: str) -> str:

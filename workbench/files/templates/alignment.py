@@ -13,39 +13,39 @@ _BETWEEN = re.compile(r"(\n|(?<=[.!?])[ \t]+|(?<=[。！？])|(?<=\ufdd1)(?=\ufd
 _MOST_CANDIDATES = 50
 
 
-class Stretch(NamedTuple):
-    """A stretch is a part of the old text with this number."""
+class OldText(NamedTuple):
+    """A stretch of the old text that has this number."""
 
     text: int
     start: int
     end: int
 
 
-class Change(NamedTuple):
+class TextChange(NamedTuple):
     """A change takes a stretch out, and puts new text and moved stretches in its place."""
 
-    removed: Stretch
-    added: tuple[str | Stretch, ...]
+    removed: OldText
+    added: tuple[str | OldText, ...]
 
 
 @dataclass
-class _Run:
+class _TextRun:
     text: int
     start: int
     end: int
 
 
-def changes(old: Sequence[str], new: Sequence[str]) -> list[Change]:
+def changes(old: Sequence[str], new: Sequence[str]) -> list[TextChange]:
     """Keeps as much as possible where it is, so that the short passage moves and the long one stays."""
     matcher, found = _Matcher(old), []
     for number, text in enumerate(new):
         items = matcher.match(text, number)
         kept, position = _heaviest_in_order(items, number), 0
-        added: list[str | Stretch] = []
-        for index, item in enumerate([*items, Stretch(number, len(old[number]), len(old[number]))]):
-            if isinstance(item, Stretch) and (index in kept or index == len(items)):
+        added: list[str | OldText] = []
+        for index, item in enumerate([*items, OldText(number, len(old[number]), len(old[number]))]):
+            if isinstance(item, OldText) and (index in kept or index == len(items)):
                 if added or position < item.start:
-                    found.append(Change(Stretch(number, position, item.start), tuple(added)))
+                    found.append(TextChange(OldText(number, position, item.start), tuple(added)))
                 added, position = [], item.end
             else:
                 added.append(item)
@@ -70,9 +70,9 @@ class _Matcher:
             for index, token in enumerate(tokens):
                 self._places[token].append((number, index))
 
-    def match(self, text: str, own: int) -> list[str | Stretch]:
+    def match(self, text: str, own: int) -> list[str | OldText]:
         tokens, position = _tokens(text), 0
-        items: list[str | _Run] = []
+        items: list[str | _TextRun] = []
         while position < len(tokens):
             token = tokens[position]
             places = [each for each in self._places[token] if each not in self._used] if token.strip() else []
@@ -86,8 +86,8 @@ class _Matcher:
             items.append(run or token)
         return [each if isinstance(each, str) else self._stretch(each) for each in items]
 
-    def _run(self, place: tuple[int, int], tokens: Sequence[str], position: int) -> _Run:
-        run = _Run(*place, place[1])
+    def _run(self, place: tuple[int, int], tokens: Sequence[str], position: int) -> _TextRun:
+        run = _TextRun(*place, place[1])
         while position < len(tokens) and self._is_free(run.text, run.end, tokens[position]):
             run.end, position = run.end + 1, position + 1
         return run
@@ -96,15 +96,15 @@ class _Matcher:
         tokens = self._tokens[text]
         return 0 <= index < len(tokens) and tokens[index] == token and (text, index) not in self._used
 
-    def _stretch(self, run: _Run) -> Stretch:
-        return Stretch(run.text, self._starts[run.text][run.start], self._starts[run.text][run.end])
+    def _stretch(self, run: _TextRun) -> OldText:
+        return OldText(run.text, self._starts[run.text][run.start], self._starts[run.text][run.end])
 
 
-def _heaviest_in_order(items: Sequence[str | Stretch], own: int) -> set[int]:
+def _heaviest_in_order(items: Sequence[str | OldText], own: int) -> set[int]:
     """Returns the places of the stretches that hold the most text and are still in their old order."""
     chains: list[tuple[int, int, tuple[int, ...]]] = [(0, 0, ())]
     for index, item in enumerate(items):
-        if isinstance(item, Stretch) and item.text == own:
+        if isinstance(item, OldText) and item.text == own:
             weight, _, chain = max(each for each in chains if each[1] <= item.start)
             chains.append((weight + item.end - item.start, item.end, (*chain, index)))
     return set(max(chains)[2])

@@ -8,7 +8,7 @@ from workbench.core.block import Role
 from workbench.core.request import Dialect
 from workbench.core.tree import JsonObject
 from workbench.files.templates.as_layout import text_block
-from workbench.files.templates.prompt import MARKER, SPLITTER, Argument, Instructions
+from workbench.files.templates.prompt import MARKER, SPLITTER, Instructions, SdkArgument
 from workbench.files.templates.python_strings import parse_python
 from workbench.files.templates.splices import Splice, spliced
 
@@ -36,7 +36,7 @@ def splitter(dialect: Dialect, role: Role, marker: JsonObject, markers: int = 1,
 
 
 def call_splices(
-    argument: Argument, dialect: Dialect, role: Role, splits: int, marker: JsonObject | None
+    argument: SdkArgument, dialect: Dialect, role: Role, splits: int, marker: JsonObject | None
 ) -> list[Splice]:
     """Rewrites what stands around a text in its call, so that the text is cut at `splits` marker lines."""
     if (splits, marker) == (argument.splits, argument.marker):
@@ -53,7 +53,7 @@ def call_splices(
     return [Splice(argument.start, argument.expression[0], before), Splice(argument.expression[1], argument.end, after)]
 
 
-def into_input(source: str, argument: Argument, instructions: Instructions, splices: list[Splice]) -> list[Splice]:
+def into_input(source: str, argument: SdkArgument, instructions: Instructions, splices: list[Splice]) -> list[Splice]:
     """Makes the instructions the first message of `input`. The splices inside them go along."""
     inside = [each for each in splices if argument.start <= each.start and each.end <= argument.end]
     message = f'{{"role": "developer", "content": {spliced(source, inside, argument.start, argument.end)}}}'

@@ -36,7 +36,7 @@ class _TagKind(Enum):
     COMMENT = auto()
 
 
-class _Tag(NamedTuple):
+class _EngineTag(NamedTuple):
     start: int
     end: int
     kind: _TagKind
@@ -47,7 +47,7 @@ class _Tag(NamedTuple):
 
 @dataclass
 class _OpenBlock:
-    tag: _Tag
+    tag: _EngineTag
     depends_on: list[str] = field(default_factory=list)
     branches: list[list[str | Hole]] = field(default_factory=lambda: [[]])
 
@@ -127,7 +127,7 @@ def _is_whole_line(string: str, start: int, end: int) -> bool:
     return string[start - 1 : start] in ("", "\n") and string[end : end + 1] == "\n"
 
 
-def _jinja_tags(text: Text) -> Iterator[_Tag]:
+def _jinja_tags(text: Text) -> Iterator[_EngineTag]:
     from jinja2 import Environment, TemplateSyntaxError
 
     extensions = ["jinja2.ext.do", "jinja2.ext.loopcontrols", "jinja2.ext.i18n"]
@@ -147,27 +147,27 @@ def _jinja_tags(text: Text) -> Iterator[_Tag]:
         position += len(value)
         inside = source[start + 2 : position - 2].strip("+ \t\n") if token.endswith("_end") else ""
         if token == "variable_end":
-            yield _Tag(start, position, _TagKind.VALUE, inside)
+            yield _EngineTag(start, position, _TagKind.VALUE, inside)
         elif token == "comment_end":
-            yield _Tag(start, position, _TagKind.COMMENT)
+            yield _EngineTag(start, position, _TagKind.COMMENT)
         elif token == "block_end":
             yield _jinja_statement(start, position, inside)
         elif token in ("raw_begin", "raw_end"):
-            yield _Tag(start, position, _TagKind.STATEMENT)
+            yield _EngineTag(start, position, _TagKind.STATEMENT)
 
 
-def _jinja_statement(start: int, end: int, inside: str) -> _Tag:
+def _jinja_statement(start: int, end: int, inside: str) -> _EngineTag:
     _, word, rest = re.split(r"(\w+)\s*", inside, maxsplit=1)
     if word == "for":
         targets, items = re.split(r"(?<=[\s)])in\b\s*", rest, maxsplit=1)
-        return _Tag(start, end, _TagKind.LOOP, items, frozenset({"loop", *_WORD.findall(targets)}))
+        return _EngineTag(start, end, _TagKind.LOOP, items, frozenset({"loop", *_WORD.findall(targets)}))
     if word in ("set", "macro", "import", "from", "do"):
         kind = _TagKind.DEFINITION if word == "macro" or (word == "set" and "=" not in rest) else _TagKind.STATEMENT
-        return _Tag(start, end, kind, rest, frozenset(_WORD.findall(re.split(r"[=(]", rest)[0])))
-    return _Tag(start, end, _JINJA_KINDS.get(word, _TagKind.STATEMENT), rest)
+        return _EngineTag(start, end, kind, rest, frozenset(_WORD.findall(re.split(r"[=(]", rest)[0])))
+    return _EngineTag(start, end, _JINJA_KINDS.get(word, _TagKind.STATEMENT), rest)
 
 
-def _handlebars_tags(text: Text) -> Iterator[_Tag]:
+def _handlebars_tags(text: Text) -> Iterator[_EngineTag]:
     opened: list[tuple[str, int]] = []
     for found in _HANDLEBARS_TAG.finditer(text.string):
         start, end = found.span()
@@ -176,28 +176,30 @@ def _handlebars_tags(text: Text) -> Iterator[_Tag]:
         inside = found[0].strip("{}~").strip()
         sign, words = inside[:1], inside[1:].lstrip(">*").split(maxsplit=1)
         if sign == "!":
-            yield _Tag(start, end, _TagKind.COMMENT)
+            yield _EngineTag(start, end, _TagKind.COMMENT)
         elif sign == "=":
             raise BadTemplate(text.line_at(start), "a change of delimiters cannot be followed")
         elif inside == "^" or inside.split()[:1] == ["else"]:
-            yield _Tag(start, end, _TagKind.ELSE, inside.removeprefix("else").strip("^ ").removeprefix("if "))
+            yield _EngineTag(start, end, _TagKind.ELSE, inside.removeprefix("else").strip("^ ").removeprefix("if "))
         elif sign in ("#", "^") and words:
             opened.append((words[0], start))
             is_condition = sign == "^" or words[0].startswith(("if", "unless"))
-            yield _Tag(start, end, _TagKind.CONDITION if is_condition else _TagKind.LOOP, words[-1].split(" as |")[0])
+            yield _EngineTag(
+                start, end, _TagKind.CONDITION if is_condition else _TagKind.LOOP, words[-1].split(" as |")[0]
+            )
         elif sign == "/":
             if not opened or words[:1] != [opened[-1][0]]:
                 wanted = f"{{{{/{opened[-1][0]}}}}} must come first" if opened else "nothing is open"
                 raise BadTemplate(text.line_at(start), f"{found[0]} closes a block, but {wanted}")
             opened.pop()
-            yield _Tag(start, end, _TagKind.END)
+            yield _EngineTag(start, end, _TagKind.END)
         else:
-            yield _Tag(start, end, _TagKind.INCLUDE if sign == ">" else _TagKind.VALUE, inside.lstrip(">& "))
+            yield _EngineTag(start, end, _TagKind.INCLUDE if sign == ">" else _TagKind.VALUE, inside.lstrip(">& "))
     if opened:
         raise BadTemplate(text.line_at(opened[-1][1]), f"{{{{#{opened[-1][0]}}}}} is never closed")
 
 
-def _outermost(text: Text, tags: Sequence[_Tag], template: object) -> Iterator[Substitution]:
+def _outermost(text: Text, tags: Sequence[_EngineTag], template: object) -> Iterator[Substitution]:
     """Folds each loop and condition, with all that is in it, into one hole."""
     blocks: list[_OpenBlock] = []
     definitions: dict[str, str] = {}

@@ -12,7 +12,7 @@ from workbench.core.block import Role
 from workbench.core.errors import WorkbenchError
 from workbench.files.templates.engines import read_template
 from workbench.files.templates.prompt import PromptText, SourcePrompt, looks_like_prompt
-from workbench.files.templates.text import HOLE, Buffer, Hole, Piece, Spelling, Text, spelled
+from workbench.files.templates.text import HOLE, Buffer, Hole, SourcePiece, Spelling, Text, spelled
 
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\n": ""}
@@ -54,14 +54,14 @@ def read_javascript(buffer: Buffer, literal: bool) -> list[SourcePrompt]:
     return prompts
 
 
-def _joined_ahead(buffer: Buffer, start: int) -> Iterator[Piece]:
+def _joined_ahead(buffer: Buffer, start: int) -> Iterator[SourcePiece]:
     """Yields an unknown that cannot move for what `+` joins ahead of a literal, since that could hide all of it."""
     ahead = buffer.text[max(start - _REACH_OF_A_SUM, 0) : start].rstrip()
     if ahead.endswith(("+", "+=")):
         operands = re.split(r"[=;:]|\breturn\b", _QUOTED.sub(_fields_in, ahead.rstrip("+=")))[-1]
         expression = " ".join(operands.replace("+", " ").split()).strip("( ") or "text"
         hole = Hole(expression, is_constant=expression.isupper(), is_unknown=True)
-        yield Piece(HOLE, start, start, Spelling(buffer, lambda _: None), hole)
+        yield SourcePiece(HOLE, start, start, Spelling(buffer, lambda _: None), hole)
 
 
 def _fields_in(string: re.Match[str]) -> str:
@@ -114,12 +114,12 @@ class _LiteralReader:
     def text(self, literal: _TemplateLiteral, other_uses: int = 0, depth: int = 0) -> Text:
         source = self._buffer.text
         spelling = Spelling(self._buffer, lambda parts: spelled(parts, literal, _escape), other_uses)
-        pieces: list[Piece] = []
+        pieces: list[SourcePiece] = []
         position = literal.start
         for start, end in literal.fields:
             expression = source[start + 2 : end - 1].strip()
             hole = Hole(expression, {literal: source[start:end]}, is_constant=expression.isupper())
-            own = Piece(HOLE, start, end, spelling, hole)
+            own = SourcePiece(HOLE, start, end, spelling, hole)
             pieces += _plain(spelling, position, start)
             if (constant := self._constants.get(expression)) and depth < _MOST_DEPTH:
                 self.filled_in.add(constant)
@@ -132,14 +132,14 @@ class _LiteralReader:
         return Text((*pieces, *_plain(spelling, position, literal.end)))
 
 
-def _plain(spelling: Spelling, start: int, end: int) -> Iterator[Piece]:
+def _plain(spelling: Spelling, start: int, end: int) -> Iterator[SourcePiece]:
     source = spelling.buffer.text
     for found in _ESCAPE.finditer(source, start, end):
         code = found[1] or found[2] or found[3]
-        yield Piece(source[start : found.start()], start, found.start(), spelling)
-        yield Piece(chr(int(code, 16)) if code else _ESCAPED.get(found[4], found[4]), *found.span(), spelling)
+        yield SourcePiece(source[start : found.start()], start, found.start(), spelling)
+        yield SourcePiece(chr(int(code, 16)) if code else _ESCAPED.get(found[4], found[4]), *found.span(), spelling)
         start = found.end()
-    yield Piece(source[start:end], start, end, spelling)
+    yield SourcePiece(source[start:end], start, end, spelling)
 
 
 def _escape(text: str) -> str:

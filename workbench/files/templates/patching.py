@@ -46,7 +46,7 @@ class Patch:
     steps: tuple[Step, ...] = ()
 
 
-class _Block(NamedTuple):
+class _SentText(NamedTuple):
     role: Role
     text: str
     marker: JsonObject | None
@@ -70,7 +70,7 @@ def patch(estimator: Estimator, origin: TemplateOrigin, edited: Layout) -> Patch
     return Patch(after, after.layout(estimator), (*writer.steps, *steps))
 
 
-def _blocks(layout: Layout, named: NamedPrompt) -> list[_Block]:
+def _blocks(layout: Layout, named: NamedPrompt) -> list[_SentText]:
     """Returns the blocks of text. A variable that the user made of the file's own text is that text again."""
     values, own = sample_values(layout), set(named.names.values())
     for variable in layout.variables:
@@ -83,7 +83,7 @@ def _blocks(layout: Layout, named: NamedPrompt) -> list[_Block]:
         if block.kind is Kind.TEXT and block.text and block.text.strip():
             group = outline.group_path(index)
             marker = {each.key: get(outline.request.body, group + each.path) for each in block.markers}
-            found.append(_Block(block.role, fill(block.text, layout.note(index).spans, values), marker or None))
+            found.append(_SentText(block.role, fill(block.text, layout.note(index).spans, values), marker or None))
     return found
 
 
@@ -104,7 +104,7 @@ def _other_changes(original: Layout, edited: Layout) -> list[Step]:
     ]
 
 
-def _shared_out(named: NamedPrompt, blocks: Sequence[_Block]) -> list[tuple[PromptText, list[_Block]]]:
+def _shared_out(named: NamedPrompt, blocks: Sequence[_SentText]) -> list[tuple[PromptText, list[_SentText]]]:
     """Gives each of the file's texts the edited blocks that it should hold, in their new order."""
     texts = [each for each in named.prompt.texts if each.text.string.strip()]
     old_turns = [list(run) for _, run in groupby(texts, lambda each: each.role)]
@@ -127,7 +127,7 @@ def _shared_out(named: NamedPrompt, blocks: Sequence[_Block]) -> list[tuple[Prom
 
 class _PatchWriter:
     def __init__(
-        self, file: SourceFile, named: NamedPrompt, edited: Layout, shares: list[tuple[PromptText, list[_Block]]]
+        self, file: SourceFile, named: NamedPrompt, edited: Layout, shares: list[tuple[PromptText, list[_SentText]]]
     ) -> None:
         self._file, self._named, self._dialect = file, named, edited.request.dialect
         self._texts = [text for text, _ in shares]
@@ -145,7 +145,7 @@ class _PatchWriter:
         for text, blocks in shares:
             self._add(text, blocks)
 
-    def _add(self, text: PromptText, blocks: list[_Block]) -> None:
+    def _add(self, text: PromptText, blocks: list[_SentText]) -> None:
         old, is_inside = self._named.texts[text].string, any(each.marker for each in blocks[:-1])
         if is_inside and self._named.prompt.call is None and not old.rstrip().endswith(MARKER):
             # A breakpoint behind the placeholders would cache text of unknown size, so it gets no line.
@@ -255,7 +255,7 @@ def _is_same_value(old: Hole, new: Hole) -> bool:
     return not {old.expression, *old.depends_on[:1]}.isdisjoint({new.expression, *new.depends_on[:1]})
 
 
-def _joined(blocks: Sequence[_Block], old: str, uses_lines: bool) -> str:
+def _joined(blocks: Sequence[_SentText], old: str, uses_lines: bool) -> str:
     """Returns the blocks as one text, with the space at each end that the file's own text has."""
     text = ""
     for block in blocks:

@@ -27,7 +27,7 @@ _NOT_PROSE = re.compile(
 )
 
 
-class Argument(NamedTuple):
+class SdkArgument(NamedTuple):
     """A text is handed to an SDK call at this place, where a breakpoint can be written as code."""
 
     start: int
@@ -65,7 +65,7 @@ class PromptText:
 
     role: Role
     text: Text
-    argument: Argument | None = None
+    argument: SdkArgument | None = None
     place: ListPlace | None = None
     instructions: Instructions | None = None
 

@@ -16,10 +16,10 @@ from workbench.files.templates.engines import read_template
 from workbench.files.templates.prompt import (
     ROLES,
     SPLITTER,
-    Argument,
     Instructions,
     ListPlace,
     PromptText,
+    SdkArgument,
     SourcePrompt,
     looks_like_prompt,
     role_by_name,
@@ -252,7 +252,7 @@ class _PromptFinder:
             count = self._known(node.args[1], context) if len(node.args) > 1 else 1
             node, splits, marker = node.args[0], count if isinstance(count, int) else 1, self._marker_of_splitter()
         outer, inner = self._file.span(whole), self._file.span(node)
-        argument = Argument(*outer, inner, is_block, splits, marker) if outer and inner else None
+        argument = SdkArgument(*outer, inner, is_block, splits, marker) if outer and inner else None
         # Many programs wrap the call in a function of their own, and hand the prompt to that.
         if role is Role.SYSTEM and (given := self._file.only_argument(node, context.scope)):
             inside = Context(self._file.scopes[given], context.other_uses + self._file.other_uses(node, context.scope))

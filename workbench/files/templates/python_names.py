@@ -23,8 +23,8 @@ _ONLY_LOOKS = re.compile(r"print|len|debug|info|warning|error")
 class Scope:
     node: ast.AST
     parent: "Scope | None"
-    bindings: defaultdict[str, list["Binding"]] = field(default_factory=lambda: defaultdict(list))
-    additions: defaultdict[str, list["Binding"]] = field(default_factory=lambda: defaultdict(list))
+    bindings: defaultdict[str, list["NameBinding"]] = field(default_factory=lambda: defaultdict(list))
+    additions: defaultdict[str, list["NameBinding"]] = field(default_factory=lambda: defaultdict(list))
     """These statements extend a name's value, with `+=`, `append` or `extend`."""
 
     @property
@@ -32,14 +32,14 @@ class Scope:
         return getattr(self.node, "name", "")
 
 
-class Binding(NamedTuple):
+class NameBinding(NamedTuple):
     value: ast.AST | None
     """The value is None for a parameter, an import or a loop's variable."""
     scope: Scope
     statement: ast.AST
 
 
-class _Slot(NamedTuple):
+class _ScopedName(NamedTuple):
     """A name belongs to this scope, or to none if the file does not bind it."""
 
     owner: Scope | None
@@ -63,7 +63,7 @@ class PythonFile:
             raise WorkbenchError(TOO_DEEP) from None
         self._lines = buffer.text.split("\n")
         self._line_starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
-        self._reads: defaultdict[_Slot, list[ast.AST]] = defaultdict(list)
+        self._reads: defaultdict[_ScopedName, list[ast.AST]] = defaultdict(list)
         for node, scope in self.scopes.items():
             if isinstance(getattr(node, "ctx", None), ast.Load) and not self._is_only_looked_at(node):
                 self._reads[self._slot(node, scope)].append(node)
@@ -78,7 +78,7 @@ class PythonFile:
         span = self.span(node)
         return self.buffer.text[slice(*span)] if span else ast.unparse(node)
 
-    def binding(self, node: ast.AST, scope: Scope) -> Binding | None:
+    def binding(self, node: ast.AST, scope: Scope) -> NameBinding | None:
         """Follows a name that is bound once, or a call to a function of this file that returns in one place."""
         bindings = self._bindings(node.func if isinstance(node, ast.Call) else node, scope)
         found = bindings[0] if len(bindings) == 1 and bindings[0].value is not None else None
@@ -88,9 +88,9 @@ class PythonFile:
         returns = self._returns[found.value]
         if len(returns) != 1 or isinstance(node, ast.Call) == is_property:
             return None
-        return Binding(returns[0].value, self.scopes[returns[0]], returns[0])
+        return NameBinding(returns[0].value, self.scopes[returns[0]], returns[0])
 
-    def additions(self, node: ast.AST, scope: Scope) -> list[Binding]:
+    def additions(self, node: ast.AST, scope: Scope) -> list[NameBinding]:
         owner, name = self._slot(node, scope)
         return owner.additions.get(name, []) if owner else []
 
@@ -105,7 +105,7 @@ class PythonFile:
             return None
         is_method = isinstance(self.parents[function], ast.ClassDef)
         name, parameters = "." * is_method + function.name, function.args.args[is_method:]
-        reads = self._reads[_Slot(self._owner(name, scope), name)]
+        reads = self._reads[_ScopedName(self._owner(name, scope), name)]
         call = self.parents[reads[0]] if len(reads) == 1 else None
         if not isinstance(call, ast.Call) or call.func is not reads[0] or function.decorator_list:
             return None
@@ -127,7 +127,7 @@ class PythonFile:
         """Says whether an expression would give the same value further down its scope."""
         return all(len(self._bindings(each, scope)) + len(self.additions(each, scope)) < 2 for each in ast.walk(node))
 
-    def conditions(self, binding: Binding, beside: Binding) -> Iterator[ast.AST]:
+    def conditions(self, binding: NameBinding, beside: NameBinding) -> Iterator[ast.AST]:
         """Yields the loops and branches that one statement stands in and the other does not."""
         around_other = set(self._ancestors(beside.statement))
         return (each for each in self._ancestors(binding.statement) if each not in around_other)
@@ -149,18 +149,18 @@ class PythonFile:
         text = self._lines[line - 1]
         return self._line_starts[line - 1] + (column if text.isascii() else len(text.encode()[:column].decode()))
 
-    def _bindings(self, node: ast.AST, scope: Scope) -> list[Binding]:
+    def _bindings(self, node: ast.AST, scope: Scope) -> list[NameBinding]:
         owner, name = self._slot(node, scope)
         return owner.bindings[name] if owner else []
 
-    def _slot(self, node: ast.AST, scope: Scope) -> _Slot:
+    def _slot(self, node: ast.AST, scope: Scope) -> _ScopedName:
         name = _name_of(node)
         if not name and isinstance(node, ast.Attribute) and node.attr.isupper():
             # Another class's constant is read as in Config.PROMPT.
             match self._bindings(node.value, scope):
-                case [Binding(value=ast.ClassDef(body=[first, *_]))]:
+                case [NameBinding(value=ast.ClassDef(body=[first, *_]))]:
                     name, scope = f".{node.attr}", self.scopes[first]
-        return _Slot(self._owner(name, scope), name)
+        return _ScopedName(self._owner(name, scope), name)
 
     def _owner(self, name: str, scope: Scope | None) -> Scope | None:
         while scope and name not in scope.bindings:
@@ -172,29 +172,29 @@ class PythonFile:
         parent = self.parents.get(node)
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                self._bind(node.name, Binding(node, scope, node))
+                self._bind(node.name, NameBinding(node, scope, node))
                 scope = Scope(node, scope)
             case ast.Return():
                 self._returns[scope.node].append(node)
             case ast.Lambda():
                 scope = Scope(node, scope)
             case ast.arg(arg=name) | ast.alias(asname=None, name=name) | ast.alias(asname=str(name)):
-                scope.bindings[name].append(Binding(None, scope, node))
+                scope.bindings[name].append(NameBinding(None, scope, node))
             case ast.Global(names=names) | ast.Nonlocal(names=names):
                 for name in names:
-                    (self._owner(name, scope) or scope).bindings[name].append(Binding(None, scope, node))
+                    (self._owner(name, scope) or scope).bindings[name].append(NameBinding(None, scope, node))
             case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()) if (name := _name_of(node)) and parent:
                 if added := _added_by(parent):
-                    (self._owner(name, scope) or scope).additions[name].append(Binding(added, scope, parent))
+                    (self._owner(name, scope) or scope).additions[name].append(NameBinding(added, scope, parent))
                 elif not isinstance(parent, ast.AnnAssign) or parent.value:
                     value = parent.value if isinstance(parent, ast.Assign | ast.AnnAssign) else None
-                    self._bind(name, Binding(value, scope, parent))
+                    self._bind(name, NameBinding(value, scope, parent))
                     self._bind_entries(name, value, scope, parent)
             case ast.Subscript(ctx=ast.Store()) if (name := _name_of(node)) and parent:
-                (self._owner(name, scope) or scope).bindings[name].append(Binding(None, scope, parent))
+                (self._owner(name, scope) or scope).bindings[name].append(NameBinding(None, scope, parent))
             case ast.Call(func=ast.Attribute(value=owner, attr="append" | "extend" | "insert" | "update")):
                 if holder := self._owner(name := _name_of(owner), scope):
-                    holder.additions[name].append(Binding(node, scope, node))
+                    holder.additions[name].append(NameBinding(node, scope, node))
         for child in ast.iter_child_nodes(node):
             self._visit(child, scope)
 
@@ -203,9 +203,9 @@ class PythonFile:
         if name.isupper() and isinstance(value, ast.Dict):
             for key, entry in zip(value.keys, value.values, strict=True):
                 if isinstance(key, ast.Constant):
-                    self._bind(f"{name}[{key.value!r}]", Binding(entry, scope, statement))
+                    self._bind(f"{name}[{key.value!r}]", NameBinding(entry, scope, statement))
 
-    def _bind(self, name: str, binding: Binding) -> None:
+    def _bind(self, name: str, binding: NameBinding) -> None:
         """An attribute belongs to the class around it, under a name that starts with a dot."""
         scope = binding.scope
         if name.startswith("."):

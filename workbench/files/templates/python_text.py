@@ -9,7 +9,7 @@ from string import Formatter
 from typing import NamedTuple
 
 from workbench.files.templates.engines import BadTemplate, read_template, substitute_matches
-from workbench.files.templates.python_names import Binding, PythonFile, Scope, called_name, is_constant_name
+from workbench.files.templates.python_names import NameBinding, PythonFile, Scope, called_name, is_constant_name
 from workbench.files.templates.python_strings import (
     StringLiteral,
     dedented,
@@ -18,7 +18,7 @@ from workbench.files.templates.python_strings import (
     string_parts,
     written_in,
 )
-from workbench.files.templates.text import HOLE, Hole, Piece, Spelling, Substitution, Text
+from workbench.files.templates.text import HOLE, Hole, SourcePiece, Spelling, Substitution, Text
 
 _MOST_DEPTH = 12
 _MOST_STEPS = 5000
@@ -55,7 +55,7 @@ class TextFollower:
         """Returns one hole that cannot move, for messages or blocks that the file does not write out."""
         start, _ = self.file.span(node) or (0, 0)
         hole = Hole(self.file.code(node).lstrip("*"), is_unknown=True)
-        return Text((Piece(HOLE, start, start, Spelling(self.file.buffer, lambda _: None), hole),))
+        return Text((SourcePiece(HOLE, start, start, Spelling(self.file.buffer, lambda _: None), hole),))
 
     def followed(self, node: ast.AST, context: Context) -> Text | None:
         """Returns None if the expression is not a text that the file writes out."""
@@ -81,7 +81,7 @@ class TextFollower:
             self.used.add(node)
         return found
 
-    def inside(self, node: ast.AST, binding: Binding, context: Context) -> Context:
+    def inside(self, node: ast.AST, binding: NameBinding, context: Context) -> Context:
         other_uses = context.other_uses + self.file.other_uses(node, context.scope)
         return Context(binding.scope, other_uses, context.margin, context.depth + 1)
 
@@ -98,7 +98,9 @@ class TextFollower:
                 texts.append(self._added(node, added, added.value, binding, inner))
         return Text.join(texts)
 
-    def _added(self, node: ast.AST, added: Binding, value: ast.expr, binding: Binding, context: Context) -> Text:
+    def _added(
+        self, node: ast.AST, added: NameBinding, value: ast.expr, binding: NameBinding, context: Context
+    ) -> Text:
         """Returns what a `+=` or an `append` adds. If it may not have run when `node` is read, it cannot move."""
         statement = self.file.parents[added.statement] if isinstance(added.statement, ast.Call) else added.statement
         text = self._operand(value, context, self.file.own_lines(statement), " + ")[0]
@@ -114,7 +116,7 @@ class TextFollower:
             hole = Hole(first, {}, (*rest, *(each.expression for each in text.holes)), (body, ()))
         else:
             hole = Hole(first, {}, tuple(rest), (body,))
-        return Text((Piece(HOLE, *span, Spelling(self.file.buffer, lambda _: None, other_uses=1), hole),))
+        return Text((SourcePiece(HOLE, *span, Spelling(self.file.buffer, lambda _: None, other_uses=1), hole),))
 
     def _joined(self, separator: str, items: ast.expr, context: Context) -> Text | None:
         """Follows `separator.join(items)` for a list that is written out, or that a name holds and `append` extends."""
@@ -131,7 +133,7 @@ class TextFollower:
                     return None
         # The file spells the separator nowhere between the items, so it can be cut only between whole pieces.
         unwritten = Spelling(self.file.buffer, lambda _: None)
-        between = Text(tuple(Piece(character, 0, 0, unwritten) for character in separator))
+        between = Text(tuple(SourcePiece(character, 0, 0, unwritten) for character in separator))
         return Text.join([each for text in texts for each in (between, text)][1:]) if texts else None
 
     def _operands(self, nodes: Sequence[ast.expr], context: Context, must_be_text: bool = True) -> Text | None:
@@ -159,7 +161,7 @@ class TextFollower:
     ) -> tuple[Text, bool]:
         """`whole` is what goes if all of the operand moves. Without it the operand stays, and the patch is refused."""
         buffer, (start, end) = self.file.buffer, self.file.span(node) or (0, 0)
-        own = Piece(HOLE, *(whole or (start, start)), Spelling(buffer, lambda _: None), self._hole(node, context))
+        own = SourcePiece(HOLE, *(whole or (start, start)), Spelling(buffer, lambda _: None), self._hole(node, context))
         followed = self._followed(node, context)
         if not followed:
             text = Text((own,))
@@ -169,7 +171,9 @@ class TextFollower:
             text = followed.named_by(own) if whole else followed
         if isinstance(node, _TAKES_A_PLUS):
             write = partial(new_literals, joiner, context.scope, end)
-            text = Text((*text.pieces, Piece("", end, end, Spelling(buffer, write, context.other_uses, preference=-1))))
+            text = Text(
+                (*text.pieces, SourcePiece("", end, end, Spelling(buffer, write, context.other_uses, preference=-1)))
+            )
         return text, bool(followed)
 
     def _hole(self, node: ast.expr, context: Context, field: str | None = None, offset: int = 0) -> Hole:
@@ -198,10 +202,10 @@ class TextFollower:
             spelling = Spelling(buffer, write, context.other_uses, whole)
             for part_start, part_end, value in string_parts(buffer.text, start, end, literal.prefix):
                 if isinstance(value, str):
-                    pieces.append(Piece(value, part_start, part_end, spelling))
+                    pieces.append(SourcePiece(value, part_start, part_end, spelling))
                     continue
                 hole = self._hole(value.value, context, buffer.text[part_start:part_end], literal.start)
-                own = Piece(HOLE, part_start, part_end, spelling, hole)
+                own = SourcePiece(HOLE, part_start, part_end, spelling, hole)
                 is_plain = value.conversion == -1 and not value.format_spec
                 constant = self._followed(value.value, context._replace(margin="")) if is_plain else None
                 pieces += constant.named_by(own).pieces if constant else [own]
@@ -209,13 +213,13 @@ class TextFollower:
                 pieces += self._place_for_a_line(literal, context)
         return Text(tuple(pieces))
 
-    def _place_for_a_line(self, literal: StringLiteral, context: Context) -> Iterator[Piece]:
+    def _place_for_a_line(self, literal: StringLiteral, context: Context) -> Iterator[SourcePiece]:
         """Where each line has a literal of its own, new text is best written as further lines."""
         file = self.file.buffer
         indent = file.text[file.text.rfind("\n", 0, literal.start) + 1 : literal.start]
         if indent.isspace():
             write = partial(new_literals, f"\n{indent}", context.scope, literal.end)
-            yield Piece("", literal.end, literal.end, Spelling(file, write, context.other_uses, preference=1))
+            yield SourcePiece("", literal.end, literal.end, Spelling(file, write, context.other_uses, preference=1))
 
     def _called(self, call: ast.Call, context: Context) -> Text | None:
         name = called_name(call)
@@ -303,7 +307,7 @@ def _removable(text: Text, whole: tuple[int, int] | None) -> Text:
         return text
     removable = replace(own, whole=whole)
 
-    def moved(piece: Piece) -> Piece:
+    def moved(piece: SourcePiece) -> SourcePiece:
         piece = replace(piece, reference=moved(piece.reference)) if piece.reference else piece
         return replace(piece, spelling=removable) if piece.spelling is own else piece
 

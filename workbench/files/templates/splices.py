@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from workbench.core.errors import Refused
-from workbench.files.templates.alignment import Change, Stretch
+from workbench.files.templates.alignment import OldText, TextChange
 from workbench.files.templates.as_layout import NAMED_HOLE
-from workbench.files.templates.text import Buffer, Hole, Piece, Spelling, Text
+from workbench.files.templates.text import Buffer, Hole, SourcePiece, Spelling, Text
 
 
 class Splice(NamedTuple):
@@ -39,9 +39,9 @@ class Splicer:
     def __init__(self, texts: Sequence[Text], holes: Mapping[str, Hole], late: bool) -> None:
         self._texts, self._holes, self._late = texts, holes, late
         self._pieces = [piece for text in texts for piece in text.pieces]
-        self._moved_names: set[Piece] = set()
+        self._moved_names: set[SourcePiece] = set()
 
-    def splices(self, changes: Sequence[Change]) -> list[Splice]:
+    def splices(self, changes: Sequence[TextChange]) -> list[Splice]:
         """Returns splices of the file's own buffer."""
         added = [[each for item in change.added for each in self._items(item)] for change in changes]
         found: dict[Buffer, list[Splice]] = defaultdict(list)
@@ -60,11 +60,11 @@ class Splicer:
                 found[spelling.buffer] += [Splice(each.start, each.end, "") for each in pieces if each.start < each.end]
         return [each for buffer, splices in found.items() for each in _in_the_file(buffer, splices)]
 
-    def _slice(self, stretch: Stretch) -> list[Piece]:
+    def _slice(self, stretch: OldText) -> list[SourcePiece]:
         pieces = self._texts[stretch.text].slice(stretch.start, stretch.end).pieces
         return [piece for piece in pieces if piece.defines is None and (piece.text or piece.start < piece.end)]
 
-    def _items(self, item: str | Stretch) -> Iterator[str | Hole | Piece]:
+    def _items(self, item: str | OldText) -> Iterator[str | Hole | SourcePiece]:
         if isinstance(item, str):
             yield from (self._holes[part] if n % 2 else part for n, part in enumerate(NAMED_HOLE.split(item)) if part)
             return
@@ -77,15 +77,15 @@ class Splicer:
             else:
                 yield from pieces
 
-    def _is_emptied(self, spelling: Spelling, removed: Sequence[Piece]) -> bool:
+    def _is_emptied(self, spelling: Spelling, removed: Sequence[SourcePiece]) -> bool:
         own = {
             each for piece in self._pieces for each in (piece, piece.reference) if each and each.spelling is spelling
         }
         return sum(each.end - each.start for each in removed) == sum(each.end - each.start for each in own)
 
-    def _insertion(self, gap: Stretch, items: Sequence[str | Hole | Piece]) -> tuple[_Place, str]:
+    def _insertion(self, gap: OldText, items: Sequence[str | Hole | SourcePiece]) -> tuple[_Place, str]:
         """Chooses among the strings that touch the gap. The best is the one that the moved text comes from."""
-        moved = [each for each in items if isinstance(each, Piece) and each.text.strip()]
+        moved = [each for each in items if isinstance(each, SourcePiece) and each.text.strip()]
         origins = {each.spelling for each in moved}
 
         def rank(place: _Place) -> tuple[bool, bool, int]:
@@ -103,7 +103,7 @@ class Splicer:
             " but moving it there could change what the program does"
         )
 
-    def _places(self, gap: Stretch) -> list[_Place]:
+    def _places(self, gap: OldText) -> list[_Place]:
         text, places = self._texts[gap.text], []
         for start, piece in zip(text.starts, text.pieces, strict=False):
             end = start + len(piece.text)
@@ -115,7 +115,7 @@ class Splicer:
         # A comment or a statement at the very top stays at the top.
         return places[::-1] if self._late != (gap.start == 0) else places
 
-    def _may_move(self, piece: Piece, place: _Place) -> bool:
+    def _may_move(self, piece: SourcePiece, place: _Place) -> bool:
         if piece.spelling is not place.spelling and (piece.spelling.other_uses or place.spelling.other_uses):
             return False
         if not piece.hole:
@@ -127,22 +127,22 @@ class Splicer:
         return bool(piece.hole.spellings or piece.spelling is place.spelling) and not is_redefined
 
 
-def _by_spelling(pieces: Iterable[Piece]) -> dict[Spelling, list[Piece]]:
+def _by_spelling(pieces: Iterable[SourcePiece]) -> dict[Spelling, list[SourcePiece]]:
     grouped = defaultdict(list)
     for piece in pieces:
         grouped[piece.spelling].append(piece)
     return grouped
 
 
-def _written(items: Sequence[str | Hole | Piece], spelling: Spelling) -> str | None:
+def _written(items: Sequence[str | Hole | SourcePiece], spelling: Spelling) -> str | None:
     """Text that stays in its own string keeps its exact spelling, with its escapes and comments."""
     written = []
-    for is_own, run in groupby(items, lambda each: isinstance(each, Piece) and each.spelling is spelling):
+    for is_own, run in groupby(items, lambda each: isinstance(each, SourcePiece) and each.spelling is spelling):
         pieces = list(run)
         if is_own:
-            written += [each.raw for each in pieces if isinstance(each, Piece)]
+            written += [each.raw for each in pieces if isinstance(each, SourcePiece)]
             continue
-        raw = spelling.write([(each.hole or each.text) if isinstance(each, Piece) else each for each in pieces])
+        raw = spelling.write([(each.hole or each.text) if isinstance(each, SourcePiece) else each for each in pieces])
         if raw is None:
             return None
         written.append(raw)

@@ -100,7 +100,7 @@ class Spelling:
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class SourcePiece:
     """A piece with no text is a comment, a statement or just a place where text could be added."""
 
     text: str
@@ -110,7 +110,7 @@ class Piece:
     hole: Hole | None = None
     defines: frozenset[str] | None = None
     """A statement defines these names, and never moves."""
-    reference: "Piece | None" = None
+    reference: "SourcePiece | None" = None
     """The text is that of a constant, which this piece names. If all of the text moves, the name moves."""
 
     @property
@@ -121,7 +121,7 @@ class Piece:
     def line(self) -> int:
         return self.spelling.buffer.line(self.start)
 
-    def cut(self, start: int, end: int) -> "Piece":
+    def cut(self, start: int, end: int) -> "SourcePiece":
         if (start, end) == (0, len(self.text)):
             return self
         if self.hole or self.end - self.start != len(self.text):
@@ -145,12 +145,12 @@ class Substitution(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Text:
-    pieces: tuple[Piece, ...]
+    pieces: tuple[SourcePiece, ...]
 
     @classmethod
     def of(cls, buffer: Buffer) -> "Text":
         spelling = Spelling(buffer, lambda parts: spelled(parts, None, str))
-        return cls((Piece(buffer.text, 0, len(buffer.text), spelling),))
+        return cls((SourcePiece(buffer.text, 0, len(buffer.text), spelling),))
 
     @classmethod
     def join(cls, texts: Iterable["Text"]) -> "Text":
@@ -191,10 +191,10 @@ class Text:
         piece = self.pieces[index]
         return piece.spelling.buffer.line(min(piece.start + offset - self.starts[index], piece.end))
 
-    def named_by(self, reference: Piece) -> "Text":
+    def named_by(self, reference: SourcePiece) -> "Text":
         """Returns a constant's text as it stands where `reference` names it."""
         inner = (replace(piece, reference=reference) for piece in self.pieces)
-        before, after = (Piece("", at, at, reference.spelling) for at in (reference.start, reference.end))
+        before, after = (SourcePiece("", at, at, reference.spelling) for at in (reference.start, reference.end))
         return Text((before, *inner, after))
 
     def substituted(self, found: Iterable[Substitution], engine: object, escape: Callable[[str], str] = str) -> "Text":
@@ -207,7 +207,7 @@ class Text:
             if covered.holes:
                 continue
             first, last = covered.pieces[0], covered.pieces[-1]
-            piece = Piece(value if isinstance(value, str) else "", first.start, last.end, first.spelling)
+            piece = SourcePiece(value if isinstance(value, str) else "", first.start, last.end, first.spelling)
             if last.spelling is not first.spelling:
                 piece = replace(piece, spelling=replace(first.spelling, whole=None))
             if isinstance(value, Hole):

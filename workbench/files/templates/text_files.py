@@ -9,7 +9,7 @@ from workbench.files.fence import whole_fence
 from workbench.files.templates import HANDLEBARS, JINJA, WITH_ROLES
 from workbench.files.templates.engines import Engine, read_template
 from workbench.files.templates.prompt import ROLES, PromptText, SourcePrompt
-from workbench.files.templates.text import Buffer, Piece, Text
+from workbench.files.templates.text import Buffer, SourcePiece, Text
 
 _ENGINES = dict.fromkeys(JINJA, Engine.JINJA) | dict.fromkeys(HANDLEBARS, Engine.HANDLEBARS)
 _FRONT_MATTER = re.compile(r"(?>#[^\n]*+\n|\s)*+---[ \t]*+\n(.*?)^---[ \t]*+(?:\n|\Z)", re.DOTALL | re.MULTILINE)
@@ -63,7 +63,7 @@ def _samples(settings: JsonObject) -> JsonObject:
 
 def _messages(text: Text, role: Role) -> list[PromptText]:
     """Cuts the text at its roles. A loop that writes turns is a message of its own, so that nothing moves past it."""
-    cuts: list[tuple[int, int, Role | Piece]] = [
+    cuts: list[tuple[int, int, Role | SourcePiece]] = [
         (*found.span(), ROLES[found[1].lower()]) for found in _ROLE_LINE.finditer(text.string)
     ]
     for start, piece in zip(text.starts, text.pieces, strict=False):
@@ -74,7 +74,7 @@ def _messages(text: Text, role: Role) -> list[PromptText]:
     messages, position = [], 0
     for start, end, cut in sorted(cuts, key=lambda each: each[0]):
         messages.append(PromptText(role, text.slice(position, start, True).stripped()))
-        if isinstance(cut, Piece) and cut.hole:
+        if isinstance(cut, SourcePiece) and cut.hole:
             messages.append(PromptText(Role.USER, Text((replace(cut, hole=replace(cut.hole, spellings={})),))))
         position, role = end, cut if isinstance(cut, Role) else Role.USER
     messages.append(PromptText(role, text.slice(position, len(text.string), True).stripped()))

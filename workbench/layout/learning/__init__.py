@@ -47,7 +47,7 @@ def learn(
     `progress` is told the share that is done, and cancels by raising.
     """
     tell = progress or (lambda _: None)
-    log = _Log(reports, name)
+    log = _LogLearner(reports, name)
     calls = log.read(lambda share: tell(0.3 * share))
     if not calls:
         raise WorkbenchError(Remark(Learned.NO_REQUESTS, calls=len(reports)))
@@ -80,14 +80,14 @@ def layout_from(estimator: Estimator, a: Outline, b: Outline, name: str = "") ->
     """Takes two requests for calls of one prompt, however little they share."""
     if a.request.dialect is not b.request.dialect:
         raise Refused(f"A is {a.request.dialect.label} and B is {b.request.dialect.label}: convert one of them first")
-    log = _Log(replay_log(estimator, [LogEntry(Call(each.request)) for each in (a, b)]).reports(), name)
+    log = _LogLearner(replay_log(estimator, [LogEntry(Call(each.request)) for each in (a, b)]).reports(), name)
     learned = log.learned(as_one_prompt(log.read(lambda _: None)))
     first, second = estimator.prepare(a).settings, estimator.prepare(b).settings
     differing = [key for key in first if key in second and first[key].value != second[key].value]
     return replace(learned, remarks=(*(Remark(Learned.SETTING, name=key) for key in differing), *learned.remarks))
 
 
-class _Log:
+class _LogLearner:
     def __init__(self, reports: Sequence[CallReport], name: str) -> None:
         self._span, self._outlines = LogSpan.of(reports, name), Outlines()
         self._reports = {report.index: report for report in sorted(reports, key=lambda each: each.seconds)}

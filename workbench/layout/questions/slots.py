@@ -48,7 +48,7 @@ _WITH_LABEL = (PassageKind.SECTION, PassageKind.LABELLED, PassageKind.ELEMENT)
 _LITERAL = (PassageKind.FENCE, PassageKind.JSON, PassageKind.TABLE)
 
 
-class Slot(NamedTuple):
+class TextSlot(NamedTuple):
     label: str
     start: int
     end: int
@@ -58,7 +58,7 @@ class Slot(NamedTuple):
     """This takes in the label and any closing tag."""
 
 
-class _Label(NamedTuple):
+class _SlotLabel(NamedTuple):
     title: str
     start: int
     end: int
@@ -68,7 +68,7 @@ class _Label(NamedTuple):
     """An element ends here, behind its closing tag."""
 
 
-def slots_of(text: str) -> Iterator[Slot]:
+def slots_of(text: str) -> Iterator[TextSlot]:
     passages, voice, position = parse(text), Voice(text), 0
     labels = {each.end: each for each in (*_boxes(text), *_colon_labels(text), *_passage_labels(text, passages))}
     left = Counter(each.title for each in labels.values())
@@ -83,35 +83,39 @@ def slots_of(text: str) -> Iterator[Slot]:
             yield slot
 
 
-def _boxes(text: str) -> Iterator[_Label]:
+def _boxes(text: str) -> Iterator[_SlotLabel]:
     """A text between two rules or in triple quotes needs no label. It goes by its own first words."""
     for box in _BOX.finditer(text):
         before = len(text[: box.start()].rstrip())
         if not text.endswith((":", "："), 0, before):
-            yield _Label(title_of(text, *box.span("held")), box.start(), box.start("held"), box.end("held"), box.end())
+            yield _SlotLabel(
+                title_of(text, *box.span("held")), box.start(), box.start("held"), box.end("held"), box.end()
+            )
 
 
-def _colon_labels(text: str) -> Iterator[_Label]:
+def _colon_labels(text: str) -> Iterator[_SlotLabel]:
     for colon in _COLON.finditer(text):
         reach = max(0, colon.start() - _LONGEST_LABEL)
         line = max(reach, text.rfind("\n", reach, colon.start()) + 1)
         start = max([line, *(each.end() for each in _CLAUSE_START.finditer(text, line, colon.start()))])
         words = text[start : colon.start()].split()
-        yield _Label(title_of(title := " ".join(words[-_LABEL_WORDS:]), 0, len(title)), start, colon.end(), len(text))
+        yield _SlotLabel(
+            title_of(title := " ".join(words[-_LABEL_WORDS:]), 0, len(title)), start, colon.end(), len(text)
+        )
 
 
-def _passage_labels(text: str, passages: Sequence[Passage]) -> Iterator[_Label]:
+def _passage_labels(text: str, passages: Sequence[Passage]) -> Iterator[_SlotLabel]:
     for each in passages:
         if each.children and each.kind in _WITH_LABEL:
             end = each.start + len(text[each.start : each.children[0].end].rstrip())
             if each.kind is PassageKind.ELEMENT:
-                yield _Label(each.title, each.start, end, each.children[-1].start, each.end)
+                yield _SlotLabel(each.title, each.start, end, each.children[-1].start, each.end)
             elif not text.endswith(":", 0, end):
-                yield _Label(each.title, each.start, end, each.end)
+                yield _SlotLabel(each.title, each.start, end, each.end)
         yield from _passage_labels(text, each.children)
 
 
-def _is_in_example(text: str, passages: Sequence[Passage], label: _Label) -> bool:
+def _is_in_example(text: str, passages: Sequence[Passage], label: _SlotLabel) -> bool:
     """Says whether the label belongs to an example or to the form of the answer, where it stands over nothing real."""
     path = path_to(passages, label.end - 1)
     own = text[label.start : label.end]
@@ -136,7 +140,7 @@ def _heads_rules(label: str) -> bool:
     return len(label.split()) <= _LABEL_WORDS and bool(_RULES.search(label))
 
 
-def _slot(text: str, passages: Sequence[Passage], label: _Label, voice: Voice) -> Slot | None:
+def _slot(text: str, passages: Sequence[Passage], label: _SlotLabel, voice: Voice) -> TextSlot | None:
     opening = _OPENING.match(text, label.end, label.limit)
     assert opening
     start, quote = opening.end(), opening["quote"]
@@ -161,7 +165,7 @@ def _slot(text: str, passages: Sequence[Passage], label: _Label, voice: Voice) -
     if not _could_be_filled(own, value, is_line) or (value[0] == "<" and not label.closed_at):
         return None
     end = start + len(value)
-    return Slot(label.title, start, end, is_line, (label.start, label.closed_at or end))
+    return TextSlot(label.title, start, end, is_line, (label.start, label.closed_at or end))
 
 
 def _could_be_filled(label: str, value: str, is_line: bool) -> bool:

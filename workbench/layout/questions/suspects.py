@@ -14,7 +14,7 @@ from workbench.diagnose.volatile.values import MOMENT, UUID, lowered
 from workbench.layout.next_call.examples import is_in_example
 from workbench.layout.passages import parse, path_to
 from workbench.layout.questions.labels import NAMES_USER, is_about_user
-from workbench.layout.questions.slots import LONGEST_FACT, Slot, slots_of
+from workbench.layout.questions.slots import LONGEST_FACT, TextSlot, slots_of
 from workbench.layout.questions.suspicion import Suspicion
 
 _READ = 30_000
@@ -64,7 +64,7 @@ def suspects(text: str) -> tuple[Suspect, ...]:
 
 def _filled_slots(text: str) -> Iterator[Suspect]:
     """Neighbours of one sort, such as five `<document>` elements or the lines of a profile, are asked about once."""
-    runs: list[list[Slot]] = []
+    runs: list[list[TextSlot]] = []
     for slot in slots_of(text):
         last = runs[-1][-1] if runs else None
         is_next = last and not text[last.whole[1] : slot.whole[0]].strip()
@@ -85,7 +85,7 @@ def _filled_slots(text: str) -> Iterator[Suspect]:
         yield Suspect(suspicion, label, " ".join(re.findall(r"\w+", first.label)[-4:]), (span,))
 
 
-def _is_fact(text: str, slot: Slot) -> bool:
+def _is_fact(text: str, slot: TextSlot) -> bool:
     return slot.is_line and len(text[slot.start : slot.end].split()) <= LONGEST_FACT
 
 

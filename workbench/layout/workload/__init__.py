@@ -2,12 +2,12 @@
 
 from workbench.layout.workload.calls import WorkloadCall, calls_of, described, with_calls, workload_of
 from workbench.layout.workload.cost import PREVIEW_CALLS, REPORT_CALLS, WorkloadCost, replay
-from workbench.layout.workload.sending import Sender, as_sent
+from workbench.layout.workload.sending import LogSender, as_sent
 
 __all__ = [
     "PREVIEW_CALLS",
     "REPORT_CALLS",
-    "Sender",
+    "LogSender",
     "WorkloadCall",
     "WorkloadCost",
     "as_sent",

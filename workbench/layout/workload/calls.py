@@ -24,7 +24,7 @@ from workbench.layout.workload.arrivals import (
     versions_of,
 )
 from workbench.layout.workload.sampling import Sampler
-from workbench.layout.workload.sending import Sender
+from workbench.layout.workload.sending import LogSender
 
 if TYPE_CHECKING:
     from workbench.traffic import CallReport
@@ -144,7 +144,7 @@ def _logged(layout: Layout, workload: Workload, most_calls: int | None, depth: i
     if workload not in _log_samplers:
         shared = ((each.seconds, _shared(workload.learned or layout, each)) for each in workload.calls)
         _log_samplers[workload] = Sampler(shared, [len(each.turns) for each in workload.calls])
-    sender = Sender(layout)
+    sender = LogSender(layout)
     for position, weight in _log_samplers[workload].weights(most_calls, depth).items():
         call = workload.calls[position]
         yield WorkloadCall(

@@ -76,7 +76,7 @@ def replay(
 def replay_calls(
     estimator: Estimator, workload: Workload, calls: Iterable[WorkloadCall], progress: Callable[[], None] | None = None
 ) -> WorkloadCost:
-    bill, simulator, from_log = _Bill(estimator, workload), Simulator(), False
+    bill, simulator, from_log = _WorkloadBill(estimator, workload), Simulator(), False
     prompt = None
     for call in calls:
         if progress:
@@ -88,7 +88,7 @@ def replay_calls(
     return bill.total(from_log)
 
 
-class _Bill:
+class _WorkloadBill:
     def __init__(self, estimator: Estimator, workload: Workload) -> None:
         self._estimator, self._workload = estimator, workload
         self._weights: list[float] = []

@@ -13,7 +13,7 @@ from workbench.core.cause import Cause
 from workbench.core.layout import Layout, LoggedCall, LoggedMiss, Rate
 from workbench.diagnose import Blame, Diagnosis, compare
 from workbench.layout.workload.calls import has_logged_calls
-from workbench.layout.workload.sending import Sender
+from workbench.layout.workload.sending import LogSender
 
 if TYPE_CHECKING:
     from workbench.traffic import CallReport
@@ -49,7 +49,7 @@ def missed_again(estimator: Estimator, layout: Layout, miss: LoggedMiss) -> Diag
     """Returns why the pair misses when this layout sends it, or None if most of its loss is gone."""
     if not has_logged_calls(layout):
         return None
-    sender = Sender(layout)
+    sender = LogSender(layout)
     comparison = compare(*(estimator.prepare(sender.outline(each)) for each in (miss.earlier, miss.later)))
     beyond = (each for each in comparison.beyond_cache() if each.cause is not Cause.HISTORY_EDIT)
     found = comparison.diagnosis or next(beyond, None)

@@ -29,8 +29,8 @@ _outlines: "WeakKeyDictionary[Workload, Outlines]" = WeakKeyDictionary()
 
 
 def as_sent(layout: Layout, call: LoggedCall) -> Request:
-    """For many calls, one `Sender` is quicker."""
-    return Sender(layout).outline(call).request
+    """For many calls, one `LogSender` is quicker."""
+    return LogSender(layout).outline(call).request
 
 
 def logged_outline(workload: Workload, call: LoggedCall) -> Outline:
@@ -44,7 +44,7 @@ def logged_outline(workload: Workload, call: LoggedCall) -> Outline:
     return _outlines[workload].of(call.call.request)
 
 
-class Sender:
+class LogSender:
     """Sends the calls of a learned layout's workload."""
 
     def __init__(self, layout: Layout) -> None:

@@ -53,7 +53,9 @@ def send(
     """
     if quote.over_cap:
         raise WorkbenchError(f"{quote.over_cap}. Nothing was sent.")
-    sender = _Sender(quote, Connection(quote.estimator, quote.endpoint, credentials, stop, quote.run.options.timeout))
+    sender = _StepSender(
+        quote, Connection(quote.estimator, quote.endpoint, credentials, stop, quote.run.options.timeout)
+    )
     try:
         with sender.explicit_cache():
             for index in range(len(quote.prompts)):
@@ -80,7 +82,7 @@ def correct_estimates(estimator: Estimator, quote: Quote, run: Run) -> Estimator
     return estimator
 
 
-class _Sender:
+class _StepSender:
     def __init__(self, quote: Quote, connection: Connection) -> None:
         self._quote, self._connection = quote, connection
         self._replay, self._replay_without_token = Replay(quote.estimator), Replay(quote.estimator)
