@@ -77,6 +77,8 @@ def said(draft):
         (ROLE, "=== NOTES ===\n{{call_notes}}\n=== END NOTES ===\n\n", f"{PROSE}\n\n"),
         (ROLE, "Here is the shopper:\n<who>{{user_name}}</who>\n\n", "Here are the rules for you:\n- Be kind.\n\n"),
         (ROLE, "It is {{call_time}}.\n\n", "This is a chat.\n\n"),
+        (ROLE, "**Date: {{day_date}}**\nNote: sales that end this year are still on.\n\n", "Be brief.\n\n"),
+        (ROLE, "ORDER:\n{{call_order}}\n\n", "Pick a size from this list:\n- Small\n- Large\n\n"),
         (ROLE, "===Stock\n{{call_stock}}\n\n", "===Tone\nBe brief.\n\n"),
         (ROLE, "The shop is described in the following note:\n{{user_shop}}\n\n", "Be brief.\n\n"),
         (ROLE, "You have access to the following shelves:\n{{user_shelves}}\n\n", "Be brief.\n\n"),
@@ -129,6 +131,8 @@ def test_a_paragraph_keeps_its_sentences_at_any_width(seed):
         "Q: Hi?\nA: Hi.\n\nQ: Why?\nA: So.",
         "Now answer.\n# Output",
         "Now write it.\n- Use prose.\n- Be brief.",
+        "Please write the reply.",
+        "请生成回复",
         "Shopper: a kettle\nTerms:\n",
         "Q: Is it open?\nA: Yes.",
         "User query: a kettle",
@@ -347,6 +351,7 @@ STAYING = {
     "data whose remark is the task": ROLE + "Here are the notes:\n{{call_notes}}\n\nYour task is to sort them.\n\n",
     "a section that the line above points at": ROLE + "Learn from these orders.\n## Orders\n{{call_orders}}\n\n",
     "a Chinese sentence that a pronoun needs": "# 书库\n\n用户已打开书库{{user_shelf}}。它的目录见下面。\n\n",
+    "an opening section of instructions": f"## Till\nTill number: {{{{call_till}}}}\n\n{PROSE}\n\n",
     "a Korean narrative": "당신은 상담원입니다.\n\n주문:\n{{call_order}}\n\n그리고 재고를 확인하세요.\n\n",
     "a Japanese task": "あなたは店員です。\n\n{{call_order}}を確認してください。\n\n",
     "half a Chinese sentence": "你是客服。\n\n根据以下资料：\n{{call_found}}\n\n回答问题。\n\n",
@@ -384,6 +389,11 @@ def test_indentation_changes_nothing_about_a_move():
     role, data, rules = (textwrap.indent(each, " " * 16) for each in (ROLE, data, RULES))
     draft = arranged(template(role + data + rules + " " * 16))
     assert "".join(texts(draft.layout)[:-1]).rstrip() == (role + rules + data).rstrip()
+
+
+def test_nothing_lands_between_a_list_and_a_value_that_goes_on_with_it():
+    text = f"{ROLE}## Order\n{{{{call_order}}}}\n\n{RULES[:-1]}{{{{call_more}}}}\n\nAnswer:"
+    assert RULES[:-1] + "{{call_more}}" in "".join(texts(arranged(template(text)).layout))
 
 
 def test_a_list_of_examples_ends_with_its_last_item():

@@ -78,6 +78,8 @@ def _is_a_cue(around: Surroundings, last: Passage) -> bool:
     if names_the_answer and path[-1].end - path[-1].start <= _LONGEST_CUE:
         return True
     asks = line.endswith(("?", "？")) or (last.kind is PassageKind.PARAGRAPH and wording.opens_with_a_question(line))
+    is_a_line = last.kind is PassageKind.PARAGRAPH and not last.children and around.is_set_off(last.start)
+    asks = asks or (is_a_line and len(line) <= _LONGEST_CUE and wording.asks_for_output(line))
     is_closed = path[-1].kind in (PassageKind.ITEM, PassageKind.FENCE)
     return not is_closed and (wording.is_cue(line) or asks)
 
@@ -149,6 +151,10 @@ def _opening(around: Surroundings, offset: int, follows_example: bool) -> Openin
     if not is_last and path[-1].kind in (PassageKind.PARAGRAPH, PassageKind.SENTENCE) and wording.hands_on(before):
         return Opening.NOTHING
     following = [] if is_last else [each for each in path_to(around.top, offset) if each.start == offset]
+    # A value with no label on the line below a list is more of that list.
+    is_bare = any(each.kind is PassageKind.VALUE for each in following[:1]) and not around.is_set_off(offset)
+    if is_bare and any(each.kind in (PassageKind.LIST, PassageKind.STEPS) for each in path):
+        return Opening.NOTHING
     # A heading that is numbered or repeated is in the middle of a series, such as a run of worked cases.
     if any(each.kind is PassageKind.SECTION and around.is_one_of_a_series(each) for each in following[:1]):
         return Opening.NOTHING

@@ -277,9 +277,10 @@ class _Finder:
             return is_data and fixed <= _SENTENCE and not is_opening
         if fixed <= SHORT:
             return is_data or _fastest(around.values_in(*passage[:2])) is not Rate.CALL
-        # Much fixed text moves only for data that its heading is about. A date can leave by itself.
+        # Much fixed text moves only for data that its heading is about, and never from the very top, where it sets the
+        # scene. A date can leave by itself.
         is_on_topic = holders[:1] == [body[0]] or wording.share_a_topic(passage.title, around.text_of(holders[0]))
-        return is_data and is_on_topic and not all(map(self._states_the_setting, holders))
+        return is_data and is_on_topic and not is_opening and not all(map(self._states_the_setting, holders))
 
     def _belongs_in_its_place(self, passage: Passage) -> bool:
         is_role = not passage.children and wording.states_role(self.around.text_of(passage))
@@ -328,7 +329,8 @@ class _Finder:
             return None
         if following and self._leans_on(following.start, is_setting):
             remark = around.text_of(following)
-            is_prose = following.kind in (PassageKind.PARAGRAPH, PassageKind.SENTENCE) and len(remark) <= SHORT
+            is_prose = following.kind in (PassageKind.PARAGRAPH, PassageKind.SENTENCE) or wording.is_an_aside(remark)
+            is_prose = is_prose and len(remark) <= SHORT
             is_plain = not (around.values_in(*following[:2]) or around.holds_role(*following[:2]))
             is_plain = is_plain and not wording.states_role(remark)
             if not is_prose or not is_plain or wording.goes_on(remark) or wording.points_down(remark):
@@ -418,7 +420,8 @@ class _Finder:
             return not is_setting and (is_about_it or wording.points_up_at_no_name(text))
         if self._starts_data(offset):
             return wording.goes_on(text) and not is_setting
-        if not is_setting and text[:1].islower() and not self.around.is_set_off(offset):
+        runs_on = wording.is_an_aside(text) or (not is_setting and text[:1].islower())
+        if runs_on and not self.around.is_set_off(offset):
             return True
         return wording.refers_back(text) or (not is_setting and (wording.goes_on(text) or wording.speaks_of_this(text)))
 

@@ -62,7 +62,7 @@ _GOES_ON = compiled(
     r"|然后|首先|接着|最后|另外|此外|根据|基于)"
 )
 _HANDS_ON = compiled(r"(?i)\b(?:the following|as follows|here (?:is|are)|here['’]s)\b|다음|以下|次の|如下")
-_FORWARDS = r"(?! (?:\w+ )?(?:rules|steps|instructions|guidelines|principles|criteria|format|structure)\b)"
+_FORWARDS = r"(?! (?:\w+ )?(?:(?:rules|steps|instructions|guidelines|principles|criteria|format|structure)\b|list:))"
 """In "follow these rules" the word "these" points at what comes next."""
 _THIS = compiled(rf"(?i)\b(?:this|these|those|they|them)\b{_FORWARDS}")
 _NO_NAME = compiled(r"(?i)\b(?:the|of|as) above\W*(?:[,.:;]|$)|\b(?:based on|given|using) (?:this|these|that)[,.]")
@@ -74,6 +74,11 @@ _HANDS_OVER = compiled(
     r"Now\b|Based on th(?:is|e above)\b|Begin\b|Go[.!]|Let['’]s |(?:The f|F)ollowing is|Below is"
     r"|Here is the|이제 |それでは|现在请|开始"
 )
+_ASKS_FOR_OUTPUT = compiled(
+    r"(?i)(?:please )?(?:generate|produce|write|(?:provide|give) (?:your|the))\b|请(?:你|直接)?(?:生成|输出|给出|回答)"
+    r"|.*(?:(?:生成|作成|出力)してください|(?:생성|작성|출력)(?:하|해 ?주)세요)\W*$"
+)
+_ASIDE = compiled(r"(?i)[(（]|\W*(?:note|注意?|참고)\W*[:：]")
 _WRAPPER = compiled(r"(?i)backticks|triple quotes|delimited|enclosed")
 _POINTS_UP = compiled(
     r"(?i)\b(?:above(?! (?:all|\d|\$))|aforementioned|preceding"
@@ -117,6 +122,15 @@ def introduces_the_turn(text: str) -> bool:
 def is_cue(line: str) -> bool:
     """Returns whether a prompt's last line asks for the answer, as "Answer:" and "Now begin." do."""
     return len(line) < _REACH and bool(_CUE.search(line) or _POINTS_UP.search(line) or _HANDS_OVER.match(line))
+
+
+def asks_for_output(line: str) -> bool:
+    return bool(_ASKS_FOR_OUTPUT.match(line[:_REACH]))
+
+
+def is_an_aside(text: str) -> bool:
+    """Returns whether the text opens with "Note:" or a bracket, and so is about the line right above it."""
+    return bool(_ASIDE.match(text[:_REACH]))
 
 
 def opens_with_a_question(text: str) -> bool:
