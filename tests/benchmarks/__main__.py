@@ -179,10 +179,10 @@ def start():
 
 
 def window():
-    def measured(task, *files):
+    def measured(task, *files, pick=statistics.median):
         runs = [run([*WINDOW, task, *files]) for _ in range(3)]
         figures = [json.loads(each.output) | {"memory": each.megabytes} for each in runs]
-        return {key: statistics.median(each[key] for each in figures) for key in figures[0]}
+        return {key: pick(each[key] for each in figures) for key in figures[0]}
 
     row_move = statistics.median(float(run([*BARE, 5000]).output) for _ in range(3))
     small, long, line = (measured("edit", each[0]) for each in (conversations(200), conversations(5000), one_line(10)))
@@ -193,9 +193,11 @@ def window():
     report("Longest stall, opening 5,000 blocks, against a row move", long["stall"], row_move, 10)
     report("Longest stall, opening a 10 MB line", line["stall"], row_move, 10)
     report("Longest stall, comparing 5,000 blocks", measured("compare", *conversations(5000))["stall"], row_move, 10)
-    report("Longest stall, comparing 10 MB lines", measured("compare", *one_line(10))["stall"], row_move, 10)
+    # The targets from here on must hold in every run, so the slowest run counts.
+    slowest = measured("compare", *one_line(10), pick=max)
+    report("Longest stall, comparing 10 MB lines", slowest["stall"], row_move, 10)
     for task, acts in (("edit", ("drop", "keystroke", "stall")), ("compare", ("stall",))):
-        large, base = (measured(task, *conversations(size)) for size in (30000, 3000))
+        large, base = measured(task, *conversations(30000), pick=max), measured(task, *conversations(3000))
         for act in acts:
             report(f"Window, {task}, ten times the size: {act}", large[act], base[act], 12)
         report(f"Window, {task}, ten times the size: memory", large["memory"], base["memory"], 12, "MB")
