@@ -10,6 +10,7 @@ from workbench.core.layout import Rate
 from workbench.dialects.render import render
 from workbench.files.layout_file import dump_layout, load_layout
 from workbench.layout.inspection import inspect
+from workbench.layout.questions.suspects import suspects
 from workbench.layout.variables import make_variable
 
 # The text that a yes turns into a variable stands between « and ».
@@ -127,3 +128,9 @@ def test_every_question_about_any_text_can_be_answered():
                 current = inspect(ESTIMATOR, chance.choice(current.questions).answered(current.layout, True))
         assert current.questions == ()
         assert render(current.layout).request.body == start.layout.request.body
+
+
+@pytest.mark.parametrize(("label", "value"), [("now", "2026-03-04T10:15:00Z"), ("Customer", "Dana Weiss")])
+def test_a_value_in_brackets_ends_with_them(label, value):
+    text = f"[{label}: {value}] Can my boat go to the north pier today?"
+    assert [(each.label, text[slice(*each.spans[0])]) for each in suspects(text)] == [(label, value)]

@@ -31,6 +31,7 @@ _OPENING = compiled(
 )
 _PARAGRAPH = compiled(r"\S(?:[^\n]|\n(?![ \t\r]*(?:\n|\Z|([-=*#_~`])\1\1|#+ |</)))*")
 _BOX = compiled(r'(?m)^(?P<edge>([-=~])\2{3,}\n|""")(?P<held>(?:[^\n]{40}|[^\n]*\n[^-=~])[\s\S]{0,4000}?)(?P=edge)')
+_UP_TO_BRACKET = compiled(r"[^\[\]\n]{1,200}(?=\])")
 _RECORD = compiled(r"\[\d+\] ")
 _ITEM = compiled(r"[ \t]*(?:[-*•]|\d+[.)]) ")
 _NEXT_LABEL = compiled(r"#+ |\*\*|<|[-=*#_~`]{3}|[^\n.]{1,60}[:：]\s")
@@ -41,7 +42,7 @@ _RULES = compiled(
 )
 # A numbered heading or item is a chapter or a step of the author's, and a bold term is being defined.
 _CHAPTER = compiled(r"[#*\s]*\d+(?:\.\d+)*[.)] |\s*[-*•] \*\*")
-_FIELD = compiled(r"[-*•\s]*[\w'’ /-]{1,30}\**[:：]\**")
+_FIELD = compiled(r"[-*•\s\[]*[\w'’ /-]{1,30}\**[:：]\**")
 _FACT = compiled(r"(?:[^\sa-z]\S* )*[^\sa-z]\S*(?<![.;!])|\S*[@/\d]\S*(?<![.;])")
 _STOPS = (".", "?", "]", "}", "。")
 _WITH_LABEL = (PassageKind.SECTION, PassageKind.LABELLED, PassageKind.ELEMENT)
@@ -99,9 +100,11 @@ def _colon_labels(text: str) -> Iterator[_SlotLabel]:
         line = max(reach, text.rfind("\n", reach, colon.start()) + 1)
         start = max([line, *(each.end() for each in _CLAUSE_START.finditer(text, line, colon.start()))])
         words = text[start : colon.start()].split()
-        yield _SlotLabel(
-            title_of(title := " ".join(words[-_LABEL_WORDS:]), 0, len(title)), start, colon.end(), len(text)
-        )
+        # In "[now: 14:09] Is it open?" the value ends with the brackets.
+        in_brackets = text.rfind("[", start, colon.start()) > text.rfind("]", start, colon.start())
+        rest = _UP_TO_BRACKET.match(text, colon.end()) if in_brackets else None
+        title = " ".join(words[-_LABEL_WORDS:])
+        yield _SlotLabel(title_of(title, 0, len(title)), start, colon.end(), rest.end() if rest else len(text))
 
 
 def _passage_labels(text: str, passages: Sequence[Passage]) -> Iterator[_SlotLabel]:
