@@ -92,4 +92,4 @@ def test_characters_are_named_only_if_they_cannot_be_seen_or_on_request(diff, ne
     a, b = (anthropic(system=(f"Always {word} first. {SYSTEM[0]}", SYSTEM[1])) for word in ("pay", new))
     out = diff(a, b, *options)[1].out
     assert ("U+0061 LATIN SMALL LETTER A" in out) == is_named
-    assert "per 1,000 calls" in out and "byte 8 of system[0]" in out
+    assert "per 1,000 calls" in out and "byte 8 of part 1 of the system prompt" in out

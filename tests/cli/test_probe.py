@@ -51,7 +51,7 @@ def test_the_sandbox_is_the_default_and_says_so(workbench, monkeypatch, wire):
 
 def test_a_then_b(workbench):
     status, out, _ = workbench("probe", CLAUDE, claude([text(" " + MANUAL, marked=True)]))
-    assert status == 0 and "Call 2 missed, as predicted." in out and "byte 0 of system[0]" in out
+    assert status == 0 and "Call 2 missed, as predicted." in out and "byte 0 of the system prompt" in out
 
 
 @pytest.mark.parametrize(("stdin", "calls"), [(io.StringIO("y\n"), 0), (Terminal("\n"), 0), (Terminal("y\n"), 2)])
@@ -200,7 +200,7 @@ def test_endpoints(workbench, provider, monkeypatch):
 
 def test_the_quote_says_what_the_next_call_assumes(workbench):
     clocked = claude([text("Now: 2027-01-04T09:30:00Z"), text(MANUAL, marked=True)])
-    (assumed,) = [line for line in workbench("probe", clocked)[2].splitlines() if line.startswith("Assumed: ")]
+    (assumed,) = [line for line in workbench("probe", clocked)[2].splitlines() if line.startswith("The probe assumes")]
     assert "2027-01-04T09:30:00Z" in assumed
     assert "Assumed" not in workbench("probe", clocked, "--plan", "again")[2]
 

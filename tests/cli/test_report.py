@@ -132,3 +132,32 @@ def test_a_short_job_in_a_long_log_is_not_taken_to_run_all_day(folder, capsys):
     capsys.readouterr()
     main(["inspect", "day.jsonl"])
     assert "30 days of 11 calls each" in capsys.readouterr().out
+
+
+def clock_log(folder, *starts):
+    """Each start opens a system prompt with a clock, for three users who make two calls each."""
+    lines = []
+    for call in range(6 * len(starts)):
+        time = f"2027-01-04T09:{call:02}:00Z"
+        system = [text(f"{starts[call // 6]}\nTime: {time}\nGuest: {'ABC'[call // 2 % 3]}nn\n\n{RULES}", marked=True)]
+        turns = [{"role": role, "content": f"Hello {call // 2}"} for role in ("user", "assistant", "user")]
+        lines.append(json.dumps({"time": time, "request": claude(system, turns[: 1 + call % 2 * 2])}))
+    (folder / "calls.jsonl").write_text("\n".join(lines))
+
+
+def test_one_changing_line_is_one_cause_within_and_between_conversations(folder, capsys):
+    clock_log(folder, "You are the clerk.")
+    main(["traffic", "calls.jsonl", "--json"])
+    assert len([each for each in json.loads(capsys.readouterr().out)["causes"] if each["lost_tokens"]]) == 2
+    main(["traffic", "calls.jsonl", "--report", "report.md"])
+    report = (folder / "report.md").read_text(encoding="utf-8")
+    assert report.count("starting with call") == 1
+    assert "5 calls, starting with call 2" in report
+
+
+def test_a_templates_report_says_what_it_prices_and_names_none_of_the_authors_folders(folder, template):
+    main(["inspect", str(folder / template), "--report", "report.md"])
+    report = (folder / "report.md").read_text(encoding="utf-8").replace("\\", "")
+    assert "not the tools and messages that your code adds" in report
+    assert "prompt.j2:3" in report
+    assert str(folder) not in report

@@ -62,7 +62,7 @@ def test_a_read_that_nothing_in_the_run_explains(provider):
 def test_the_providers_diagnosis_stands_beside_ours(provider):
     b = claude([text("Now. " + MANUAL, marked=True)])
     miss = results(provider, CLAUDE, WRITE, {**WRITE, "diagnostics": SYSTEM_CHANGED}, plan=Plan.PAIR, b=b)[1]
-    assert miss.headline == "Call 2 missed, as predicted." and "byte 0 of system[0]" in miss.explanation
+    assert miss.headline == "Call 2 missed, as predicted." and "byte 0 of the system prompt" in miss.explanation
     assert miss.diagnosis == "The provider's own diagnosis also finds a change: system_changed, ≈7,700 tokens missed."
 
 

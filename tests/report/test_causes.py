@@ -6,6 +6,7 @@ from workbench.core.remark import Remark
 from workbench.diagnose import Diagnosis, compare
 from workbench.diagnose.diagnosis import Reason
 from workbench.report.causes import cause_name, remedy, what_and_where, what_happened
+from workbench.report.quoting import place_detail
 
 RULES = words(2000)
 
@@ -60,3 +61,31 @@ def test_every_cause_has_its_own_name_headline_and_a_remedy():
     found = [Diagnosis(cause, Remark(Reason.TEXT)) for cause in (None, *Cause)]
     assert len(set(map(cause_name, found))) == len(set(map(what_happened, found))) == len(found)
     assert all(remedy(each).endswith(".") for each in found)
+
+
+def test_a_change_that_is_last_already_needs_a_breakpoint_and_no_move():
+    def at(time, form):
+        return claude([text(form.format(f"Current time: 2027-01-04 {time}"), marked=True)], [user("Hello")])
+
+    forms = ("{}\n" + RULES, RULES + "\n{}")
+    first, last = (remedy(diagnosis(at("09:00:01", form), at("09:05:07", form))) for form in forms)
+    assert first == "Put the part that changes after the fixed text."
+    assert last.startswith("End the fixed text with a breakpoint")
+
+
+def test_only_the_last_message_is_called_the_new_question():
+    def asked(context, question):
+        marked = {"role": "user", "content": [text(f"{context} {words(50)}", marked=True)]}
+        later = [{"role": "assistant", "content": "Noted."}, user(question)] if question else []
+        return claude([text(RULES)], [marked, *later])
+
+    assert "new question" in what_happened(diagnosis(asked("Tea", ""), asked("Milk", "")))
+    assert "new question" not in what_happened(diagnosis(asked("Tea", "Why?"), asked("Milk", "How?")))
+
+
+def test_a_detail_names_a_whole_block_in_words_and_a_part_of_a_tool_by_its_path():
+    assert (
+        place_detail(diagnosis(with_line("A"), with_line("B"))) == " (first difference: byte 19 of the system prompt)"
+    )
+    a, b = (claude([text(RULES, marked=True)], [user("Hello")], tools=[tool("find", each)]) for each in "AB")
+    assert place_detail(diagnosis(a, b)) == " (first difference: byte 0 of tools[0].description)"

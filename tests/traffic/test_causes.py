@@ -311,7 +311,7 @@ def test_a_change_after_the_entry_ran_out_is_an_expiry_that_names_the_change(tmp
     report = surveyed(tmp_path, lines).reports[1]
     assert report.cause == "expired"
     assert "1 d after call 1" in tables.explanation(report)
-    assert "system[0]" in tables.explanation(report)
+    assert "of the system prompt" in tables.explanation(report)
 
 
 def test_a_new_conversation_under_a_clock_is_compared_with_a_call_that_is_still_cached(tmp_path):

@@ -75,3 +75,7 @@ def test_the_font_stays_whatever_the_desktop_later_reports(workspace, monkeypatc
     QApplication.setFont(QFont("monospace"), "QLabel")
     apply_theme("dark")
     assert QApplication.font("QLabel").families() == before
+
+
+def test_labels_draw_no_arrow_in_place_of_the_end_of_a_comment(qapp):
+    assert ui_font().isFeatureSet(QFont.Tag("calt")) and not ui_font().featureValue(QFont.Tag("calt"))

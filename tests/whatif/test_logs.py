@@ -8,7 +8,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.usage import Usage
 from workbench.layout.convert import convert
 from workbench.report import sentences
-from workbench.report.whatif import advice
+from workbench.report.whatif import advice, cells, headings
 from workbench.traffic import LogEntry, replay_log
 from workbench.whatif.calls import from_log
 from workbench.whatif.comparison import compare_scenarios
@@ -68,7 +68,13 @@ def test_measured_sizes_and_replies_give_the_logs_own_bill():
 
 def test_a_bill_that_the_replay_does_not_match_is_in_the_advice():
     found, _ = run([call(number, question(number), observed=Usage(20_010, 0, 20_000, 100)) for number in range(2)])
-    assert "real usage cost $0.153" in advice(found)
+    assert "real usage cost $0.15:" in advice(found)
+
+
+def test_calls_that_show_no_pace_are_priced_by_the_thousand():
+    found, results = run([call(0, question(0)) for _ in range(2)])
+    row = dict(zip(headings(found), cells(found, as_is := results[ScenarioKind.AS_IS]), strict=True))
+    assert row["1,000 calls"] == f"≈${500 * as_is.cost:.2f}"
 
 
 def test_a_heartbeat_in_a_log_gives_up_after_the_cost_of_one_write():

@@ -23,6 +23,7 @@ from workbench.report.cards import card
 from workbench.report.findings import Review, asked_about, detail, inspect_result, typical_call
 from workbench.report.inspection import (
     SECOND_REQUEST,
+    boundaries_to_draw,
     boundary_label,
     breakpoint_facts,
     headline,
@@ -207,7 +208,7 @@ def _lines(inspection: Inspection) -> dict[int, list[tuple[str, str]]]:
         origin = "" if each.point.origin is Origin.EXPLICIT else f" ({each.point.origin})"
         facts = f"{each.point.lifetime.label} · {breakpoint_facts(inspection, each)}"
         lines[each.point.index + 1].append((f"◆ Breakpoint {each.number}{origin} · {facts}", "blue"))
-    for boundary in inspection.boundaries:
+    for boundary in boundaries_to_draw(inspection):
         lines[boundary.block].append((f"┄┄ {boundary_label(inspection, boundary)}", "magenta"))
     return lines
 

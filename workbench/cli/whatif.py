@@ -105,7 +105,7 @@ def _print(found: ScenarioComparison, every_row: bool) -> None:
     say(f"Simulated: {words(found.description)}\n")
     best, shown = found.recommended, found.results if every_row else report.worth_showing(found)
     rows = [(*report.cells(found, each), "recommended" if each is best else "") for each in shown]
-    print_table((*report.HEADINGS, ""), rows, right=range(1, len(report.HEADINGS)))
+    print_table((*report.headings(found), ""), rows, right=range(1, len(report.HEADINGS)))
     if hidden := len(found.results) - len(shown):
         say(f"{plural(hidden, 'other scenario')} would save nothing. --details lists every one.")
     say(f"\n{report.headline(found)}", "green", bold=True)

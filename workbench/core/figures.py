@@ -21,6 +21,15 @@ def dollars(amount: float | None) -> str:
     return f"{'-' if amount < 0 else ''}${size:,.{places}f}"
 
 
+def call_cost(amount: float | None) -> str:
+    """Writes what one call cost, in cents if that is under a dollar: `0.047¢`, `2.4¢` or `$1.20`."""
+    if not amount or abs(amount) >= 0.995:
+        return money(amount, estimated=False)
+    cents = 100 * abs(amount)
+    places = 0 if cents >= 9.95 else 1 if cents >= 0.995 else 2 if cents >= 0.0995 else 3
+    return f"{100 * amount:.{places}f}¢" if cents >= 0.0005 else "under 0.001¢"
+
+
 def money(amount: float | None, estimated: bool = True) -> str:
     """Writes a sum, such as a month's, in cents at the finest: `≈$1,240`, `≈$0.88` or `under $0.01`."""
     if amount is None:

@@ -209,7 +209,7 @@ def _block_break(pair: Pair, changes: Sequence[Change], read: int, lost_too: Rem
     found = blame(pair.a, pair.b, changes, in_question)
     is_edit = found.cause is Cause.TEXT_EDIT or (in_question and found.cause is Cause.HISTORY_EDIT)
     if is_edit and not read and _holds_last_breakpoint(pair, changes[0], in_question):
-        reason = Remark(Reason.ONLY_BREAKPOINT_CHANGES, change=found.reason)
+        reason = Remark(Reason.ONLY_BREAKPOINT_CHANGES, change=found.reason, in_question=in_question)
         return replace(found, cause=Cause.BREAKPOINT_ON_CHANGING_BLOCK, reason=reason)
     if lost_too:
         return replace(found, reason=Remark(Reason.COSTLY_QUESTION, change=found.reason, why=lost_too))

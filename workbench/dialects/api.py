@@ -63,7 +63,7 @@ class OutgoingRequest:
         if self.get(*path) != value:
             self.request = replace(self.request, body=put(self.request.body, path, value))
             self.changes.append(
-                listed_as or f"{place(path)} {str(value).lower() if isinstance(value, bool) else value}"
+                listed_as or f"{place(path)} set to {str(value).lower() if isinstance(value, bool) else value}"
             )
 
     def remove(self, *path: str) -> None:
@@ -74,7 +74,7 @@ class OutgoingRequest:
     def set_header(self, name: str, value: str) -> None:
         if self.request.headers.get(name) != value:
             self.request = replace(self.request, headers={**self.request.headers, name: value})
-            self.changes.append(f"{name} {value}")
+            self.changes.append(f"the header {name} set to {value}")
 
     def remove_header(self, name: str) -> None:
         """Lists no change, because the header's value moves into the body, and that is listed."""

@@ -79,10 +79,12 @@ def write_layout_report(
 
 def reviewed(findings: Sequence[Finding], repair: Optimisation, template: "TemplateOrigin | None") -> ReviewedPrompt:
     """A template cannot spell every layout, so its saving is that of the patched file, as `workbench fix` gives it."""
+    is_text_only = template is not None and template.prompt.call is None
     if not (template and repair.changes):
-        return ReviewedPrompt(findings, repair)
+        return ReviewedPrompt(findings, repair, is_text_only=is_text_only)
     patched = repair_file(repair.before.estimator, [template], lambda _: repair).prompts[0]
-    return ReviewedPrompt(findings, patched.result if patched.result.changes else repair, bool(patched.steps))
+    result = patched.result if patched.result.changes else repair
+    return ReviewedPrompt(findings, result, bool(patched.steps), is_text_only)
 
 
 def write_prompts_report(name: str, prompts: Sequence[ReviewedPrompt], path: Path, with_quotes: bool) -> None:

@@ -131,7 +131,9 @@ _WHERE_VALUES_GO = {
     Section.MESSAGES: "Keep values that change at the end of the last message, and never update earlier ones.",
 }
 _SUMMED_UP_BY_PLACE = (Cause.TEXT_EDIT, Cause.TOOL_EDIT, Cause.BREAKPOINT_ON_CHANGING_BLOCK)
-_NAMED_BY_VALUE = (Cause.TEXT_EDIT, Cause.VOLATILE_VALUE, Cause.BREAKPOINT_ON_CHANGING_BLOCK)
+NAMED_BY_VALUE = (Cause.TEXT_EDIT, Cause.VOLATILE_VALUE, Cause.BREAKPOINT_ON_CHANGING_BLOCK)
+# The text ahead of a change is nearly all if it is this many times the text behind it.
+_NEARLY_ALL = 9
 # A label is up to three words and a colon or an equals sign, at the start of a line or a clause, or else a tag.
 _LABEL = compiled(
     r"""(?:(?:^|[.,;|{(]\s|[{,](?="))[\s*#"'-]*([A-Za-z][A-Za-z_'’]*(?:[ -][A-Za-z_'’]+){0,2})["'*]*(?::\**\s|=|(?<="):)
@@ -156,6 +158,8 @@ def remedy(found: Diagnosis) -> str:
     """Returns a sentence that says what to change. It holds nothing of the prompt."""
     if found.cause is Cause.NO_BREAKPOINT and (obstacle := _other_obstacle(found.reason)):
         return obstacle
+    if _is_last_already(found):
+        return "End the fixed text with a breakpoint, and send the part that changes as a block of its own."
     if found.cause is Cause.VOLATILE_VALUE and found.block:
         return _WHERE_VALUES_GO.get(found.block.section, _MOVE_IT)
     return _words(found).remedy
@@ -168,7 +172,7 @@ def what_happened(found: Diagnosis, with_quotes: bool = True) -> str:
     """
     if _is_new_question(found):
         return "The fixed text before the new question has no breakpoint"
-    if found.cause in _NAMED_BY_VALUE and found.difference:
+    if found.cause in NAMED_BY_VALUE and found.difference:
         if with_quotes and (label := _label(found.difference)):
             return f"The {label} {'differ' if re.fullmatch('(?!value of ).*[^isu]s', label) else 'differs'}"
         if found.cause is not Cause.VOLATILE_VALUE and _is_in_a_name(found.difference):
@@ -189,10 +193,23 @@ def what_and_where(found: Diagnosis, with_quotes: bool = True) -> str:
     return f"{headline}, from {place} on" if found.cause is Cause.HISTORY_EDIT else f"{headline} in {place}"
 
 
+def _is_last_already(found: Diagnosis) -> bool:
+    """Moving a change down is no help where nearly all the text that is paid for again stands ahead of it."""
+    in_system = bool(found.block and found.block.section is Section.SYSTEM)
+    unread_ahead = found.shared_ahead - found.read
+    return found.cause in NAMED_BY_VALUE and in_system and unread_ahead > _NEARLY_ALL * found.shared_behind
+
+
 def _is_new_question(found: Diagnosis) -> bool:
     """A question is meant to differ, so the fault lies in where the breakpoint is."""
     in_messages = bool(found.block and found.block.section is Section.MESSAGES)
-    return found.cause is Cause.BREAKPOINT_ON_CHANGING_BLOCK and in_messages
+    return found.cause is Cause.BREAKPOINT_ON_CHANGING_BLOCK and in_messages and _in_question(found.reason)
+
+
+def _in_question(reason: Remark) -> bool:
+    """A miss in a log wraps the reason that the comparison of its two calls gave."""
+    inner = getattr(reason.facts.get("found"), "reason", None)
+    return _in_question(inner) if isinstance(inner, Remark) else bool(reason.facts.get("in_question", True))
 
 
 def _words(found: Diagnosis) -> _Words:

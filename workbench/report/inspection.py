@@ -130,14 +130,22 @@ def breakpoint_effect(inspection: Inspection, report: BreakpointReport) -> str:
     return "written, but the next call does not find it" if is_intact else "written on every call, never read"
 
 
+def boundaries_to_draw(inspection: Inspection) -> list[Boundary]:
+    """Leaves out any boundary below one that changes more often, because the cache is lost by then anyway."""
+    drawn: list[Boundary] = []
+    for each in inspection.boundaries:
+        if not drawn or each.rate.is_faster_than(drawn[-1].rate):
+            drawn.append(each)
+    return drawn
+
+
 def boundary_label(inspection: Inspection, boundary: Boundary) -> str:
     if (source := boundary.source) is None:
         ending = "the next turn is added here" if inspection.call.grows else "the next call is the same to the end"
         return f"Cache boundary · {ending}"
+    name = f"“{source.name}”" if source.basis is ChangeBasis.VARIABLE else source.name
     if source.rate is not Rate.CALL:
-        return f"Cached again for each {source.rate} · everything below changes with {source_name(source)}"
+        return f"From here on, the prompt differs {when(source.rate)} · {name}"
     if source.basis is ChangeBasis.QUESTION:
         return "Cache boundary · the question is new on every call"
-    if source.is_guess:
-        return f"Cache boundary · everything below may change with {source.name}"
-    return f"Cache boundary · everything below changes with {source_name(source)}"
+    return f"Cache boundary · {name} {'may change' if source.is_guess else 'changes'} on every call"

@@ -1,8 +1,9 @@
 """Describes a probe's run in words and in JSON, for the window and the terminal alike."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
-from workbench.core.figures import UNKNOWN, count, dollars, estimate, percent
+from workbench.core.figures import UNKNOWN, call_cost, count, dollars, estimate, percent
 from workbench.core.run import ProbeStep, Run, StepResult
 from workbench.core.tree import JsonObject
 from workbench.core.usage import Usage
@@ -23,6 +24,14 @@ def first_token_times(run: Run) -> str:
 
 def _rounded(duration: float) -> str:
     return f"{duration:.{2 if duration < 1 else 1}f}"
+
+
+def changes_sentence(changes: Sequence[str]) -> str:
+    """Each change is a phrase, such as `max_tokens set to 1`."""
+    if not changes:
+        return "The probe sends your request unchanged."
+    listed = f"{', '.join(changes[:-1])} and {changes[-1]}" if changes[1:] else changes[0]
+    return f"The probe sends your request with {listed}."
 
 
 def cap_text(cap: float) -> str:
@@ -163,5 +172,5 @@ def closing_figures(result: StepResult, usage: Usage, simulated: bool) -> tuple[
     return (
         NOTHING if usage.read is None else measured(usage.uncached),
         NOTHING if simulated or result.first_token is None else seconds(result.first_token),
-        dollars(result.cost),
+        call_cost(result.cost),
     )

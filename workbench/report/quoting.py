@@ -5,7 +5,9 @@ import unicodedata
 from typing import TYPE_CHECKING
 
 from workbench.core.block import BlockPlace, Section
+from workbench.core.cause import Cause
 from workbench.core.figures import shortened
+from workbench.core.patterns import compiled
 from workbench.core.tree import Json, JsonPath, place
 
 if TYPE_CHECKING:
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 _QUOTED_MOST = 32
 _SYSTEM_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")
 _MESSAGES_KEYS = ("messages", "input", "contents")
+_BLOCK_PATH = compiled(r"\w+(\[\d+\])?(\.(content|parts)\[0\])?")
 _WHEN = {"call": "on every call", "conversation": "in every conversation", "day": "every day", "never": "never"}
 _SECTIONS = {Section.TOOLS: "the tools", Section.SYSTEM: "the system prompt", Section.MESSAGES: "the messages"}
 
@@ -76,10 +79,16 @@ def at(place: str) -> str:
 
 
 def place_detail(found: "Diagnosis") -> str:
-    """Returns the exact place in brackets, to end a sentence with. A setting's sentence names its place already."""
-    if not found.path or found.setting:
+    """Returns the exact place in brackets, to end a sentence with. Settings and whole tools are named already.
+
+    A path is given only where the block's name would not tell which of its texts is meant, as within a tool.
+    """
+    if not found.path or found.setting or found.cause in (Cause.TOOL_ORDER, Cause.TOOL_SET):
         return ""
-    return f" ({'first difference:' if found.difference else 'at'} {exact_place(found)})"
+    path = found.place
+    is_whole_block = isinstance(path, Section) or _BLOCK_PATH.fullmatch(place_name(path))
+    place = (is_whole_block and cause_place(found)) or place_name(path)
+    return f" (first difference: byte {found.offset:,} of {place})" if found.difference else f" (at {place})"
 
 
 def shown_value(value: Json, absent: str = "not set") -> str:

@@ -97,7 +97,7 @@ def _lines(rules: Rules) -> Iterator[tuple[str, str, str]]:
         yield field, label, describe(**facts)
     for section in Section:
         if names := [name for name, first in rules.settings.items() if first is section]:
-            yield "settings", f"A change loses {section.label} onwards", ", ".join(names)
+            yield "settings", f"Settings that reset the cache from the {section.label.lower()} on", ", ".join(names)
     if rules.stripped_block:
         yield "stripped_block", "Leaves out", f"a first system block that starts with {rules.stripped_block}"
     if rules.template_rewrites:

@@ -1,19 +1,34 @@
 """The words and table cells for a replayed log, and the JSON of `workbench traffic`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from workbench.core.durations import DAY, DAYS_A_MONTH, MINUTE, daily_calls, duration
-from workbench.core.figures import A_MONTH, PER_THOUSAND, UNKNOWN, count, dollars, money, percent, plural, uncapitalised
+from workbench.core.block import Section
+from workbench.core.cause import Cause
+from workbench.core.durations import DAYS_A_MONTH, MINUTE, daily_calls, duration
+from workbench.core.figures import (
+    A_MONTH,
+    PER_THOUSAND,
+    UNKNOWN,
+    call_cost,
+    count,
+    dollars,
+    money,
+    percent,
+    plural,
+    uncapitalised,
+)
 from workbench.core.usage import Usage
 from workbench.diagnose import Blame
 from workbench.report import results
-from workbench.report.causes import cause_name, remedy, what_and_where
+from workbench.report.causes import NAMED_BY_VALUE, cause_name, remedy, what_and_where
 from workbench.report.quoting import call_name, place_name
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_results
+from workbench.report.workload import is_short_log
 from workbench.traffic import CallReport, CauseTotal, LogSummary, Purpose, Totals
 from workbench.traffic.summary import totals_of
 
@@ -99,7 +114,7 @@ def call_cells(report: CallReport, time_form: str = DATE_AND_TIME) -> list[str]:
         hit_rate,
         outcome_text(report),
         lost_text(report.lost_cost) if report.lost_tokens else "",
-        least + marked(dollars(cost.total if cost else None), estimated) if report.usage else NOT_REPORTED,
+        least + marked(call_cost(cost.total if cost else None), estimated) if report.usage else NOT_REPORTED,
         *counts,
         "" if report.purpose is Purpose.MAIN else report.purpose,
         str(report.conversation or ""),
@@ -134,7 +149,7 @@ def cost_text(totals: Totals) -> str:
 
 def lost_text(amount: float | None) -> str:
     """A loss is always an estimate, as it rests on what a call that was never made would have read."""
-    return marked(dollars(amount), bool(amount))
+    return marked(call_cost(amount), bool(amount))
 
 
 def ongoing(summary: LogSummary, amount: float | None) -> str:
@@ -159,7 +174,7 @@ def daily_pace(summary: LogSummary) -> float | None:
 
 def pace_notes(summary: LogSummary) -> list[str]:
     """Warns that the month's losses come from less than a day of calls, if they do."""
-    if not (summary.totals.lost and daily_pace(summary)) or (seconds := seconds_covered(summary)) >= DAY:
+    if not (summary.totals.lost and daily_pace(summary)) or not is_short_log(seconds := seconds_covered(summary)):
         return []
     return [f"The log covers only {duration(seconds)}. A month assumes that calls keep this pace day and night."]
 
@@ -198,6 +213,31 @@ def _how_it_fared(report: CallReport) -> str:
     return "The log holds too little to show whether this call could have read more."
 
 
+def merged_causes(causes: Sequence[CauseTotal]) -> list[CauseTotal]:
+    """Adds up the causes that are one fault to a reader."""
+    alike: dict[object, CauseTotal] = {}
+    for loss in causes:
+        if (first := alike.setdefault(key := _fault(loss), loss)) is not loss:
+            reports = sorted([*first.reports, *loss.reports], key=lambda each: each.seconds)
+            lost = None if first.dollars is None or loss.dollars is None else first.dollars + loss.dollars
+            earlier = first if reports[0] is first.reports[0] else loss
+            alike[key] = replace(earlier, reports=reports, tokens=first.tokens + loss.tokens, dollars=lost)
+    return sorted(alike.values(), key=lambda each: (-(each.dollars or 0), -each.tokens))
+
+
+def _fault(loss: CauseTotal) -> object:
+    """Returns a key that is equal for causes that have the same fix.
+
+    One changing line is a changed value within a conversation, and a breakpoint that comes too late between two.
+    Tools that are shuffled differ from various places on.
+    """
+    found, at = loss.diagnosis, loss.diagnosis.difference
+    if at and found.cause in NAMED_BY_VALUE and found.block and found.block.section is Section.SYSTEM:
+        return found.blame, found.block, at.b[: at.b.rfind("\n", 0, at.position) + 1]
+    place = found.place if at and found.cause is not Cause.TOOL_ORDER else None
+    return found.blame, what_and_where(found), remedy(found), place
+
+
 def loss_summary(loss: CauseTotal) -> str:
     began = loss.reports[0]
     when = f" ({clock(began.call.time)})" if began.call.time else ""
@@ -213,7 +253,7 @@ def purposes_of(loss: CauseTotal) -> str:
 
 def headline(summary: LogSummary) -> str:
     """Says the one thing to know about the log."""
-    totals, worst = summary.totals, next((loss for loss in summary.causes if loss.tokens), None)
+    totals, worst = summary.totals, next((loss for loss in merged_causes(summary.causes) if loss.tokens), None)
     if summary.fall:
         before, after = (
             marked(percent(part.hit_rate), totals.estimated) for part in summary.around(summary.fall.index)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from workbench.core.durations import duration
-from workbench.core.figures import UNKNOWN, dollars, estimate, money, percent, plural, uncapitalised
+from workbench.core.figures import UNKNOWN, estimate, money, per_month, per_thousand, percent, plural, uncapitalised
 from workbench.core.tree import JsonObject
 from workbench.report.sentences import words
 from workbench.whatif.comparison import ScenarioComparison
@@ -106,13 +106,22 @@ def worth_showing(found: ScenarioComparison) -> list[ScenarioResult]:
     ]
 
 
+def headings(found: ScenarioComparison) -> tuple[str, ...]:
+    """Calls that show no pace are priced by the thousand, in place of the month."""
+    return tuple(each if found.calls_per_day or each != "A month" else "1,000 calls" for each in HEADINGS)
+
+
+def _by_thousand(found: ScenarioComparison, cost: float | None) -> float | None:
+    return None if cost is None or not found.calls else 1000 * cost / found.calls
+
+
 def cells(found: ScenarioComparison, result: ScenarioResult) -> tuple[str, ...]:
-    """Returns the row of a result, under `HEADINGS`."""
+    """Returns the row of a result, under `headings`."""
     if result.unavailable:
         return title(result.scenario), "–", "–", "–", "–", "–"
     change = "–" if result.kind is ScenarioKind.AS_IS else _change(found.results[0].cost, result.cost)
     ratio = UNKNOWN if result.cost_ratio is None else f"{result.cost_ratio:.2f}×"
-    month = money(found.per_month(result.cost)) if found.calls_per_day else "–"
+    month = money(found.per_month(result.cost) if found.calls_per_day else _by_thousand(found, result.cost))
     return title(result.scenario), money(result.cost), month, change, ratio, percent(result.hit_rate)
 
 
@@ -144,11 +153,12 @@ def _advice(found: ScenarioComparison) -> Iterator[str]:
         yield f"These calls cost {money(now)}, and no other way of caching them saves even 1%."
     else:
         saved = found.per_month(now - best.cost)
-        monthly = "" if saved is None else f", or {money(saved)} a month"
+        monthly = f", or {per_thousand((now - best.cost) / found.calls) if saved is None else per_month(saved)}"
         saving = percent(1 - best.cost / now)
         yield f"These calls would cost {money(best.cost)} instead of {money(now)}: {saving} less{monthly}."
     if found.billed is not None and abs(found.billed - now) > _NOTABLE_GAP * now:
-        yield f"Their real usage cost {dollars(found.billed)}: a replay is an estimate, with no provider misses."
+        billed = money(found.billed, estimated=False)
+        yield f"Their real usage cost {billed}: a replay is an estimate, with no provider misses."
     if found.best_effort:
         yield "This provider does not promise a hit, so real hits may be fewer."
     if cheaper := found.cheaper_with_other_answers(best.cost):

@@ -34,6 +34,8 @@ class Document(QObject):
         """If `path` is a template or a source file, this is the prompt in it that edits can be written back to."""
         self.steps: tuple[Step, ...] = ()
         """A patch was written to the template, and left these for the user to do."""
+        self.measured_by = ""
+        """The calls of the log with this title have replaced the guesses about the template's variables."""
         self.first_rates = _rates(layout)
         """The variables had these rates when they were read, so any other rate was set by the user."""
         self.stamp: Stamp = ()
@@ -75,7 +77,7 @@ class Document(QObject):
     def follow_file(self, label: str, opened: "Opened", stamp: Stamp) -> None:
         """Takes a new reading of the document's file, as a step that can be undone."""
         unedited = self.unedited
-        self.stamp, self.is_import, self.template = stamp, not opened.is_layout, opened.template
+        """The calls of the log with this title have replaced the guesses about the template's variables."""
         self.first_rates = _rates(opened.layout)
         # A file that a program rewrites all day must not fill the memory with undo steps.
         self.undo_stack.resetClean()

@@ -162,6 +162,8 @@ def ui_font(pixels: int = _BODY_PIXELS, bold: bool = False) -> QFont:
     font = QFont(_desktop_font())
     font.setPixelSize(pixels)
     font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    # Some fonts draw `-->` as an arrow, and labels quote text that the user has to type.
+    font.setFeature(QFont.Tag("calt"), 0)
     return font
 
 

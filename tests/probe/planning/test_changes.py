@@ -21,36 +21,47 @@ def outgoing(body, endpoint=SANDBOX, **options):
 @pytest.mark.parametrize(
     ("body", "endpoint", "changes"),
     [
-        (ANTHROPIC, "anthropic", ["max_tokens 1", "stream true"]),
+        (ANTHROPIC, "anthropic", ["max_tokens set to 1", "stream set to true"]),
         (
             {**ANTHROPIC, "max_tokens": 9000, "thinking": {"type": "enabled", "budget_tokens": 2000}},
             "anthropic",
-            ["max_tokens 2001", "stream true"],
+            ["max_tokens set to 2001", "stream set to true"],
         ),
         (
             {**RESPONSES, "background": True},
             "openai",
-            ["max_output_tokens 16", "stream true", "store false", "no background"],
+            ["max_output_tokens set to 16", "stream set to true", "store set to false", "no background"],
         ),
         (
             {**CHAT, "n": 8},
             "openai",
-            ["max_completion_tokens 16", "n 1", "stream true", "stream_options.include_usage true", "store false"],
+            [
+                "max_completion_tokens set to 16",
+                "n set to 1",
+                "stream set to true",
+                "stream_options.include_usage set to true",
+                "store set to false",
+            ],
         ),
         (
             {**CHAT, "model": "deepseek-flash", "max_completion_tokens": 900},
             "deepseek",
-            ["max_completion_tokens 16", "max_tokens 16", "stream true", "stream_options.include_usage true"],
+            [
+                "max_completion_tokens set to 16",
+                "max_tokens set to 16",
+                "stream set to true",
+                "stream_options.include_usage set to true",
+            ],
         ),
         (
             {**CHAT, "stream": True, "stream_options": {"include_usage": True}},
             "venice",
-            ["max_tokens 16", "venice_parameters.include_venice_system_prompt false"],
+            ["max_tokens set to 16", "venice_parameters.include_venice_system_prompt set to false"],
         ),
         (
             {**GEMINI, "generation_config": {"candidate_count": 4}},
             "gemini",
-            ["generation_config.max_output_tokens 1", "generation_config.candidate_count 1"],
+            ["generation_config.max_output_tokens set to 1", "generation_config.candidate_count set to 1"],
         ),
     ],
 )
@@ -109,7 +120,7 @@ def test_a_run_token_leads_the_prefix_and_is_new_for_each_run(body):
     first, second = (quoted(body, SANDBOX, start_cold=True) for _ in range(2))
     assert first.outgoing[0].keys == first.outgoing[1].keys
     assert first.outgoing[0].keys[0] != second.outgoing[0].keys[0]
-    assert "a run token at the front" in first.run.changes
+    assert "a random word at the front so that nothing is cached yet" in first.run.changes
 
 
 def test_a_run_token_goes_to_the_system_prompt_where_no_tool_can_be_added():
@@ -122,9 +133,9 @@ def test_a_run_token_hides_no_break_and_shifts_no_byte():
     swapped = probed(
         {**CLAUDE, "tools": tools}, SANDBOX, Plan.PAIR, b={**CLAUDE, "tools": tools[::-1]}, start_cold=True
     )
-    assert swapped.results[1].cause is Cause.TOOL_ORDER and "tools[0]" in swapped.results[1].explanation
+    assert swapped.results[1].cause is Cause.TOOL_ORDER and "tools 1 and 2" in swapped.results[1].explanation
     a, b = (claude([text(f"{opening} {MANUAL}", marked=True)]) for opening in ("Be kind.", "Be firm."))
-    assert "byte 3 of system[0]" in probed(a, SANDBOX, Plan.PAIR, b=b, start_cold=True).results[1].explanation
+    assert "byte 3 of the system prompt" in probed(a, SANDBOX, Plan.PAIR, b=b, start_cold=True).results[1].explanation
 
 
 def test_no_run_token_ahead_of_bound_thinking():
@@ -132,7 +143,7 @@ def test_no_run_token_ahead_of_bound_thinking():
     body = claude(MANUAL, [user("Hi"), assistant(thought, text("Hello")), user("And?")], model="claude-fable-5-2")
     quote = quoted(body, SANDBOX, start_cold=True)
     assert quote.outgoing[0].request.body["system"] == MANUAL
-    assert "cannot start cold" in quote.warnings[0]
+    assert "may read what earlier calls cached" in quote.warnings[0]
 
 
 @pytest.mark.parametrize(

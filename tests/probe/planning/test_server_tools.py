@@ -42,7 +42,7 @@ def compacting(**trigger):
 def test_tools_are_kept_idle_where_the_cached_prefix_stays_the_same(body, choice, provider):
     quote = quoted(body, at_base_url(provider.url))
     assert quote.most_cost and not quote.warnings
-    assert "tool_choice none so that the provider runs no tool" in quote.lines()[-1]
+    assert "tool_choice set to none so that the provider runs no tool" in quote.lines()[-1]
     probed(body, at_base_url(provider.url))
     assert [(seen.body["tool_choice"], seen.body["tools"]) for seen in provider.seen] == [(choice, body["tools"])] * 2
 

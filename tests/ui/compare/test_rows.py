@@ -7,7 +7,7 @@ from tests.diagnose.pairs import DIALECTS, MORE, SYSTEM, TOOLS, TURNS, anthropic
 from workbench.diagnose.text_diff import TextDiffer
 from workbench.ui.compare.cache_order import cache_order_diff
 from workbench.ui.compare.diff_model import SIDES, B, DiffCursor, DiffItem, DiffModel, FileContent, TextPair, file_diff
-from workbench.ui.compare.finding import find_all
+from workbench.ui.compare.find_bar import find_all
 from workbench.ui.compare.glyphs import edges, glyph
 from workbench.ui.compare.hex_pane import bytes_around
 from workbench.ui.compare.rows import RowKind, lay_out

@@ -5,9 +5,14 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from tests.builders import claude, text, words
+from tests.builders import ESTIMATOR, claude, text, words
+from tests.ui.shell.driving import settle
 from workbench.cache.rulebook import user_rules_path
 from workbench.files.examples import examples
+from workbench.layout.convert import convert
+from workbench.report.cards import Tag
+from workbench.ui.design.cards.rows import BoundaryRow
+from workbench.ui.source.links import SourceLinks
 
 
 def test_with_no_document_it_says_what_to_do_and_offers_no_edit(bench, qtbot):
@@ -128,3 +133,42 @@ def test_count_exactly_asks_before_anything_is_sent(bench, qtbot, dialogs):
     bench.view.commands.count.trigger()
     qtbot.waitUntil(lambda: bool(dialogs.seen), timeout=30_000)
     assert dialogs.seen[0].startswith("Count exactly")
+
+
+def test_no_boundary_is_drawn_below_one_that_changes_more_often(qtbot, bench, tmp_path):
+    def boundaries(*lines):
+        (path := tmp_path / f"{len(bench.workspace.documents)}.j2").write_text("\n\n".join([*lines, words(2000)]))
+        bench.window.open_paths([path])
+        qtbot.waitUntil(lambda: bench.state.document is not None and bench.state.document.path == path)
+        bench.reviewed()
+        return [each.words for each in bench.cards.rows.between if isinstance(each, BoundaryRow)]
+
+    clock, guest = "## Clock\nTime: {{ now }}", "## Guest\nName: {{ guest }}"
+    assert boundaries(clock, guest) == ["Cache boundary · “now” changes on every call"]
+    assert boundaries(guest, clock)[0] == "From here on, the prompt differs for every user · “guest”"
+    assert "not the tools and messages" in bench.view.summary.scope.text()
+    assert "Stand-ins: " in bench.view.variables.list.item(0).text()
+
+
+def test_a_change_that_costs_nothing_has_no_red_boundary(bench):
+    clock = next(each for each in examples() if each.title.startswith("Clock")).load()
+    bench.workspace.add(convert(ESTIMATOR, clock, "gemini", "gemini-3.8-flash", None).layout, "Under the minimum")
+    bench.reviewed()
+    assert [each for each in bench.view.review.findings if each.sources]
+    assert not [each for each in bench.cards.rows.between if isinstance(each, BoundaryRow) and each.costs]
+
+
+def test_tags_that_do_not_fit_become_a_count(bench):
+    tags = [Tag(f"{name} · every user", True) for name in ("name", "plan", "language")]
+    fit = bench.cards.row_painter.tags_that_fit
+    assert fit(tags, 900) == tags
+    assert fit(tags, 160) == [tags[0], Tag("+2", True)]
+
+
+def test_a_new_layout_does_not_say_that_it_is_missing_from_a_program(qtbot, bench, tmp_path):
+    bench.workspace.set_source_folder(tmp_path)
+    bench.open(claude([text("Be brief.", marked=True)], []))
+    bench.reviewed()
+    settle(qtbot, bench.window)
+    assert bench.view.findings.entries
+    assert not [each for each in bench.view.findChildren(SourceLinks) if "not found" in each.note.text()]

@@ -62,6 +62,7 @@ def test_a_run_ends_in_traffic_and_its_line_opens_the_template_as_measured(qtbot
     assert (window.view_name, state.document.title) == ("design", "desk.md")
     assert state.passage.text_in(state.layout) == "You are talking to {{guest}} at the desk."
     assert state.layout.variable("guest").evidence is Evidence.CALLS
+    assert not window.front.template.measure.isVisible()
 
 
 @pytest.mark.parametrize(("name", "is_the_file"), [("desk.md", True), ("desk.rb", False)])
@@ -100,6 +101,7 @@ def test_the_open_log_replaces_a_templates_guesses(qtbot, window, run, write):
     window.front.template.measure.click()
     finish_reading(qtbot, window)
     assert "3 values seen" in window.front.variables.list.item(0).text()
+    assert not window.front.template.measure.isVisible()
 
 
 def test_a_learned_prompt_shows_its_lines_and_other_files_open_as_text(qtbot, window, run, write, dialogs):

@@ -143,7 +143,10 @@ def test_a_step_is_said_until_the_user_has_done_it(qtbot, start, write, apply, d
     assert "not repaired yet" in apply(window)["after"]
     dialogs.answers = ["I have done this"]
     assert window.front.template.steps.isVisible()
+    assert reviewed(qtbot, window).summary.headline.text().startswith("Once your code is changed too")
+    assert "your code still needs a change" in window.front.findings.none.text()
     window.front.template.steps.click()
+    assert "your code" not in window.front.summary.headline.text() + window.front.findings.none.text()
     assert not window.front.template.steps.isVisible()
 
 

@@ -49,7 +49,7 @@ def drafted(
     outgoing = addressed(estimator, step.request, endpoint)
     if token:
         outgoing.request = with_run_token(estimator, outgoing.request, token)
-        outgoing.changes.append("a run token at the front")
+        outgoing.changes.append("a random word at the front so that nothing is cached yet")
     _leave_out_refused(estimator, outgoing)
     _stop_server_tools(estimator, outgoing, endpoint)
     if not (step.prewarm and _prewarm(estimator, outgoing)):
@@ -95,7 +95,7 @@ def with_diagnostics(request: Request, path: JsonPath, earlier_id: str | None) -
 def cannot_start_cold(estimator: Estimator, request: Request) -> str | None:
     prompt = estimator.prepare(split(request))
     if prompt.bound_until is not None:
-        return "the provider refuses any change before its thinking blocks, so no run token can be added"
+        return "the provider refuses any change before its thinking blocks, so nothing can be put at the front"
     if FORMATS[request.dialect].named_cache(request.body):
         return "the start of its prompt is in an explicit cache"
     return None
@@ -133,14 +133,14 @@ def _stop_server_tools(estimator: Estimator, outgoing: OutgoingRequest, endpoint
     if server_tools(outgoing.request, sys.maxsize) and (
         choice := idling_choice(estimator.prepare(split(outgoing.request)))
     ):
-        outgoing.set(("tool_choice",), choice, "tool_choice none so that the provider runs no tool")
+        outgoing.set(("tool_choice",), choice, "tool_choice set to none so that the provider runs no tool")
     plugins = outgoing.get("plugins") or []
     # An OpenRouter account can turn web search on for every request that does not mention it.
     by_default = endpoint.provider == "openrouter" and api_of(outgoing.request.dialect).takes_gateway_plugins
     if not by_default or not isinstance(plugins, list) or ":online" in str(outgoing.get("model")):
         return
     if all(get(plugin, ("id",)) != "web" for plugin in plugins):
-        outgoing.set(("plugins",), [*plugins, {"id": "web", "enabled": False}], "the web plugin off")
+        outgoing.set(("plugins",), [*plugins, {"id": "web", "enabled": False}], "the web plugin switched off")
 
 
 def _limit_output(outgoing: OutgoingRequest, full: bool) -> None:

@@ -140,7 +140,8 @@ def _cold_then_next(
         # Most calls of a real program follow somebody else's, unless they carry a conversation on.
         other = next_call(estimator, layout, sample, Rate.TENANT).second
         kept = steps if calls.grows else steps[:-1]
-        steps = [*kept, ProbeStep(f"{warm}, by another user", other.request, against=start + len(kept) - 1)]
+        label = "Another user" if warm == "Next call" else f"{warm}, by another user"
+        steps = [*kept, ProbeStep(label, other.request, against=start + len(kept) - 1)]
     assumed = tuple(map(words, calls.assumed))
     return [*steps[:-1], replace(steps[-1], assumed=assumed)]
 

@@ -27,7 +27,7 @@ from workbench.probe.planning.changes import cannot_start_cold, diagnostics_path
 from workbench.probe.planning.plans import Plan, check_seconds, plan_steps
 from workbench.probe.planning.worst_cost import other_model, why_unknown, worst_cost
 from workbench.probe.sending.guard import proxy_for
-from workbench.report.probe import cap_text
+from workbench.report.probe import cap_text, changes_sentence
 from workbench.report.sentences import words
 
 _MOST_ASSUMPTIONS = 3
@@ -98,10 +98,14 @@ class Quote:
 
     def details(self) -> Iterator[str]:
         if assumed := list(dict.fromkeys(each for step in self.run.steps for each in step.assumed)):
-            more = [f"And {len(assumed) - _MOST_ASSUMPTIONS} more."] if len(assumed) > _MOST_ASSUMPTIONS else []
-            yield " ".join(["Assumed:", *assumed[:_MOST_ASSUMPTIONS], *more])
+            more = (
+                [f"It makes {plural(len(assumed) - _MOST_ASSUMPTIONS, 'more assumption')}."]
+                if len(assumed) > _MOST_ASSUMPTIONS
+                else []
+            )
+            yield " ".join(["The probe assumes this about your program.", *assumed[:_MOST_ASSUMPTIONS], *more])
         if self.run.changes:
-            yield f"Changed for the probe: {', '.join(self.run.changes)}"
+            yield changes_sentence(self.run.changes)
 
     def lines(self) -> list[str]:
         return [*self.summary(), *self.details()]
@@ -147,7 +151,7 @@ def quote(
     cache = None
     if options.explicit_cache:
         cache = draft_cache(estimator, [prompt.outline for prompt in outgoing])
-        changes.append(f"{cache.summary} and is deleted afterwards")
+        changes.append(f"one more step ({cache.summary} and is deleted afterwards)")
         keeping = 0 if endpoint.simulated else cache.most_cost(_cache_seconds(waits, options))
         priced, bounded = priced + (keeping or 0), bounded and keeping is not None
     run = Run(title, plan, endpoint.name, endpoint.host, endpoint.simulated, now, tuple(steps), options)
@@ -168,7 +172,7 @@ def _check(options: ProbeOptions) -> None:
 def _run_token(estimator: Estimator, steps: Sequence[ProbeStep]) -> tuple[str | None, list[str]]:
     """Returns a fresh token, or the warning that says why there is none."""
     if reason := next(filter(None, [cannot_start_cold(estimator, step.request) for step in steps]), None):
-        return None, [f"This run cannot start cold: {reason}."]
+        return None, [f"This run may read what earlier calls cached: {reason}."]
     return secrets.token_hex(6), []
 
 

@@ -118,7 +118,7 @@ SENTENCES: Sentences = {
     FixKind.STEADY_TOOLS: "Keep the tools in one order",
     FixKind.REFER: "Refer to it by name, and give its value once at the end",
     FixKind.MOVE_TOOL: "Move it after the other tools",
-    FixKind.MOVE_SEVERAL: "Move them below the fixed text",
+    FixKind.MOVE_SEVERAL: "Move what changes below the fixed text",
     FixKind.MOVE_INTO_TURN: "Move it into the user's turn",
     FixKind.MOVE_BELOW_TEXT: "Move it below the fixed text",
     FixKind.MOVE_BELOW_BREAKPOINT: lambda is_new: f"Move it below {'a new' if is_new else 'the'} breakpoint",

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
+from pathlib import Path
 from typing import NamedTuple
 
 from workbench.core.figures import money, per_month, percent, plural
@@ -13,7 +14,7 @@ from workbench.report.findings import saving_of
 from workbench.report.preview import DiffLine, assumed_pace, preview
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_places
-from workbench.report.workload import workload_sentence
+from workbench.report.workload import is_short_log, workload_sentence
 from workbench.traffic.series import Series
 
 SIGNATURE = "Written by Prompt Workbench."
@@ -84,7 +85,11 @@ def title_for(name: str) -> str:
 
 
 def where_rows(lines: SourceLines | None) -> list[tuple[str, str]]:
-    return [] if lines is None else [("Where", source_places(lines) or "Not found in the program's files")]
+    """A full path would tell the report's readers about the author's own folders, so only its file is named."""
+    if lines is None:
+        return []
+    named = tuple(each._replace(file=Path(each.file).name) if Path(each.file).is_absolute() else each for each in lines)
+    return [("Where", source_places(named) or "Not found in the program's files")]
 
 
 def monthly_saving(repairs: Sequence[Optimisation]) -> float | None:
@@ -102,7 +107,7 @@ def saving_headline(repairs: Sequence[Optimisation]) -> str:
     subject = f"Fixing {len(changed):,} prompts" if changed[1:] else "Fixing the prompt"
     if pace and changed[1:]:
         pace += " each"
-    elif any(each.cost_before.extrapolated for each in changed):
+    elif any(is_short_log(each.cost_before.workload.log_seconds) for each in changed):
         pace = ", if calls keep the pace of this short log"
     return f"{subject} would save {per_month(saved)}{pace}."
 

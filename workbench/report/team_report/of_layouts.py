@@ -16,7 +16,7 @@ from workbench.report.quoting import block_name
 from workbench.report.sentences import words
 from workbench.report.team_report import content
 from workbench.report.team_report.content import Bar, Entry, Figure, TeamReport
-from workbench.report.workload import workload_sentence
+from workbench.report.workload import ONLY_THE_TEMPLATE, workload_sentence
 
 _SAY_WHAT_TO_DO = (Explanation.TOOL_HOLDS_VALUE, Explanation.TOOLS_VARY, Explanation.SEEN_IN_LOG)
 # The words for these remarks hold only numbers and the provider's own terms. Any other may quote the prompt.
@@ -43,6 +43,8 @@ class ReviewedPrompt(NamedTuple):
     repair: Optimisation
     needs_code: bool = False
     """A patch to the template is not the whole fix."""
+    is_text_only: bool = False
+    """It comes from a template, which does not show the rest of the request."""
 
 
 def layouts_report(name: str, prompts: Sequence[ReviewedPrompt], with_quotes: bool) -> TeamReport:
@@ -66,7 +68,7 @@ def layouts_report(name: str, prompts: Sequence[ReviewedPrompt], with_quotes: bo
         list(_figures(repairs)),
         None,
         [("What is wrong", problems), ("The fix, and what it saves" if has_fix else "What a call reads", fixes)],
-        [*dict.fromkeys(_notes(repairs, with_quotes)), *content.closing_notes(with_quotes)],
+        [*dict.fromkeys(_notes(prompts, with_quotes)), *content.closing_notes(with_quotes)],
     )
 
 
@@ -74,7 +76,7 @@ def _calls(repairs: Sequence[Optimisation]) -> str:
     if all(each.cost_before.from_log for each in repairs):
         return plural(sum(each.cost_before.calls for each in repairs), "logged call")
     daily = plural(round(repairs[0].cost_before.workload.calls_per_day), "call")
-    return f"{daily} a day, as in a log" if repairs[0].before.layout.is_learned else f"an assumed {daily} a day"
+    return f"{daily} a day, as in a log" if _is_measured(repairs[0]) else f"an assumed {daily} a day"
 
 
 def _hit_rates(repairs: Sequence[Optimisation]) -> tuple[float | None, float | None]:
@@ -159,10 +161,16 @@ def _fix(label: str, prompt: ReviewedPrompt, with_quotes: bool) -> Entry:
     return Entry(label, "", [("Based on", workload_sentence(repair.cost_before))], bars)
 
 
-def _notes(repairs: Sequence[Optimisation], with_quotes: bool) -> Iterator[str]:
-    for repair in repairs:
-        inspection = repair.before
-        if not inspection.layout.is_learned:
+def _is_measured(repair: Optimisation) -> bool:
+    return repair.before.layout.is_learned or repair.cost_before.workload.log_seconds is not None
+
+
+def _notes(prompts: Sequence[ReviewedPrompt], with_quotes: bool) -> Iterator[str]:
+    for prompt in prompts:
+        inspection = prompt.repair.before
+        if prompt.is_text_only:
+            yield ONLY_THE_TEMPLATE + " The calls in the log cost more." * _is_measured(prompt.repair)
+        if not _is_measured(prompt.repair):
             yield "No call was measured. The workload is assumed, so the real saving depends on your traffic."
         if not inspection.certain:
             yield "What changes from call to call is partly a guess. A log of real calls would settle it."

@@ -1,9 +1,7 @@
 """Chooses what the report on a log says."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from workbench.core.cause import Cause
 from workbench.core.figures import count, estimate, money, percent, plural, uncapitalised
 from workbench.layout.optimise import Optimisation
 from workbench.report.causes import remedy, what_and_where
@@ -17,6 +15,7 @@ from workbench.report.traffic import (
     headline_without_misses,
     loss_summary,
     marked,
+    merged_causes,
     ongoing,
     ongoing_parts,
     pace_notes,
@@ -32,7 +31,7 @@ def log_report(
     name: str, summary: LogSummary, repairs: Sequence[Optimisation], is_complete: bool, with_quotes: bool
 ) -> TeamReport:
     """`repairs` are those of the log's prompts. Any sentence that could hold a prompt's text needs `with_quotes`."""
-    losses = _merged([each for each in summary.causes if each.tokens], with_quotes)
+    losses = [each for each in merged_causes(summary.causes) if each.tokens]
     repairs = sorted((each for each in repairs if each.changes), key=lambda each: -(each.saving_per_month or 0))
     times = [each.call.time for each in summary.timeline if each.call.time]
     period = " to ".join(dict.fromkeys(clock(each, "%Y-%m-%d %H:%M") for each in (*times[:1], *times[-1:])))
@@ -54,20 +53,6 @@ def log_report(
         ],
         [*_notes(summary, repairs, len(losses), is_complete), *content.closing_notes(with_quotes)],
     )
-
-
-def _merged(losses: Sequence[CauseTotal], with_quotes: bool) -> list[CauseTotal]:
-    """Adds up the causes that a reader could not tell apart, such as tools that are shuffled from various places on."""
-    alike: dict[object, CauseTotal] = {}
-    for loss in losses:
-        found = loss.diagnosis
-        lines = None if found.cause is Cause.TOOL_ORDER else loss.source_lines
-        key = what_and_where(found, with_quotes), remedy(found), lines
-        if (first := alike.setdefault(key, loss)) is not loss:
-            reports = sorted([*first.reports, *loss.reports], key=lambda each: each.seconds)
-            lost = None if first.dollars is None or loss.dollars is None else first.dollars + loss.dollars
-            alike[key] = replace(first, reports=reports, tokens=first.tokens + loss.tokens, dollars=lost)
-    return sorted(alike.values(), key=lambda each: (-(each.dollars or 0), -each.tokens))
 
 
 def _headline(
@@ -125,6 +110,10 @@ def _notes(summary: LogSummary, repairs: Sequence[Optimisation], losses: int, is
     saved = sum((each.saving or 0) * each.cost_before.calls / 1000 for each in repairs)
     if summary.totals.lost and saved > summary.totals.lost * _CLEARLY_MORE:
         yield "The fix saves more than the misses cost, because it also caches text that no call has cached so far."
+    elif repairs and saved * _CLEARLY_MORE < (summary.totals.lost or 0):
+        yield "The fix saves less than the misses cost, because some calls would still miss, as after a long pause."
+    if repairs and not totals.estimated:
+        yield "A fix is priced by simulating the calls, so its “now” may differ a little from what they really cost."
     if losses > _MOST_CAUSES:
         yield f"The report leaves out {plural(losses - _MOST_CAUSES, 'smaller cause')}."
     yield from map(words, summary.notes)

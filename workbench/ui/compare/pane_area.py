@@ -11,7 +11,7 @@ from workbench.core.figures import plural
 from workbench.diagnose.text_diff import Hunk
 from workbench.files.settings import Settings
 from workbench.ui.compare.diff_model import SIDES, B, DiffModel
-from workbench.ui.compare.finding import PaneFindBar
+from workbench.ui.compare.find_bar import PaneFindBar
 from workbench.ui.compare.hex_pane import HexPane, invisible_difference, position_words
 from workbench.ui.compare.panes import MIDDLE, OVERVIEW_WIDTH, DiffPanes
 from workbench.ui.compare.side_chooser import SideChooser, SidePicker

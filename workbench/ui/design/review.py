@@ -55,8 +55,13 @@ class BackgroundReview(QObject):
 
     @property
     def blamed(self) -> frozenset[str]:
-        """Returns the names of the things whose change a finding is about."""
-        return frozenset(source.name for each in self.findings or () if not each.dismissed for source in each.sources)
+        """Returns the names of the things whose change a finding is about, unless that finding is only advice."""
+        if not self.findings:
+            return frozenset()
+        from workbench.layout.findings import Severity
+
+        serious = (each for each in self.findings if not each.dismissed and each.severity is not Severity.ADVICE)
+        return frozenset(source.name for each in serious for source in each.sources)
 
     def shut_down(self) -> None:
         self._pause.stop()

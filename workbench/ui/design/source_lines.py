@@ -95,7 +95,19 @@ class DesignLines(QObject):
             if self._share is not None and entry.finding.key not in self._found:
                 entry.source.show_note(_searching(self._share))
             else:
-                self._show(entry.source, self._found.get(entry.finding.key))
+                lines = self._found.get(entry.finding.key)
+                self._show(entry.source, lines if lines or entry.finding.sources or self._is_learned else None)
+
+    @property
+    def _is_learned(self) -> bool:
+        """Only a prompt from a log is expected to be in the program, so only there is a missing text worth a note."""
+        return self._state.document is not None and self._state.layout.is_learned
+
+    def _show_passage(self, lines: SourceLines | None) -> None:
+        if lines or self._is_learned:
+            self._show(self._passage, lines)
+        else:
+            self._passage.show_note(" ")
 
     def _show(self, links: SourceLinks, lines: SourceLines | None) -> None:
         links.show_lines(self._folder or Path(), lines, as_text=self._state.template is not None)
@@ -118,7 +130,7 @@ class DesignLines(QObject):
             offset = state.part.start if state.part else 0
             self._passage_finder.start(
                 partial(_lines_at, self._state.template, folder, state.layout, state.index, offset),
-                partial(self._show, links),
+                self._show_passage,
                 lambda error: links.show_note(str(error)),
                 lambda share: links.show_note(_searching(share)),
             )

@@ -8,14 +8,13 @@ from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from workbench.core import figures
-from workbench.core.durations import DAY
 from workbench.core.layout import Layout, Workload
 from workbench.core.usage import Usage
 from workbench.layout.inspection import Inspection
 from workbench.layout.next_call import Assumption, dismiss, restore
 from workbench.report.inspection import headline, learned_from
 from workbench.report.sentences import words
-from workbench.report.workload import in_conversations, workload_sentence
+from workbench.report.workload import ONLY_THE_TEMPLATE, is_short_log, workload_sentence
 from workbench.ui.design.review import BackgroundReview
 from workbench.ui.design.state import DesignState
 from workbench.ui.theme import ui_font
@@ -38,15 +37,16 @@ class CostSummary(CardFrame):
     """Its height does not depend on what it says, so the cards under it never shift beneath the mouse."""
 
     def __init__(self, state: DesignState, review: BackgroundReview) -> None:
-        super().__init__(spacing=4, margins=(14, 6, 14, 6))
+        super().__init__(spacing=3, margins=(14, 5, 14, 6))
         self._state, self._review = state, review
+        self._has_steps = False
         self.headline = Label(kind="title", wrap=True)
         self.headline.setFixedHeight(_HEADLINE_HEIGHT)
         self.cost, self.if_fixed = Label(kind="strong"), Label(kind="strong", tone="read")
         self.bar = TokenBar()
         self.doubts = Label(kind="small", tone="written", wrap=True)
         """The view puts this under the cards, because it comes and goes."""
-        self.workload = ElidedLabel(tone="muted")
+        self.workload, self.scope = ElidedLabel(kind="small", tone="muted"), ElidedLabel(kind="small", tone="muted")
         self.edit_workload = action(self, "&Workload…", self._edit_workload)
         self.assumptions = Button("", self._show_all, flat=True)
         for label in (self.cost, self.if_fixed):
@@ -55,10 +55,14 @@ class CostSummary(CardFrame):
         self.body.addLayout(row(self.headline, column(self.cost, self.if_fixed, spacing=0), grow=self.headline))
         self.body.addWidget(self.bar)
         self.workload_button = Button("Workload…", self.edit_workload.trigger, flat=True)
-        self.body.addLayout(row(self.workload, self.assumptions, self.workload_button, spacing=0, grow=self.workload))
+        for button in (self.assumptions, self.workload_button):
+            button.setProperty("flush", True)
+        basis = row(self.workload, self.assumptions, self.workload_button, spacing=14, grow=self.workload)
+        self.body.addLayout(column(basis, self.scope, spacing=0))
         state.changed.connect(self._refresh)
         review.changed.connect(self._refresh)
         state.workspace.started.connect(self._refresh)
+        state.workspace.state_changed.connect(self._follow_steps)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_headline()
@@ -69,6 +73,10 @@ class CostSummary(CardFrame):
         fits = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, self.headline.text()).height() <= _HEADLINE_HEIGHT
         restyle(self.headline, "kind", "title" if fits else "strong")
 
+    def _follow_steps(self) -> None:
+        if self._has_steps != bool(self._state.document and self._state.document.steps):
+            self._refresh()
+
     def _refresh(self) -> None:
         inspection, problem, review = self._state.inspection, self._state.problem, self._review
         self.edit_workload.setEnabled(self._state.document is not None)
@@ -77,6 +85,9 @@ class CostSummary(CardFrame):
         if inspection and inspection.layout.is_learned and not replayed and not inspection.rejected:
             inspection, waiting = None, "Replaying the calls…"
         text = headline(inspection, replayed, asking=not self._state.workspace.is_starting) if inspection else waiting
+        self._has_steps = bool(self._state.document and self._state.document.steps)
+        if inspection and self._has_steps:
+            text = f"Once your code is changed too, {figures.uncapitalised(text)}"
         if text != self.headline.text():
             self.headline.setText(text)
             self.headline.setToolTip(tooltip(text))
@@ -110,7 +121,11 @@ class CostSummary(CardFrame):
         )
         self.bar.set_note("in the average call" if inspection and inspection.layout.is_learned else each)
         layout = self._state.layout if self._state.document else None
-        self.workload.setText(_workload_words(layout, replayed.workload if replayed else None) if layout else "")
+        template = self._state.template
+        is_text_only = template is not None and template.prompt.call is None
+        used = (layout.workload or (replayed.workload if replayed else None)) if layout else None
+        self.workload.setText(_workload_words(layout, used) if layout and used else "")
+        self.scope.setText(_scope_words(used, is_text_only) if used else "")
 
     def _edit_workload(self) -> None:
         from workbench.ui.design.dialogs.workload import WorkloadDialog
@@ -140,16 +155,22 @@ def _average(replayed: "WorkloadCost") -> Usage:
     return Usage(whole, read, written)
 
 
-def _workload_words(layout: Layout, used: Workload | None) -> str:
-    workload = layout.workload or used
-    if workload is None:
-        return ""
+def _workload_words(layout: Layout, workload: Workload) -> str:
     if workload.calls:
-        is_short = workload.log_seconds is not None and workload.log_seconds < DAY
+        is_short = is_short_log(workload.log_seconds)
         return f"The month is extrapolated from {workload.log or 'the calls'}." if is_short else learned_from(layout)
     calls, users = figures.plural(round(workload.calls_per_day), "call"), figures.plural(workload.users, "user")
-    turns = in_conversations(workload.turns)
-    return f"{'Priced on' if layout.workload else 'Assumed:'} {calls} a day from {users}{turns}."
+    basis = "As in the log:" if workload.log_seconds else "Priced on" if layout.workload else "Assumed:"
+    return f"{basis} {calls} a day from {users}."
+
+
+def _scope_words(workload: Workload, is_text_only: bool) -> str:
+    """Says why Traffic may show another sum for the same program."""
+    if is_text_only:
+        return ONLY_THE_TEMPLATE
+    if workload.calls:
+        return "The calls are simulated here, so Traffic's sum may differ a little."
+    return "The month includes the replies." if workload.reply_tokens else "This prices the input, not the replies."
 
 
 class AssumptionsDialog(Dialog):

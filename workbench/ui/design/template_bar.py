@@ -47,11 +47,13 @@ class TemplateBar(QWidget):
         self.setVisible(origin is not None)
         self.apply.setEnabled(origin is not None)
         if document and document.path and origin:
-            self.place.setText(f"From {document.path.name}, line {origin.prompt.line}")
+            self.place.setText(f"From {document.path.name}" + f", line {origin.prompt.line}" * (origin.prompt.line > 1))
             self.literal.setChecked(origin.overrides.literal)
             self.literal.setVisible(bool(origin.overrides.literal or document.layout.variables))
             self.steps.setVisible(bool(document.steps))
-            self.measure.setVisible(bool(self._workspace.prompts.reports and document.layout.variables))
+            log = self._workspace.prompts
+            is_measured = origin.measured and document.measured_by == log.title
+            self.measure.setVisible(bool(log.reports and document.layout.variables and not is_measured))
             self.apply_button.setEnabled(document.modified)
 
     def _apply(self) -> None:
@@ -94,6 +96,7 @@ class TemplateBar(QWidget):
             show_message(self, "The log does not show this prompt", text)
         elif document.template and document.template.file is opened.template.file:
             label, seen = "Measure with the log", {each.name: each for each in opened.template.measured}
+            document.measured_by = self._workspace.prompts.title
             if document.modified:
                 document.template, layout = opened.template, document.layout
                 variables = tuple(seen.get(each.name, each) for each in layout.variables)

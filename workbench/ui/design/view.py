@@ -35,7 +35,7 @@ from workbench.ui.widgets.text import Label, Tone, tooltip
 from workbench.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from workbench.ui.design.finding import BlockFindBar
+    from workbench.ui.design.find_bar import BlockFindBar
     from workbench.ui.design.selection_bar import SelectionBar
 
 _PANEL_WIDTH = 348
@@ -105,7 +105,7 @@ class DesignView(View):
 
     @cached_property
     def find_bar(self) -> "BlockFindBar":
-        from workbench.ui.design.finding import BlockFindBar
+        from workbench.ui.design.find_bar import BlockFindBar
 
         bar = BlockFindBar(self.state, self.block, self)
         bar.found.connect(self.cards.reveal_selection)

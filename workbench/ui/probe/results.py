@@ -11,7 +11,7 @@ from workbench.core.run import ProbeStep, Run, StepResult
 from workbench.core.usage import Usage
 from workbench.dialects.split import split
 from workbench.files.json_text import dump_json
-from workbench.report.probe import NOTHING, first_token_times, raw_details, spending, when
+from workbench.report.probe import NOTHING, changes_sentence, first_token_times, raw_details, spending, when
 from workbench.ui.document import Document
 from workbench.ui.probe.calls_table import ProbeCallsTable
 from workbench.ui.widgets.containers import CardFrame, StatTile, TileRow, as_widget, clear, column, row
@@ -134,7 +134,7 @@ class RunResults(QWidget):
     def _show_sent(self) -> None:
         if chosen := self._chosen():
             run, index, result = chosen
-            note = f"{len(result.sent):,} bytes. Changed for the probe: {', '.join(run.changes) or 'nothing'}."
+            note = f"{len(result.sent):,} bytes. {changes_sentence(run.changes)}"
             show_text(self, f"Bytes sent in call {index + 1}", result.sent.decode("utf-8", "replace"), note)
 
 

@@ -29,7 +29,7 @@ def open_line(workspace: Workspace, path: Path, line: int, otherwise: Callable[[
 
     A line that is in no prompt is left to `otherwise`, or else shown as text.
     """
-    estimator, reports = workspace.estimator, workspace.prompts.reports
+    estimator, reports, title = workspace.estimator, workspace.prompts.reports, workspace.prompts.title
 
     def work() -> OpenResult | None:
         # Code in any other language would be read as one long prompt.
@@ -49,6 +49,8 @@ def open_line(workspace: Workspace, path: Path, line: int, otherwise: Callable[[
         document = workspace.admit(opened, path, reading.stamp)
         if document.layout is not opened.layout and not (document.modified or document.undo_stack.count()):
             document.follow_file("Read again", opened, reading.stamp)
+        if document.template and document.template.measured:
+            document.measured_by = title
         workspace.settings.add_recent_file(path)
         workspace.show_design(document)
         if document.template and (place := place_of(document.template, document.layout, line)):

@@ -23,6 +23,8 @@ from workbench.ui.widgets.drawing import draw_box
 from workbench.ui.widgets.text import RIGHT, tooltip
 
 AXIS_WIDTH = 42
+# Within this many seconds, the axis would repeat the same time.
+_TOO_BRIEF_FOR_TIMES = 10
 _RIGHT_MARGIN, _TOP_MARGIN, _TIME_HEIGHT, _MARK_HEIGHT, _LEGEND_HEIGHT = 4, 7, 20, 24, 18
 _RATE_SHARE, _HEADROOM = 0.34, 1.1
 _WIDEST_STEP = 44
@@ -215,8 +217,8 @@ def _paint_legend(painter: QPainter, plot: ChartGeometry) -> None:
 
 def _moment(report: CallReport, length: float) -> str:
     time = report.call.time
-    if time is None:
-        return f"{report.index + 1:,}"
+    if time is None or length < _TOO_BRIEF_FOR_TIMES:
+        return f"Call {report.index + 1:,}"
     pattern = "%d %b %H:%M" if length > DAY / 2 else "%H:%M" if length > 15 * MINUTE else "%H:%M:%S"
     return time.astimezone().strftime(pattern)
 

@@ -14,7 +14,7 @@ from workbench.files.logs.watching import LogWatch
 from workbench.report import traffic as tables
 from workbench.report.quoting import cause_place
 from workbench.report.traffic import clock
-from workbench.traffic import CallContext, CallReport, LogEntry, LogSummary, Replay, replay_log, summarise
+from workbench.traffic import CallContext, CallReport, CauseTotal, LogEntry, LogSummary, Replay, replay_log, summarise
 from workbench.traffic.series import Series
 from workbench.ui.tasks import STEPS, Job, step_reporter
 
@@ -24,6 +24,8 @@ class LoadedLog:
     title: str
     log: Log
     summary: LogSummary
+    causes: Sequence[CauseTotal]
+    """These are the summary's, with those added up that are one fault to a reader."""
     series: Series
     headline: str
     searchable: Sequence[str]
@@ -89,7 +91,8 @@ class CapturedCalls:
 def _loaded(title: str, log: Log, replay: Replay) -> LoadedLog:
     summary = summarise(replay.reports())
     searchable = [_words(each) for each in summary.reports]
-    return LoadedLog(title, log, summary, Series(summary), tables.headline(summary), searchable)
+    causes = tables.merged_causes(summary.causes)
+    return LoadedLog(title, log, summary, causes, Series(summary), tables.headline(summary), searchable)
 
 
 def _words(report: CallReport) -> str:

@@ -1,5 +1,6 @@
 """The right-hand panel shows what to fix, the chosen call, the other causes, and what the log leaves out."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -89,13 +90,13 @@ class CauseList(QWidget):
         self.setLayout(self._box)
 
     def set_log(self, loaded: LoadedLog) -> None:
-        summary, problems, first = loaded.summary, loaded.log.problems, cause_to_act_on(loaded.summary)
+        summary, problems, first = loaded.summary, loaded.log.problems, cause_to_act_on(loaded.causes)
         clear(self._first)
         clear(self._box)
         if first:
             self._first.addWidget(Heading("What to fix" if first.diagnosis.blame in _FIXABLE else "The main cause"))
             self._first.addWidget(self._callout(summary, first, is_first=True))
-        others = [loss for loss in summary.causes if loss is not first]
+        others = [loss for loss in loaded.causes if loss is not first]
         if others:
             self._box.addWidget(Heading("Other causes" if first else "Calls that read less"))
         for loss in others[:_CAUSES_SHOWN]:
@@ -138,9 +139,9 @@ class CauseList(QWidget):
         return None
 
 
-def cause_to_act_on(summary: LogSummary) -> CauseTotal | None:
+def cause_to_act_on(causes: Sequence[CauseTotal]) -> CauseTotal | None:
     """Returns the dearest cause that the user can do something about, or else the dearest of all."""
-    losses = [loss for loss in summary.causes if loss.tokens]
+    losses = [loss for loss in causes if loss.tokens]
     return min(losses, key=lambda loss: loss.diagnosis.blame not in _FIXABLE, default=None)
 
 

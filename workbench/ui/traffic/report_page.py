@@ -74,12 +74,12 @@ class ReportPage(ViewFrame):
         self.chart.set_series(loaded.series, keep_zoom=same_log)
         kept = _found_again(before, summary.reports) if same_log and before else None
         self.calls.set_log(loaded, keep_filter=same_log, chosen=kept.index if kept else None)
-        self.findings.lines.set_causes(summary.causes, same_log)
+        self.findings.lines.set_causes(loaded.causes, same_log)
         self.findings.set_log(loaded)
         if kept:
             self.choose((summary.timeline[-1] if following and not self.calls.filtered else kept).index)
         else:
-            worst = cause_to_act_on(summary)
+            worst = cause_to_act_on(loaded.causes)
             self.choose((summary.fall or (worst.reports if worst else summary.timeline)[0]).index)
 
     def choose(self, index: int) -> None:

@@ -279,7 +279,7 @@ class TrafficView(View):
         estimator, locate = self.workspace.estimator, self.page.findings.lines.locator()
 
         def write(path: Path, with_quotes: bool, progress: Callable[[float], None]) -> None:
-            summary = replace(loaded.summary, causes=locate(loaded.summary.causes))
+            summary = replace(loaded.summary, causes=locate(loaded.causes))
             write_report(estimator, loaded.log, summary, path, with_quotes, progress, name=loaded.title)
 
         ask_and_report(self, loaded.title, write, self._exporter, self.workspace.set_status)

@@ -190,6 +190,8 @@ class ScenarioTable(Table):
     def show_comparison(self, found: ScenarioComparison, asked_for: Collection[ScenarioKind]) -> None:
         """A scenario that the user has `asked_for` stays on show even if it loses."""
         self.clearSelection()
+        for position, heading in enumerate(report.headings(found)[1:], _BAR_COLUMN + 1):
+            self.model().setHeaderData(position, Qt.Orientation.Horizontal, heading)
         self._results, best = found.results, found.recommended
         kept = {each.kind for each in report.worth_showing(found)}.union(asked_for)
         self.losing = [line for line, each in enumerate(found.results) if each.kind not in kept]

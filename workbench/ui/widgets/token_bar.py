@@ -57,7 +57,9 @@ class TokenBar(QWidget):
     def set_usage(self, usage: Usage | None, estimated: bool = True) -> None:
         write = figures.estimate if estimated else figures.count
         self._usage = usage
-        self._captions = [f"{name} {write(tokens)}" for name, tokens, _ in _parts(usage)] if usage else []
+        self._captions = (
+            [f"{name} {0 if tokens == 0 else write(tokens)}" for name, tokens, _ in _parts(usage)] if usage else []
+        )
         self.setAccessibleName(", ".join(self._captions))
         self.update()
 

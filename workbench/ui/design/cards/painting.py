@@ -1,5 +1,7 @@
 """This module draws the rows of the card list."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen, QPolygonF
 
@@ -18,6 +20,7 @@ CHEVRON_WIDTH = 18
 TITLE_LEFT = 34
 _PILL_HEIGHT = 19
 _WIDEST_CHIP = 220
+_TAG_GAP, _NARROWEST_TAG, _MOST_TAGS = 5, 40, 6
 
 
 class CardPainter:
@@ -73,10 +76,21 @@ class CardPainter:
             room.setLeft(room.left() + CHEVRON_WIDTH)
         title_room = room.adjusted(0, 0, -room.width() * (0.45 if text.tags else 0), 0)
         room.setLeft(room.left() + draw_text(painter, title_room, text.title, self.strong, colours.text) + 7)
-        for tag in text.tags:
-            if room.width() > 40:
-                room.setLeft(room.left() + self._tag(painter, room, tag) + 5)
+        for tag in self.tags_that_fit(text.tags, room.width()):
+            room.setLeft(room.left() + self._tag(painter, room, tag) + _TAG_GAP)
         return room
+
+    def tags_that_fit(self, tags: Sequence[Tag], room: float) -> list[Tag]:
+        """Puts a count, such as `+2`, in place of the tags that would be cut short. The first one always stays."""
+        for kept in range(min(len(tags), _MOST_TAGS), 0, -1):
+            rest = tags[kept:]
+            shown = [*tags[:kept], *[Tag(f"+{len(rest)}", any(each.changing for each in rest))] * bool(rest)]
+            if sum(self._tag_width(each) + _TAG_GAP for each in shown) <= room + _TAG_GAP:
+                return shown
+        return list(tags[:1]) if room > _NARROWEST_TAG else []
+
+    def _tag_width(self, tag: Tag) -> float:
+        return QFontMetricsF(self.small).horizontalAdvance(tag.text) + 15
 
     def heading(self, painter: QPainter, area: QRectF, row: HeadingRow) -> None:
         area = area.adjusted(6, 4, 0, 0)
@@ -115,7 +129,7 @@ class CardPainter:
 
     def boundary(self, painter: QPainter, area: QRectF, row: BoundaryRow) -> None:
         colour = theme().danger if row.costs else theme().muted
-        # The words end with the name of what changes, which must stay in view.
+        # The words hold the name of what changes, which may be long.
         words = QFontMetricsF(self.line).elidedText(row.words, Qt.TextElideMode.ElideMiddle, area.width() - 26)
         self._ruled(painter, area, words, QPen(colour, 2 if row.main else 1, Qt.PenStyle.DashLine))
 
@@ -154,7 +168,7 @@ class CardPainter:
     def _tag(self, painter: QPainter, room: QRectF, tag: Tag) -> float:
         colours = theme()
         ink, behind = (colours.variable, colours.variable_soft) if tag.changing else (colours.muted, colours.subtle)
-        width = min(room.width(), QFontMetricsF(self.small).horizontalAdvance(tag.text) + 15)
+        width = min(room.width(), self._tag_width(tag))
         pill = QRectF(room.left(), room.center().y() - 7.5, width, 16)
         draw_box(painter, pill, 8, behind)
         draw_text(painter, pill.adjusted(7, 0, -6, 0), tag.text, self.small, ink)

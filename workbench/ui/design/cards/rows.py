@@ -10,7 +10,7 @@ from workbench.core.block import Outline, Section
 from workbench.core.layout import Layout, Rate
 from workbench.dialects.splice import Slot
 from workbench.layout.inspection import BreakpointReport, BreakpointStatus, Inspection
-from workbench.report.inspection import boundary_label, breakpoint_facts
+from workbench.report.inspection import boundaries_to_draw, boundary_label, breakpoint_facts
 from workbench.ui.design.cards.moves import Cut, Drop, has_marker
 from workbench.ui.design.passages import PassageRow
 from workbench.ui.design.selection import Selected
@@ -276,7 +276,7 @@ def geometry_of(
         lines += [_marker(inspection, report) for report in inspection.breakpoints]
         boundaries: dict[tuple[int, int], BoundaryRow] = {}
         # Where several boundaries fall in one place, the one that changes most often comes last and stands for them.
-        for each in sorted(inspection.boundaries, key=lambda each: -list(Rate).index(each.rate)):
+        for each in boundaries_to_draw(inspection):
             offset = max((row.start for row in passages.get(each.block, ()) if row.start <= each.offset), default=0)
             words = boundary_label(inspection, each)
             costs = each.source is not None and each.source.name in blamed

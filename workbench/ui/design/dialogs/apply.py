@@ -156,7 +156,7 @@ def _step_box(step: Step) -> Callout:
     said = Label(step.sentence, wrap=True, selectable=True)
     if not step.code:
         return Callout(said, tone="written")
-    code = QPlainTextEdit(readOnly=True, tabChangesFocus=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
+    code = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
     code.setAccessibleName("The code for this step")
     code.setFont(mono_font())
     code.setPlainText(step.code)

@@ -61,6 +61,7 @@ class FindingsPanel(QWidget):
         review.changed.connect(self._refresh)
         state.changed.connect(self._forget)
         state.workspace.source_folder_changed.connect(self._refresh)
+        state.workspace.state_changed.connect(self._say_all_clear)
         self.fix_first.setEnabled(False)
 
     def fix(self, key: str, other: bool = False) -> None:
@@ -116,11 +117,7 @@ class FindingsPanel(QWidget):
         findings = self._review.findings
         live = [finding for finding in findings or () if not finding.dismissed]
         self._list(list(findings or ())[:_MOST] if self._unfolded else live[:_FOLDED])
-        looking = "" if self._state.problem else "Looking…"
-        clear_so_far = (
-            "Nothing to fix was found." if self._review.certain else "Nothing so far, if nothing else changes."
-        )
-        self.none.setText(looking if findings is None else clear_so_far)
+        self._say_all_clear()
         self.none.setVisible(not live)
         further, dismissed = max(0, len(live) - _FOLDED), len(findings or ()) - len(live)
         counts = [f"{number} {word}" for number, word in ((further, "more"), (dismissed, "dismissed")) if number]
@@ -135,6 +132,19 @@ class FindingsPanel(QWidget):
         if self._awaited and self._review.is_current:
             awaited, self._awaited = self._awaited, None
             self.fix(*awaited)
+
+    def _say_all_clear(self) -> None:
+        looking = "" if self._state.problem else "Looking…"
+        self.none.setText(looking if self._review.findings is None else self._all_clear())
+
+    def _all_clear(self) -> str:
+        """A template's prompt is repaired only once its file, and any code that sends it, have the change too."""
+        document = self._state.document
+        if document and document.steps:
+            return "Nothing here, but your code still needs a change. Click “Not repaired yet…” to see it."
+        if document and document.template and document.modified:
+            return "Nothing more. Click “Apply to file…” to write your changes."
+        return "Nothing to fix was found" + ("." if self._review.certain else ", if all other text stays the same.")
 
     def _list(self, findings: "list[Finding]") -> None:
         """Shows the findings. Their widgets are reused, so that none is pulled from under the pointer or the focus."""

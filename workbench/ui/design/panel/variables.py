@@ -94,7 +94,9 @@ class VariablesPanel(QWidget):
             is_corrected = self._state.document.first_rates.get(report.name, report.rate) is not report.rate
             evidence = Evidence.LAYOUT if is_corrected and report.evidence is Evidence.TEMPLATE else report.evidence
             seen = f"{plural(report.values_seen, 'value')} seen" if report.values_seen else _EVIDENCE[evidence]
-            cells = [report.name, report.rate.label, seen, _samples(report.examples)]
+            # A template holds no values, so the ones on show were made up.
+            samples = "Stand-ins: " * (report.evidence is Evidence.TEMPLATE) + _samples(report.examples)
+            cells = [report.name, report.rate.label, seen, samples]
             item = QListWidgetItem(", ".join(cells), self.list)
             item.setData(_CELLS, cells)
             item.setToolTip(tooltip("\n\n".join(truncate(each, _LONGEST_TIP) for each in report.examples)))
