@@ -77,7 +77,7 @@ class Document(QObject):
     def follow_file(self, label: str, opened: "Opened", stamp: Stamp) -> None:
         """Takes a new reading of the document's file, as a step that can be undone."""
         unedited = self.unedited
-        """The calls of the log with this title have replaced the guesses about the template's variables."""
+        self.stamp, self.is_import, self.template = stamp, not opened.is_layout, opened.template
         self.first_rates = _rates(opened.layout)
         # A file that a program rewrites all day must not fill the memory with undo steps.
         self.undo_stack.resetClean()
