@@ -76,6 +76,9 @@ def said(draft):
         (ROLE, "Order:\n{{call_order}}\n\n*** End of order ***\n\n", ""),
         (ROLE, "=== NOTES ===\n{{call_notes}}\n=== END NOTES ===\n\n", f"{PROSE}\n\n"),
         (ROLE, "Here is the shopper:\n<who>{{user_name}}</who>\n\n", "Here are the rules for you:\n- Be kind.\n\n"),
+        ("", "x-desk-header: desk_version=2.1.0; desk_entry=web; trace={{call_id}};\n\n", ROLE),
+        ("", "Correlation identifier for support tickets: {{call_id}}\n", ROLE),
+        (ROLE, "Here are the results:\n{{call_found}}\n\n", "Never guess a price.\n\n"),
         (ROLE, "It is {{call_time}}.\n\n", "This is a chat.\n\n"),
         (ROLE, "**Date: {{day_date}}**\nNote: sales that end this year are still on.\n\n", "Be brief.\n\n"),
         (ROLE, "ORDER:\n{{call_order}}\n\n", "Pick a size from this list:\n- Small\n- Large\n\n"),
@@ -133,6 +136,7 @@ def test_a_paragraph_keeps_its_sentences_at_any_width(seed):
         "Now write it.\n- Use prose.\n- Be brief.",
         "Please write the reply.",
         "请生成回复",
+        "Please weigh the order against the stock. Name the size that fits.",
         "Shopper: a kettle\nTerms:\n",
         "Q: Is it open?\nA: Yes.",
         "User query: a kettle",
@@ -352,6 +356,11 @@ STAYING = {
     "a section that the line above points at": ROLE + "Learn from these orders.\n## Orders\n{{call_orders}}\n\n",
     "a Chinese sentence that a pronoun needs": "# 书库\n\n用户已打开书库{{user_shelf}}。它的目录见下面。\n\n",
     "an opening section of instructions": f"## Till\nTill number: {{{{call_till}}}}\n\n{PROSE}\n\n",
+    "data under a sentence, which prose goes on from": ROLE + "Here is the order:\n{{call_order}}\n\nPick a size.\n\n",
+    "data that the task calls that": ROLE
+    + "Order:\n{{call_order}}\n\nWrite a note to go with that order.\n\nBe brief.\n\n",
+    "a sentence that states the task": ROLE + "The user's task is to {{user_task}}.\n\n",
+    "a section whose instructions go on behind the data": ROLE + f"## Stock\n{{{{call_stock}}}}\n\n{PROSE}\n\n",
     "a Korean narrative": "당신은 상담원입니다.\n\n주문:\n{{call_order}}\n\n그리고 재고를 확인하세요.\n\n",
     "a Japanese task": "あなたは店員です。\n\n{{call_order}}を確認してください。\n\n",
     "half a Chinese sentence": "你是客服。\n\n根据以下资料：\n{{call_found}}\n\n回答问题。\n\n",
@@ -374,7 +383,7 @@ def test_a_breakpoint_inside_an_example_does_not_free_its_lines():
 
 
 def test_a_section_that_has_moved_to_the_end_is_not_cut_there():
-    section = f"## Stock\n{{{{call_stock}}}}\n\n{PROSE}"
+    section = f"## Stock\n{PROSE}\n\nIn stock:\n{{{{call_stock}}}}"
     assert texts(optimise(ESTIMATOR, template(f"{ROLE}{section}\n\n{RULES}")).layout)[1].strip() == section.strip()
 
 
@@ -420,6 +429,28 @@ def test_only_a_heading_or_a_tag_may_follow_an_example_with_no_end(moved, is_las
     examples = f"## Examples\nQ: Why?\n\n{PROSE * 2}\n\n"
     expected = ROLE + RULES + (examples + moved if is_last else moved + examples)
     assert "".join(texts(arranged(template(ROLE + moved + RULES + examples)).layout)[:-1]) == expected
+
+
+@pytest.mark.parametrize("form", ["SIZE: <a number>\nREASON: <one sentence>", "Size: 2\nNotes:\n- [one on each line]"])
+@pytest.mark.parametrize(
+    ("moved", "is_last"),
+    [
+        ("Order:\n{{call_order}}\n\n", False),
+        ("ORDER:\n{{call_order}}\n\n", False),
+        ("## Order\n{{call_order}}\n\n", True),
+    ],
+)
+def test_a_label_does_not_land_where_it_would_be_a_field_of_the_answer_s_form(form, moved, is_last):
+    last = f"## Reply\nReply in this form.\n\n{form}\n\n"
+    expected = ROLE + RULES + (last + moved if is_last else moved + last)
+    assert "".join(texts(arranged(template(ROLE + moved + RULES + last)).layout)[:-1]) == expected
+
+
+def test_nothing_moves_where_most_of_the_miss_would_remain():
+    text = f"{ROLE}## Order\n{{{{call_order}}}}\n\n## Tone\n{PROSE}\n\n## Job\nThank {{{{call_who}}}} first.\n\n{RULES}"
+    draft = arranged(template(text))
+    assert "".join(texts(draft.layout)[:-1]) == text
+    assert "references" in said(draft)
 
 
 def test_text_lands_inside_the_tags_around_the_whole_prompt():

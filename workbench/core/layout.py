@@ -1,6 +1,6 @@
 """A layout is the document that people edit: a native request, with annotations keyed by stable block ids."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -32,6 +32,10 @@ class Rate(StrEnum):
 
 
 _RATES = tuple(Rate)
+
+
+def fastest(rates: Iterable[Rate]) -> Rate:
+    return min(rates, key=_RATES.index, default=Rate.NEVER)
 
 
 class Evidence(StrEnum):

@@ -113,7 +113,9 @@ class Fixes:
     def _moving_text(self, rate: Rate) -> Optimisation:
         """Moving one value gains nothing while another that changes as often stays, so those move with it."""
         sources, tools = self._inspection.call.sources, self._layout.outline.section(Section.TOOLS)
-        if self._layout.is_learned and not any(each.index in tools for each in sources):
+        # The whole optimiser does the same where nothing else is left for it to mend.
+        is_all = not any(rate.is_faster_than(each.rate) or each.basis is ChangeBasis.CACHE_KEY for each in sources)
+        if (is_all or self._layout.is_learned) and not any(each.index in tools for each in sources):
             return self.optimised
         if rate not in self._text_moved:
             self._text_moved[rate] = self._run([partial(arrange_text, slowest=rate)])

@@ -46,7 +46,7 @@ def with_logged_causes(
 
 
 def _finding(layout: Layout, miss: LoggedMiss, diagnosis: Diagnosis) -> Finding:
-    """The loss is spread over all the conversations, or all the calls, as a finding's loss comes at a rate."""
+    """A finding states the loss of one conversation or one call, so the log's total is divided among them."""
     assert layout.workload
     calls = len(layout.workload.calls)
     conversations = calls / layout.workload.turns

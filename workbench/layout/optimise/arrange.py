@@ -15,7 +15,7 @@ from workbench.layout.next_call.turns import assumed_question, last_turn
 from workbench.layout.optimise.draft import FASTEST_FIRST, LayoutDraft, Obstacle
 from workbench.layout.optimise.moves import rearrange
 from workbench.layout.optimise.pieces import WORTH_MOVING, TextPiece, pieces_of, runs_of, sources_of
-from workbench.layout.passages.landing import Opening
+from workbench.layout.passages.landing import MayLand
 from workbench.layout.passages.wording import may_mean, pointers
 
 _STAMP_SIZE = 120
@@ -128,8 +128,9 @@ def _behind_slower(order: list[TextPiece], rate: Rate, moved: set[TextPiece]) ->
     stop = max(places, key=lambda place: gains[min(place, reach) - first], default=first)
     chosen = [each for each in order[: min(stop, reach)] if each.rate is rate]
     gain = gains[min(stop, reach) - first] - order[first].fixed_head
-    # Much fixed text is not reordered for the sake of a little.
-    if gain < max(WORTH_MOVING, sum(len(each.text.text) for each in chosen if each.title)):
+    # Much fixed text is not reordered for the sake of a little, and no move is made that leaves most of the miss.
+    missed = sum(each.size for each in order[first:] if rate.is_faster_than(each.rate))
+    if gain < max(WORTH_MOVING, missed / 2, sum(len(each.text.text) for each in chosen if each.title)):
         return order
     moved.update(chosen)
     return [*[each for each in order[:stop] if each not in moved or each.rate is not rate], *chosen, *order[stop:]]
@@ -161,7 +162,7 @@ def _reach(order: Sequence[TextPiece], rate: Rate, moved: set[TextPiece]) -> int
 
 
 def _lets_in(piece: TextPiece, newcomer: TextPiece, moved: set[TextPiece]) -> bool:
-    return piece in moved or piece.behind is Opening.ANYTHING or (piece.behind is Opening.HEADED and newcomer.is_headed)
+    return piece in moved or piece.behind is MayLand.ANYTHING or (piece.behind is MayLand.HEADED and newcomer.is_headed)
 
 
 def _obstacles(draft: LayoutDraft, order: Sequence[TextPiece], slowest: Rate) -> Iterator[Remark]:

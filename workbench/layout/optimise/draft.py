@@ -1,10 +1,9 @@
 """A layout that the optimiser is editing, with a record of what it has done and what it had to leave."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from workbench.core.layout import Layout, Rate
+from workbench.core.layout import Layout, Rate, fastest
 from workbench.core.remark import Remark
 from workbench.layout.inspection import Inspection, block_title
 from workbench.layout.next_call import ChangeBasis
@@ -99,11 +98,3 @@ class LayoutDraft:
 def changes_role(change: Remark) -> bool:
     """Returns whether a change gave text another role, as when system text becomes user text."""
     return change.facts.get("old_role") is not change.facts.get("new_role")
-
-
-def fastest(rates: Iterable[Rate]) -> Rate:
-    return min(rates, key=list(Rate).index, default=Rate.NEVER)
-
-
-def is_faster(rate: Rate, other: Rate) -> bool:
-    return rate.is_faster_than(other)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from workbench.core.block import Kind, Role, Section
-from workbench.core.layout import Layout, Note, Rate
+from workbench.core.layout import Layout, Note, Rate, fastest
 from workbench.core.remark import Remark
 from workbench.dialects.block_edits import add_text, delete, move, set_role
 from workbench.dialects.markers import clear_marker
 from workbench.dialects.registry import FORMATS
 from workbench.dialects.splice import Slot
 from workbench.layout.next_call.turns import last_turn
-from workbench.layout.optimise.draft import LayoutChange, LayoutDraft, fastest
+from workbench.layout.optimise.draft import LayoutChange, LayoutDraft
 from workbench.layout.optimise.pieces import WORTH_MOVING, TextPiece
 from workbench.layout.passages.stored_text import BLANK_LINE, StoredText, all_written
 from workbench.layout.passages.wording import is_cue, may_mean, pointers

@@ -7,13 +7,13 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 
 from workbench.core.block import Kind, Role, Section
-from workbench.core.layout import Layout, Rate
+from workbench.core.layout import Layout, Rate, fastest
 from workbench.core.patterns import compiled
 from workbench.layout.inspection import Inspection
 from workbench.layout.next_call import ChangeBasis, ChangeSource
-from workbench.layout.optimise.draft import LayoutDraft, fastest
+from workbench.layout.optimise.draft import LayoutDraft
 from workbench.layout.passages import path_to, wording
-from workbench.layout.passages.landing import Opening, closing_of, openings_of
+from workbench.layout.passages.landing import MayLand, closing_of, landings_of
 from workbench.layout.passages.movable import Stretch, stretches_of
 from workbench.layout.passages.stored_text import BLANK_LINE, StoredText
 from workbench.layout.passages.surroundings import ChangingValue, Surroundings
@@ -40,7 +40,7 @@ class TextPiece:
     """It is part of the cue or the example that ends the prompt."""
     is_headed: bool = False
     """It starts with a heading or a tag."""
-    behind: Opening = Opening.NOTHING
+    behind: MayLand = MayLand.NOTHING
     """This says what may land right behind it."""
     fixed_head: int = 0
     """This many of its characters stand ahead of its first value, and may be cached where they are."""
@@ -76,7 +76,7 @@ def sources_of(start: Inspection, block_id: int) -> Sequence[ChangeSource]:
 
 
 def pieces_of(draft: LayoutDraft, run: range) -> list[TextPiece]:
-    message = _Message(draft, run) if any(not _is_whole(draft, index) for index in run) else None
+    message = _MessageCutter(draft, run) if any(not _is_whole(draft, index) for index in run) else None
     return [
         piece
         for index in run
@@ -84,7 +84,7 @@ def pieces_of(draft: LayoutDraft, run: range) -> list[TextPiece]:
     ]
 
 
-class _Message:
+class _MessageCutter:
     """Reads a run's blocks as one text, as the model does. A breakpoint may have split a list or an example."""
 
     def __init__(self, draft: LayoutDraft, run: range) -> None:
@@ -109,9 +109,9 @@ class _Message:
         closing = closing_of(self.around, self.stretches)
         # A stretch is never cut. One that the closing text starts in is all part of that.
         self.closing = stretch.start if (stretch := self._stretch_at(closing)) else closing
-        openings = openings_of(self.around, self.stretches, self.closing, block_edges)
-        self.openings = {place: each for place, each in openings.items() if not self._is_inside_a_stretch(place)}
-        self.edges = sorted({self.closing, *self.openings, *[edge for each in self.stretches for edge in each[:2]]})
+        landings = landings_of(self.around, self.stretches, self.closing, block_edges)
+        self.landings = {place: each for place, each in landings.items() if not self._is_inside_a_stretch(place)}
+        self.edges = sorted({self.closing, *self.landings, *[edge for each in self.stretches for edge in each[:2]]})
 
     def _values(self, index: int, stored: StoredText, shift: int) -> Iterator[ChangingValue]:
         layout, base = self.draft.layout, _base_rate(self.draft, index)
@@ -145,7 +145,7 @@ class _Message:
         for text_start, (start, end) in zip(starts, pairwise([first, *starts[1:], last]), strict=False):
             text, stretch = stored.cut(start - first, end - first), self._stretch_at(text_start)
             values, path = around.values_in(start, end), path_to(around.passages, text_start)
-            behind = self.openings.get(following if end == last else end, Opening.NOTHING)
+            behind = self.landings.get(following if end == last else end, MayLand.NOTHING)
             yield TextPiece(
                 layout.ids[index],
                 text,
@@ -155,7 +155,7 @@ class _Message:
                 movable=stretch.movable and start < self.closing if stretch else is_free,
                 closing=start >= self.closing,
                 is_headed=bool(stretch and stretch.is_headed),
-                behind=behind if base is Rate.NEVER or end == last else Opening.NOTHING,
+                behind=behind if base is Rate.NEVER or end == last else MayLand.NOTHING,
                 fixed_head=values[0].start - start if values else 0,
                 size=text.size,
             )
@@ -208,7 +208,7 @@ def _whole(draft: LayoutDraft, index: int, run: range) -> TextPiece:
         movable=is_free and not layout.note(index).pinned and rate is not Rate.NEVER,
         whole_block=True,
         is_headed=True,
-        behind=Opening.NOTHING if is_text and wording.ends_in_a_colon(stored.text) else Opening.ANYTHING,
+        behind=MayLand.NOTHING if is_text and wording.ends_in_a_colon(stored.text) else MayLand.ANYTHING,
         fixed_head=min(spans)[0] if spans and is_text and _base_rate(draft, index) is Rate.NEVER else 0,
         size=stored.size if is_text else WORTH_MOVING,
     )

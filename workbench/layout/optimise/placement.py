@@ -15,7 +15,7 @@ from workbench.dialects.base import is_cache_point
 from workbench.dialects.markers import cannot_mark, clear_marker
 from workbench.dialects.render import render
 from workbench.layout.next_call.turns import has_history, last_turn, previous_turn, question_index
-from workbench.layout.optimise.draft import LayoutChange, LayoutDraft, Obstacle, is_faster
+from workbench.layout.optimise.draft import LayoutChange, LayoutDraft, Obstacle
 
 
 def place_breakpoints(draft: LayoutDraft, rolling: bool = True, in_wrapper: bool = False) -> None:
@@ -170,7 +170,7 @@ class _Placement:
     def _first_change(self, rate: Rate) -> int:
         """Returns the first block that changes at least this often."""
         ids, rates = self.draft.layout.ids, self.draft.rates
-        found = (index for index, each in enumerate(ids) if each in rates and not is_faster(rate, rates[each]))
+        found = (index for index, each in enumerate(ids) if each in rates and not rate.is_faster_than(rates[each]))
         return next(found, len(ids))
 
     def _last_markable(self, stop: int) -> int | None:

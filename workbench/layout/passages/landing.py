@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
 from workbench.core.layout import Rate
+from workbench.core.patterns import compiled
 from workbench.layout.example_words import SPEAKER
 from workbench.layout.passages import wording
 from workbench.layout.passages.movable import Stretch
@@ -14,11 +15,16 @@ _CLOSING_MOST = 600
 """A closing instruction with more fixed characters than this is worth more in the cache than at the end."""
 _LONGEST_CUE = 100
 """A longer heading with nothing below it, or a longer `Answer: …`, says something itself and asks for no answer."""
+_LONGEST_REQUEST = 250
+"""A last paragraph such as "Please write the reply." has no more than this. A longer one is more of the rules."""
+_BLANK_TO_FILL = compiled(r"(?m)(?:^[ \t*-]*|[:：][*\s]*)(?:<[^/<>\n][^<>\n]+>|\[[^\[\]\n]{3,}\])\Z")
+"""A form for the answer ends with a line such as `Reason: <one sentence>`."""
 _SELF_CLOSING = (PassageKind.FENCE, PassageKind.JSON, PassageKind.LIST)
+_IN_FORMS = (PassageKind.FIELD, PassageKind.FIELDS, PassageKind.LABELLED, PassageKind.LIST, PassageKind.PARAGRAPH)
 _IN_EXAMPLES = (PassageKind.FIELD, PassageKind.FIELDS, PassageKind.JSON, PassageKind.FENCE, PassageKind.QUOTE)
 
 
-class Opening(Enum):
+class MayLand(Enum):
     """What may land at a place."""
 
     NOTHING = auto()
@@ -78,8 +84,8 @@ def _is_a_cue(around: Surroundings, last: Passage) -> bool:
     if names_the_answer and path[-1].end - path[-1].start <= _LONGEST_CUE:
         return True
     asks = line.endswith(("?", "？")) or (last.kind is PassageKind.PARAGRAPH and wording.opens_with_a_question(line))
-    is_a_line = last.kind is PassageKind.PARAGRAPH and not last.children and around.is_set_off(last.start)
-    asks = asks or (is_a_line and len(line) <= _LONGEST_CUE and wording.asks_for_output(line))
+    is_short = last.kind is PassageKind.PARAGRAPH and around.fixed(*last[:2]) <= _LONGEST_REQUEST
+    asks = asks or (is_short and around.is_set_off(last.start) and wording.asks_for_output(around.text_of(last)))
     is_closed = path[-1].kind in (PassageKind.ITEM, PassageKind.FENCE)
     return not is_closed and (wording.is_cue(line) or asks)
 
@@ -94,9 +100,9 @@ def _belongs_to(around: Surroundings, above: Passage, below: Passage) -> bool:
     return not around.is_set_off(below.start) and above.kind not in (PassageKind.LIST, PassageKind.STEPS)
 
 
-def openings_of(
+def landings_of(
     around: Surroundings, stretches: Sequence[Stretch], closing: int, blocks: Sequence[int]
-) -> dict[int, Opening]:
+) -> dict[int, MayLand]:
     """Returns where text may land, up to the closing text. The author started a new block at each of `blocks`."""
     flat = list(_flat(around.top))
     examples = dict(zip((each.end for each in flat), _in_examples(around, flat), strict=True))
@@ -105,21 +111,30 @@ def openings_of(
     # A single example belongs to the instruction above it, but a series stands apart.
     series = (each.start for each in around.top if wording.EXAMPLES.search(each.title))
     places |= {start for start in series if not examples.get(start)}
-    found = {place: _opening(around, place, examples[place]) for place in places & examples.keys() if place <= closing}
-    return {place: opening for place, opening in found.items() if opening is not Opening.NOTHING}
+    found = {place: _may_land(around, place, examples[place]) for place in places & examples.keys() if place <= closing}
+    return {place: each for place, each in found.items() if each is not MayLand.NOTHING}
 
 
 def _in_examples(around: Surroundings, flat: Sequence[Passage]) -> Iterator[bool]:
-    """Says of each passage whether it is part of an example. One with no closing tag goes on until prose resumes."""
+    """Says of each passage whether it is part of an example or of a form for the answer.
+
+    One with no closing tag goes on until prose resumes.
+    """
     is_open = False
     for passage in flat:
         if any(map(is_example, path_to(around.top, passage.start))):
             is_open = not _is_closed(around, passage)
         elif SPEAKER.fullmatch(passage.title):
             is_open = is_open or around.is_one_of_a_series(passage)
+        elif passage.kind in _IN_FORMS and _ends_in_a_blank(around, passage):
+            is_open = True
         elif passage.kind not in _IN_EXAMPLES:
             is_open = False
         yield is_open
+
+
+def _ends_in_a_blank(around: Surroundings, passage: Passage) -> bool:
+    return not around.values_in(*passage[:2]) and bool(_BLANK_TO_FILL.search(around.before(passage.end)))
 
 
 def _is_closed(around: Surroundings, example: Passage) -> bool:
@@ -142,27 +157,27 @@ def _is_outside_sections(around: Surroundings, offset: int) -> bool:
     return around.is_set_off(offset) and all(each.end == around.top[-1].end for each in holders)
 
 
-def _opening(around: Surroundings, offset: int, follows_example: bool) -> Opening:
+def _may_land(around: Surroundings, offset: int, follows_example: bool) -> MayLand:
     path, before = path_to(around.top, offset - 1), around.before(offset)
     is_last = offset == around.top[-1].end
     is_a_heading = path[-1].kind is PassageKind.HEADING and path[-1].end - path[-1].start <= SHORT
     if is_a_heading or wording.ends_in_a_colon(before):
-        return Opening.NOTHING
+        return MayLand.NOTHING
     if not is_last and path[-1].kind in (PassageKind.PARAGRAPH, PassageKind.SENTENCE) and wording.hands_on(before):
-        return Opening.NOTHING
+        return MayLand.NOTHING
     following = [] if is_last else [each for each in path_to(around.top, offset) if each.start == offset]
     # A value with no label on the line below a list is more of that list.
     is_bare = any(each.kind is PassageKind.VALUE for each in following[:1]) and not around.is_set_off(offset)
     if is_bare and any(each.kind in (PassageKind.LIST, PassageKind.STEPS) for each in path):
-        return Opening.NOTHING
+        return MayLand.NOTHING
     # A heading that is numbered or repeated is in the middle of a series, such as a run of worked cases.
     if any(each.kind is PassageKind.SECTION and around.is_one_of_a_series(each) for each in following[:1]):
-        return Opening.NOTHING
+        return MayLand.NOTHING
     if not follows_example:
-        return Opening.ANYTHING
+        return MayLand.ANYTHING
     # The real question often ends a series of examples in their form, and nothing may part it from them.
     goes_on = any(is_example(each) or SPEAKER.fullmatch(each.title) for each in following[:1])
-    return Opening.NOTHING if goes_on else Opening.HEADED
+    return MayLand.NOTHING if goes_on else MayLand.HEADED
 
 
 def _flat(passages: Sequence[Passage]) -> Iterator[Passage]:

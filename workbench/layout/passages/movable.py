@@ -13,7 +13,7 @@ from itertools import groupby, takewhile
 from math import inf
 from typing import NamedTuple
 
-from workbench.core.layout import Rate
+from workbench.core.layout import Rate, fastest
 from workbench.core.patterns import compiled
 from workbench.layout.passages import wording
 from workbench.layout.passages.parser import parse
@@ -22,7 +22,7 @@ from workbench.layout.passages.surroundings import SHORT, ChangingValue, Surroun
 
 # These limits are in characters of fixed text.
 _WHOLE_MOST = 1500
-"""A section or an element that is about its values moves with up to this much."""
+"""A section or an element that is about its values has no more than this."""
 _SENTENCE = 120
 """A statement of the setting has no more than this. Neither has a section of instructions that only holds a value."""
 _FIELD = 60
@@ -62,13 +62,11 @@ class _Standing(Enum):
     """It is data under a name, such as `Documents:`."""
     SETTING = auto()
     """It is a short statement of who is asking, where or when."""
-    PRESENTED = auto()
-    """It is data under a sentence that only presents it, such as "Here is the ticket:"."""
-    INSTRUCTED = auto()
-    """It is data under any other sentence. The prose behind it may go on from that, so a heading has to follow."""
+    INTRODUCED = auto()
+    """It is data under a sentence, such as "Here is the ticket:". Prose may go on from that, so none may follow."""
 
 
-class _Leave(Enum):
+class _MayLeave(Enum):
     """What may leave the passage that it stands in."""
 
     ANYTHING = auto()
@@ -81,7 +79,7 @@ class _Leave(Enum):
 def stretches_of(around: Surroundings) -> list[Stretch]:
     """Returns stretches that cover every value, in order and with no overlap."""
     found: list[Stretch] = []
-    free = list(_Finder(around).among(around.top, _Leave.ANYTHING))
+    free = list(_MovableFinder(around).among(around.top, _MayLeave.ANYTHING))
     edges = zip([0, *[each.end for each in free]], [*free, None], strict=True)
     for start, following in edges:
         end = following.start if following else len(around.text)
@@ -104,14 +102,14 @@ def _staying(around: Surroundings, value: ChangingValue, earliest: int) -> tuple
 
 
 def _fastest(changing: Sequence[ChangingValue | Stretch]) -> Rate:
-    return min((each.rate for each in changing), key=list(Rate).index)
+    return fastest(each.rate for each in changing)
 
 
-class _Finder:
+class _MovableFinder:
     def __init__(self, around: Surroundings) -> None:
         self.around = around
 
-    def among(self, passages: Sequence[Passage], leave: _Leave) -> Iterator[Stretch]:
+    def among(self, passages: Sequence[Passage], leave: _MayLeave) -> Iterator[Stretch]:
         """Yields what stands alone among these neighbours, or else inside them."""
         siblings = [part for each in passages for part in self._parts(each, is_last=each is passages[-1])]
         changing = [number for number, each in enumerate(siblings) if self.around.values_in(*each[:2])]
@@ -123,9 +121,9 @@ class _Finder:
                 continue
             if all(kinds) and (end := self._end(siblings, group, kinds)):
                 start, taken = siblings[group[0]].start, end
-                yield Stretch(
-                    start, end, _fastest(self.around.values_in(start, end)), True, kinds[0] is _Standing.HEADED
-                )
+                line = self.around.after(start).partition("\n")[0]
+                is_headed = kinds[0] is _Standing.HEADED and not _is_a_label(line)
+                yield Stretch(start, end, _fastest(self.around.values_in(start, end)), True, is_headed)
             else:
                 yield from (each for number in group for each in self._inside(siblings[number], leave))
 
@@ -138,7 +136,7 @@ class _Finder:
         is_open = False
         for number, standing in standings.items():
             joins = is_open and group[-1] == number - 1 and siblings[number].kind is not PassageKind.SECTION
-            if not (joins and standing not in (_Standing.PRESENTED, _Standing.INSTRUCTED)):
+            if not (joins and standing is not _Standing.INTRODUCED):
                 yield from [group] if group else []
                 group, is_open = [], self._introduces_more(siblings[number])
             group.append(number)
@@ -149,14 +147,14 @@ class _Finder:
         is_a_name = wording.is_a_name(self._label(passage))
         return passage.kind is PassageKind.LABELLED and (_heads_a_group(passage) or not is_a_name)
 
-    def _inside(self, passage: Passage, leave: _Leave) -> Iterator[Stretch]:
+    def _inside(self, passage: Passage, leave: _MayLeave) -> Iterator[Stretch]:
         """A list, a procedure, a table and an example are never taken apart, and a label keeps what it needs."""
         around, children = self.around, passage.children
         if not children or is_example(passage):
             return
         if passage.kind in _LINES:
-            is_a_record = passage.kind is PassageKind.FIELDS
-            yield from self.among(children, _Leave.STAMP if leave is _Leave.STAMP or is_a_record else _Leave.SETTING)
+            only_stamps = leave is _MayLeave.STAMP or passage.kind is PassageKind.FIELDS
+            yield from self.among(children, _MayLeave.STAMP if only_stamps else _MayLeave.SETTING)
         elif passage.kind is PassageKind.LABELLED and children[1].kind is PassageKind.ELEMENT:
             label, element = around.text_of(children[0]), children[1]
             if around.is_set_off(element.start) and wording.holds_at_a_distance(label, element.title):
@@ -164,12 +162,12 @@ class _Finder:
         elif passage.kind in _HEADED:
             # Text under a heading is about that heading's topic, unless the heading is one for the whole prompt.
             is_general = wording.is_general(passage.title) and around.fixed(*passage[:2]) > SHORT
-            if leave is _Leave.ANYTHING and passage.kind is PassageKind.SECTION and self._runs_to_the_end(passage):
-                inner = _Leave.ANYTHING
-            elif leave is not _Leave.STAMP and (around.holds_role(*passage[:2]) or is_general):
-                inner = _Leave.UNHEADED
+            if leave is _MayLeave.ANYTHING and passage.kind is PassageKind.SECTION and self._runs_to_the_end(passage):
+                inner = _MayLeave.ANYTHING
+            elif leave is not _MayLeave.STAMP and (around.holds_role(*passage[:2]) or is_general):
+                inner = _MayLeave.UNHEADED
             else:
-                inner = _Leave.STAMP
+                inner = _MayLeave.STAMP
             yield from self.among(children[1:] if passage.kind is PassageKind.SECTION else children[1:-1], inner)
 
     def _runs_to_the_end(self, section: Passage) -> bool:
@@ -188,13 +186,12 @@ class _Finder:
         if passage.kind is not PassageKind.SECTION:
             return [passage]
         heading = around.text_of(children[0])
-        is_a_label = not heading.startswith("#") and wording.ends_in_a_colon(heading)
         is_endless = (
             is_last and around.fixed(*passage[:2]) > _WHOLE_MOST and not wording.GENERAL_HEADING.search(heading)
         )
         data = list(takewhile(lambda each: around.values_in(*each[:2]) and self._is_data(each), children[1:]))
         rest = children[1 + len(data) :]
-        if not (is_a_label or is_endless) or not data or not rest or rest[0].kind is PassageKind.SECTION:
+        if not (_is_a_label(heading) or is_endless) or not data or not rest or rest[0].kind is PassageKind.SECTION:
             return [passage]
         is_on_topic = is_endless and wording.share_a_topic(passage.title, around.after(rest[0].start))
         if is_on_topic or not around.is_set_off(rest[0].start):
@@ -206,14 +203,14 @@ class _Finder:
 
     # Whether a passage says what it is
 
-    def _standing(self, passage: Passage, leave: _Leave) -> _Standing | None:
+    def _standing(self, passage: Passage, leave: _MayLeave) -> _Standing | None:
         around = self.around
         if around.holds_role(*passage[:2]) or is_example(passage) or around.fixed(*passage[:2]) > _WHOLE_MOST:
             return None
-        if self._states_the_setting(passage, only_stamps=leave is _Leave.STAMP):
+        if self._states_the_setting(passage, only_stamps=leave is _MayLeave.STAMP):
             return None if around.is_one_of_a_series(passage) else _Standing.SETTING
-        if leave in (_Leave.SETTING, _Leave.STAMP) or (
-            leave is _Leave.UNHEADED and passage.kind is PassageKind.SECTION
+        if leave in (_MayLeave.SETTING, _MayLeave.STAMP) or (
+            leave is _MayLeave.UNHEADED and passage.kind is PassageKind.SECTION
         ):
             return None
         if passage.kind is PassageKind.VALUE:
@@ -226,10 +223,10 @@ class _Finder:
         if not self._is_data(passage) or around.fixed(*passage[:2]) > SHORT or not (label := self._label(passage)):
             return None
         if wording.presents(label):
-            return _Standing.PRESENTED
+            return _Standing.INTRODUCED
         if wording.is_a_name(label):
             return _Standing.NAMED
-        return None if is_opening or wording.goes_on(label) or wording.refers_back(label) else _Standing.INSTRUCTED
+        return None if is_opening or wording.goes_on(label) or wording.refers_back(label) else _Standing.INTRODUCED
 
     def _standing_of_value(self, passage: Passage) -> _Standing | None:
         """A value on a line of its own says what it is only if its own text does, or if it has a block to itself."""
@@ -255,7 +252,8 @@ class _Finder:
         frame, are_stamps = around.frame(*passage[:2]), all(each.is_stamp for each in values)
         if frame.endswith((":", "：")) or wording.goes_on(frame) or (only_stamps and not are_stamps):
             return False
-        if are_stamps and len(frame.replace("{}", "")) <= _STAMP_FRAME and not wording.is_an_instruction(frame):
+        is_bare = len(frame.replace("{}", "")) <= _STAMP_FRAME or wording.only_shows_values(frame)
+        if are_stamps and is_bare and not wording.is_an_instruction(frame):
             # Only its heading says what a bare date is the date of.
             return not only_stamps or any(map(str.isalpha, frame))
         # A sentence that holds each call's own input is the task. A name is short, however often it changes.
@@ -277,9 +275,10 @@ class _Finder:
             return is_data and fixed <= _SENTENCE and not is_opening
         if fixed <= SHORT:
             return is_data or _fastest(around.values_in(*passage[:2])) is not Rate.CALL
-        # Much fixed text moves only for data that its heading is about, and never from the very top, where it sets the
-        # scene. A date can leave by itself.
-        is_on_topic = holders[:1] == [body[0]] or wording.share_a_topic(passage.title, around.text_of(holders[0]))
+        # Much fixed text moves only if it leads up to the data that its heading names. Prose behind the data may be on
+        # anything, and at the very top it sets the scene. A date can leave by itself.
+        leads_up = around.fixed(holders[0].start, passage.end) <= _SENTENCE
+        is_on_topic = leads_up and wording.share_a_topic(passage.title, around.text_of(holders[0]))
         return is_data and is_on_topic and not is_opening and not all(map(self._states_the_setting, holders))
 
     def _belongs_in_its_place(self, passage: Passage) -> bool:
@@ -340,8 +339,8 @@ class _Finder:
                 return None
         if self._leans_on(end, is_setting):
             return None
-        is_ended = _Standing.INSTRUCTED not in kinds or self._is_a_clear_edge(end) or self._starts_rules(end)
-        return end if is_ended else None
+        is_ended = self._is_a_clear_edge(end) or self._starts_data(end) or self._starts_rules(end)
+        return end if is_ended or _Standing.INTRODUCED not in kinds else None
 
     def _is_apart(self, siblings: Sequence[Passage], group: Sequence[int], kinds: Sequence[_Standing | None]) -> bool:
         """Returns whether the passages are no link in a chain of others that stay."""
@@ -353,25 +352,19 @@ class _Finder:
         if kinds[0] is _Standing.HEADED:
             return True
         # What follows a procedure may be part of its last step. An instruction may go on from any text but the first.
-        if above and (above.kind is PassageKind.STEPS or (kinds[0] is _Standing.INSTRUCTED and group[0] > 1)):
+        is_an_instruction = kinds[0] is _Standing.INTRODUCED and not wording.presents(self._label(first))
+        if above and (above.kind is PassageKind.STEPS or (is_an_instruction and group[0] > 1)):
             return False
-        if below is None or below.kind is PassageKind.SECTION:
+        if below is None or below.kind is PassageKind.SECTION or around.values_in(*below[:2]):
             return True
-        if not around.values_in(*below[:2]) and _heads_a_group(first) and _may_be_in_a_group(below):
+        if _heads_a_group(first) and _may_be_in_a_group(below):
             return False
-        if below.kind is PassageKind.ELEMENT:
-            return True
-        if around.values_in(*below[:2]):
-            return True
-        line = around.text_of(below).partition("\n")[0]
-        if kinds[0] is _Standing.PRESENTED:
-            return around.is_set_off(below.start) and (not wording.presents(line) or wording.names_rules(line))
-        if around.is_set_off(below.start):
+        if below.kind is PassageKind.ELEMENT or around.is_set_off(below.start):
             return True
         # With no blank line between them, prose may be more of what a label heads, and a field more of a record.
         if first.kind is PassageKind.LABELLED:
             return below.kind is PassageKind.LABELLED or first.children[-1].kind is not PassageKind.VALUE
-        return not _FIELD_LINE.match(line)
+        return not _FIELD_LINE.match(around.text_of(below).partition("\n")[0])
 
     def _is_under_an_earlier_label(self, siblings: Sequence[Passage], number: int) -> bool:
         """A label over one field or element is also over the like ones that follow it."""
@@ -430,10 +423,10 @@ class _Finder:
         return any(self.around.values_in(*each[:2]) and self._is_data(each) for each in starting[:1])
 
     def _starts_rules(self, offset: int) -> bool:
-        """Returns whether a name such as `Guidelines:` starts here, which is as good as a heading."""
+        """Returns whether `Guidelines:` or a rule such as "Never guess." starts here, which is as good as a heading."""
         line = self.around.after(offset).partition("\n")[0]
-        is_a_label = wording.ends_in_a_colon(line) and wording.is_a_name(line) and wording.names_rules(line)
-        return is_a_label and self.around.is_set_off(offset)
+        is_a_label = wording.ends_in_a_colon(line) and wording.names_rules(line)
+        return (is_a_label or wording.opens_as_a_rule(line)) and self.around.is_set_off(offset)
 
     def _is_a_clear_edge(self, offset: int) -> bool:
         """Returns whether a heading or a tag starts here, or the message ends."""
@@ -441,6 +434,11 @@ class _Finder:
             return True
         path = path_to(self.around.passages, offset)
         return any(each.start == offset and each.kind in (*_HEADED, PassageKind.TAG) for each in path)
+
+
+def _is_a_label(heading: str) -> bool:
+    """Returns whether a heading looks like `ORDER:`, which could as well be a field of whatever stands above it."""
+    return not heading.startswith("#") and wording.ends_in_a_colon(heading)
 
 
 def _heads_a_group(passage: Passage) -> bool:

@@ -50,10 +50,16 @@ _SETTING = compiled(
     r"(?:\b(?:is|are|has|lives|speaks|prefers)\b|[:：=])"
     r"|(?:오늘|현재|지금|고객|사용자|회원|今日|本日|現在|ユーザー|お客様|顧客|今天|现在|当前|用户|客户))"
 )
+_THE_TASK = compiled(r"(?i)\b(?:task|goal|request|question|query|input|message)\b|요청|질문|質問|依頼|问题|需求|任务")
+_FIXED_PAIR = compiled(r"(?<!\S)[\w.-]+=[^\s{]+(?!\S)")
+"""A pair such as `version=2;` is no prose, however many of them a line has."""
 _ORDERS = compiled(
     r"(?i)^\W*(?:if|when|unless|do|don['’]t|never|always|only|use|before|after|until|by)\b|\b(?:must|should)\b"
     r"|[하마]세요|십시오|ください|请|必须"
 )
+_RULE = compiled(r"(?i)[-*•] |(?:1[.)] )|(?:if|when|unless|do not|don['’]t|never|always|be|keep)\b")
+_LAST_VERB = 8
+"""Korean and Japanese give an order with a sentence's last characters, and this many of them are read."""
 _GOES_ON = compiled(
     r"(?i:\W*(?:and|or|but|so|also|additionally|furthermore|moreover|however|otherwise|instead|therefore"
     r"|first(?:ly)?,|second(?:ly)?,|then|next,|now(?! it is|:| is)|finally|lastly|given|using|based on|considering"
@@ -64,7 +70,7 @@ _GOES_ON = compiled(
 _HANDS_ON = compiled(r"(?i)\b(?:the following|as follows|here (?:is|are)|here['’]s)\b|다음|以下|次の|如下")
 _FORWARDS = r"(?! (?:\w+ )?(?:(?:rules|steps|instructions|guidelines|principles|criteria|format|structure)\b|list:))"
 """In "follow these rules" the word "these" points at what comes next."""
-_THIS = compiled(rf"(?i)\b(?:this|these|those|they|them)\b{_FORWARDS}")
+_THIS = compiled(rf"(?i)\b(?:this|these|those|they|them)\b{_FORWARDS}|\bthat \w+(?:[.,]|$)")
 _NO_NAME = compiled(r"(?i)\b(?:the|of|as) above\W*(?:[,.:;]|$)|\b(?:based on|given|using) (?:this|these|that)[,.]")
 _SENTENCE_END = compiled(r"[.!?]\s|[。！？\n]")
 _LONGEST_NAME = 6
@@ -75,7 +81,8 @@ _HANDS_OVER = compiled(
     r"|Here is the|이제 |それでは|现在请|开始"
 )
 _ASKS_FOR_OUTPUT = compiled(
-    r"(?i)(?:please )?(?:generate|produce|write|(?:provide|give) (?:your|the))\b|请(?:你|直接)?(?:生成|输出|给出|回答)"
+    r"(?i)(?:please|generate|produce|write|analy[sz]e|evaluate|classify|extract|summari[sz]e"
+    r"|(?:provide|give) (?:your|the))\b|请"
     r"|.*(?:(?:生成|作成|出力)してください|(?:생성|작성|출력)(?:하|해 ?주)세요)\W*$"
 )
 _ASIDE = compiled(r"(?i)[(（]|\W*(?:note|注意?|참고)\W*[:：]")
@@ -84,7 +91,7 @@ _POINTS_UP = compiled(
     r"(?i)\b(?:above(?! (?:all|\d|\$))|aforementioned|preceding"
     r"|foregoing|(?:based on|given|using) (?:this|these))\b"
     r"|(?<![가-힣])(?:위의?|위에서?|상기|앞의) "
-    r"|上記|前述|上述|以上[の的]|上面"
+    r"|上記|前述|上述|以上[の的]|上[面方]"
 )
 _POINTS_DOWN = compiled(r"(?i)\b(?:below(?! (?:\d|\$))|the following|as follows)\b|아래|下記|以下[の的]|如下|下面")
 _REFERS_BACK = compiled(
@@ -208,7 +215,7 @@ def presents(label: str) -> bool:
 
 def only_shows_values(frame: str) -> bool:
     """Returns whether a line, with `{}` for each value, is bare or has a label and a few words such as a unit."""
-    ahead, _, behind = frame.partition("{}")
+    ahead, _, behind = _FIXED_PAIR.sub("", frame).partition("{}")
     label, *after_label = re.split(r"[:：=]", ahead, maxsplit=1)
     is_named = bool(after_label) and (is_a_name(label) or presents(label)) and len(after_label[0].split()) <= 1
     is_bare = not any(map(str.isalpha, ahead))
@@ -217,9 +224,15 @@ def only_shows_values(frame: str) -> bool:
 
 def states_the_setting(frame: str) -> bool:
     """Returns whether a sentence, with `{}` for each value, says who is asking, where or when."""
-    return bool(_SETTING.match(" ".join(frame.split()))) and not is_an_instruction(
-        frame.partition("{}")[0] + frame[-8:]
-    )
+    ahead = frame.partition("{}")[0]
+    if _THE_TASK.search(ahead) or _HANDS_ON.search(ahead) or is_an_instruction(ahead + frame[-_LAST_VERB:]):
+        return False
+    return bool(_SETTING.match(" ".join(frame.split())))
+
+
+def opens_as_a_rule(text: str) -> bool:
+    """Returns whether the text starts a list, or says how to behave as "Never guess" and "When asked, say so" do."""
+    return bool(_RULE.match(text))
 
 
 def is_an_instruction(sentence: str) -> bool:
@@ -230,6 +243,7 @@ def is_general(title: str) -> bool:
     """Returns whether a heading names no topic, as "Instructions" does not and "Refund rules" does."""
     rest = _NO_TOPIC.sub("", title)
     found = GENERAL_HEADING.match(rest)
+    # The pattern has stems, and the longest ending is that of "policies".
     return found is not None and len(rest) - found.end() <= len("ies")
 
 
