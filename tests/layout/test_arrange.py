@@ -136,6 +136,7 @@ def test_a_paragraph_keeps_its_sentences_at_any_width(seed):
         "Now write it.\n- Use prose.\n- Be brief.",
         "Please write the reply.",
         "请生成回复",
+        "```\nsize, price\n```\nPlease fill it in.",
         "Please weigh the order against the stock. Name the size that fits.",
         "Shopper: a kettle\nTerms:\n",
         "Q: Is it open?\nA: Yes.",
@@ -244,7 +245,14 @@ def test_words_that_point_at_what_moved_are_named():
     remarks = said(arranged(template(text)))
     assert "Cite the documents above" in remarks
     assert "rules above" not in remarks
-    assert "the information above" in said(arranged(template(text.replace("documents above", "information above"))))
+    for vague in ("information above", "ones listed above"):
+        assert vague in said(arranged(template(text.replace("documents above", vague))))
+
+
+def test_a_phrase_that_may_mean_several_passages_is_named_once():
+    data = "## Documents\n{{call_found}}\n\n## Order\n{{call_order}}\n\n"
+    draft = arranged(template(f"{ROLE}{data}{RULES}Go by the information above.\n\n{RULES}{RULES}"))
+    assert said(draft).count("the information above") == 1
 
 
 WOVEN = "You are the clerk of {{tenant_shop}}.\n\n" + RULES + "- Sign as {{tenant_shop}}.\n\n" + RULES + "Answer:"
@@ -361,6 +369,7 @@ STAYING = {
     + "Order:\n{{call_order}}\n\nWrite a note to go with that order.\n\nBe brief.\n\n",
     "a sentence that states the task": ROLE + "The user's task is to {{user_task}}.\n\n",
     "a section whose instructions go on behind the data": ROLE + f"## Stock\n{{{{call_stock}}}}\n\n{PROSE}\n\n",
+    "data that ends an unrelated section": ROLE + f"## Tone\n{PROSE[:174]}\n\nOrder:\n{{{{call_order}}}}\n\n",
     "a Korean narrative": "당신은 상담원입니다.\n\n주문:\n{{call_order}}\n\n그리고 재고를 확인하세요.\n\n",
     "a Japanese task": "あなたは店員です。\n\n{{call_order}}を確認してください。\n\n",
     "half a Chinese sentence": "你是客服。\n\n根据以下资料：\n{{call_found}}\n\n回答问题。\n\n",

@@ -15,7 +15,7 @@ from workbench.layout.next_call.turns import last_turn
 from workbench.layout.optimise.draft import LayoutChange, LayoutDraft
 from workbench.layout.optimise.pieces import WORTH_MOVING, TextPiece
 from workbench.layout.passages.stored_text import BLANK_LINE, StoredText, all_written
-from workbench.layout.passages.wording import is_cue, may_mean, pointers
+from workbench.layout.passages.wording import is_cue, may_mean, pointers, share_a_topic
 
 _MOST_POINTERS = 100
 """Only this many pieces that point upwards are held against each moved one, which keeps the time linear."""
@@ -207,6 +207,7 @@ def _stale_pointers(old: Sequence[TextPiece], new: Sequence[TextPiece], moved: s
     """Finds the words that say "above" of a passage that has moved below them, and "below" in such a passage."""
     place = {piece: number for number, piece in enumerate(new)}
     upwards = [(number, each, found) for number, each in enumerate(old) if (found := pointers(each.text.text, True))]
+    titles: dict[str, str] = {}
     for number, piece in enumerate(old):
         if piece not in moved or not piece.title:
             continue
@@ -218,4 +219,7 @@ def _stale_pointers(old: Sequence[TextPiece], new: Sequence[TextPiece], moved: s
         last_value = piece.text.spans[-1].end if piece.text.spans else piece.fixed_head
         phrases += pointers(piece.text.text[last_value:], False)
         for phrase in list(dict.fromkeys(phrases))[:2]:
-            yield Remark(LayoutChange.POINTER_LEFT, phrase=phrase, title=piece.title)
+            # A phrase is reported once, for the passage that it names or else for the nearest.
+            if not share_a_topic(titles.get(phrase, ""), phrase):
+                titles[phrase] = piece.title
+    return (Remark(LayoutChange.POINTER_LEFT, phrase=phrase, title=title) for phrase, title in titles.items())

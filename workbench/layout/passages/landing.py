@@ -85,7 +85,7 @@ def _is_a_cue(around: Surroundings, last: Passage) -> bool:
         return True
     asks = line.endswith(("?", "？")) or (last.kind is PassageKind.PARAGRAPH and wording.opens_with_a_question(line))
     is_short = last.kind is PassageKind.PARAGRAPH and around.fixed(*last[:2]) <= _LONGEST_REQUEST
-    asks = asks or (is_short and around.is_set_off(last.start) and wording.asks_for_output(around.text_of(last)))
+    asks = asks or (is_short and wording.asks_for_output(around.text_of(last)))
     is_closed = path[-1].kind in (PassageKind.ITEM, PassageKind.FENCE)
     return not is_closed and (wording.is_cue(line) or asks)
 

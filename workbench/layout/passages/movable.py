@@ -273,13 +273,18 @@ class _MovableFinder:
         is_data = all(map(self._is_data, holders))
         if wording.GENERAL_HEADING.search(passage.title):
             return is_data and fixed <= _SENTENCE and not is_opening
+        is_on_topic = wording.share_a_topic(passage.title, around.text_of(holders[0]))
         if fixed <= SHORT:
+            # Data that needs a label of its own behind other text only happens to stand under this heading.
+            is_unrelated = holders[0].kind is PassageKind.LABELLED and not is_on_topic
+            if is_unrelated and around.fixed(body[0].start, holders[0].start) > _SENTENCE:
+                return False
             return is_data or _fastest(around.values_in(*passage[:2])) is not Rate.CALL
         # Much fixed text moves only if it leads up to the data that its heading names. Prose behind the data may be on
         # anything, and at the very top it sets the scene. A date can leave by itself.
         leads_up = around.fixed(holders[0].start, passage.end) <= _SENTENCE
-        is_on_topic = leads_up and wording.share_a_topic(passage.title, around.text_of(holders[0]))
-        return is_data and is_on_topic and not is_opening and not all(map(self._states_the_setting, holders))
+        is_setting = all(map(self._states_the_setting, holders))
+        return is_data and is_on_topic and leads_up and not (is_opening or is_setting)
 
     def _belongs_in_its_place(self, passage: Passage) -> bool:
         is_role = not passage.children and wording.states_role(self.around.text_of(passage))

@@ -99,7 +99,10 @@ _REFERS_BACK = compiled(
     r"|its|them|they|their|he|she|his|her|him)\b|(?-i:That)\b|(?:use|keep|take) that\b"
     r"|so\b|otherwise|therefore|however|then\b|[이그] |이를|이것|그것|해당|따라서|[こそ][のれ]|[这该其它他她])"
 )
-_ANY_DATA = compiled(r"(?i)\b(?:information|context|data|content|text|input|details)\b|정보|내용|情報|内容|信息")
+_ANY_DATA = compiled(
+    r"(?i)\b(?:information|context|data|content|text|input|details|material|items|ones|those|(?:any|every|no)thing)\b"
+    r"|정보|내용|情報|内容|信息"
+)
 _CLAUSE_END = compiled(r"[\n.,;:!?。，、：]")
 _PHRASE = 60
 _NOUN = 25
