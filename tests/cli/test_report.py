@@ -161,3 +161,11 @@ def test_a_templates_report_says_what_it_prices_and_names_none_of_the_authors_fo
     assert "not the tools and messages that your code adds" in report
     assert "prompt.j2:3" in report
     assert str(folder) not in report
+
+
+def test_a_log_with_no_pace_has_all_its_figures_by_the_thousand_calls(folder):
+    main(["traffic", "calls.jsonl", "--report", "report.md"])
+    report = (folder / "report.md").read_text(encoding="utf-8")
+    figures = next(line for line in report.splitlines() if "of the input tokens" in line)
+    assert figures.count("per 1,000 calls") == 3
+    assert "these few calls" in report

@@ -136,6 +136,16 @@ def test_a_table_sorts_by_its_figures_with_unknown_ones_last(qtbot):
     assert click() == ["≈$900", *reversed(costs)]
 
 
+def test_a_table_sorts_cents_below_dollars(qtbot):
+    qtbot.addWidget(table := Table("Runs", ("Cost",), stretch=[0], figures=[0]))
+    table.make_sortable()
+    table.show()
+    for position, cost in enumerate(("$1.20", "34¢")):
+        table.set_row(position, (cost,))
+    qtbot.mouseClick(table.horizontalHeader().viewport(), Qt.MouseButton.LeftButton, pos=QPoint(15, 10))
+    assert table.visualRow(1) == 0
+
+
 def test_tiles_fit_a_width_that_changed_while_they_were_hidden(qtbot):
     tiles = [StatTile("Cost", "$6,543.21") for _ in range(4)]
     pages = stack(QWidget(), TileRow(tiles, spare=tiles[2:]))

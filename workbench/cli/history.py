@@ -8,7 +8,7 @@ from workbench.cli import common, probe_common
 from workbench.cli.command_signature import Argument, CommandGroup, Option
 from workbench.cli.safe_output import print_file, print_json, print_table, say
 from workbench.core.errors import WorkbenchError
-from workbench.core.figures import dollars, percent, plural
+from workbench.core.figures import call_cost, percent, plural
 from workbench.files.csv_export import check_replaceable
 from workbench.files.history import History, public_bytes
 from workbench.files.history_export import RUN_HEADINGS, export_runs
@@ -33,7 +33,7 @@ def list_all(as_json: common.JsonOption = False) -> None:
         rows = [
             (
                 *(str(each.id), when(each.time), each.title, each.label, each.host),
-                *(percent(each.hit_rate), "simulated" if each.simulated else dollars(each.cost)),
+                *(percent(each.hit_rate), "simulated" if each.simulated else call_cost(each.cost)),
             )
             for each in summaries
         ]

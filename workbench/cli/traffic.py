@@ -169,7 +169,8 @@ def _print_filled(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Non
 
 
 def _print_losses(summary: LogSummary) -> None:
-    for rank, loss in enumerate(summary.causes[:_CAUSES_SHOWN], 1):
+    causes = tables.merged_causes(summary.causes)
+    for rank, loss in enumerate(causes[:_CAUSES_SHOWN], 1):
         lost = f": {tables.ongoing(summary, loss.dollars)}" if loss.dollars else ""
         say(f"{rank:>2}. {one_line(what_and_where(loss.diagnosis))}{lost}", "red" if loss.tokens else None)
         tokens = f"{estimate(loss.tokens)} tokens paid for again" if loss.tokens else "nothing lost"
@@ -179,5 +180,5 @@ def _print_losses(summary: LogSummary) -> None:
             say(f"    What to do: {remedy(loss.diagnosis)}")
         if loss.source_lines is not None:
             say(f"    {one_line(source_sentence(loss.source_lines))}", bold=True)
-    if len(summary.causes) > _CAUSES_SHOWN:
-        say(f"and {len(summary.causes) - _CAUSES_SHOWN:,} smaller, which --json lists")
+    if len(causes) > _CAUSES_SHOWN:
+        say(f"and {len(causes) - _CAUSES_SHOWN:,} smaller, which --json lists")

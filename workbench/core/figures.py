@@ -22,7 +22,7 @@ def dollars(amount: float | None) -> str:
 
 
 def call_cost(amount: float | None) -> str:
-    """Writes what one call cost, in cents if that is under a dollar: `0.047¢`, `2.4¢` or `$1.20`."""
+    """Writes what a call or a few cost, in cents if that is under a dollar: `0.047¢`, `2.4¢` or `$1.20`."""
     if not amount or abs(amount) >= 0.995:
         return money(amount, estimated=False)
     cents = 100 * abs(amount)

@@ -41,7 +41,7 @@ def cap_text(cap: float) -> str:
 def spending(run: Run) -> str:
     """Says what a run cost. One call whose cost is unknown does not hide what the others cost."""
     known = sum(result.cost or 0 for result in run.results)
-    return f"≥ {dollars(known)}" if run.totals.cost is None and known else dollars(run.totals.cost)
+    return f"≥ {call_cost(known)}" if run.totals.cost is None and known else call_cost(run.totals.cost)
 
 
 def measured(tokens: int | None) -> str:
@@ -97,8 +97,8 @@ def _overview(run: Run) -> dict[str, str]:
         "Plan": run.plan,
         "Figures": source(run),
         "Hit rate, warm calls": percent(totals.hit_rate),
-        "Cost": dollars(totals.cost),
-        "With no cache": dollars(totals.cost_without_cache),
+        "Cost": call_cost(totals.cost),
+        "With no cache": call_cost(totals.cost_without_cache),
         "First token, warm": "" if run.simulated else seconds(totals.first_token_warm),
     }
 
@@ -155,7 +155,7 @@ def totals_sentence(run: Run) -> str:
     rate = "" if totals.hit_rate is None else f"Hit rate of the warm calls {percent(totals.hit_rate)}. "
     if (spent := spending(run)) == UNKNOWN:
         return f"{rate}The cost is unknown."
-    plain = f", against {dollars(totals.cost_without_cache)} with no cache" if rate and totals.cost else ""
+    plain = f", against {call_cost(totals.cost_without_cache)} with no cache" if rate and totals.cost else ""
     return f"{rate}{'Would cost' if run.simulated else 'Spent'} {spent}{plain}."
 
 

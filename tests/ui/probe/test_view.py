@@ -246,6 +246,6 @@ def test_no_figure_is_cut_short_in_a_small_window(qtbot, view, provider):
     aim(qtbot, view, "mine")
     send(qtbot, view)
     spent = view.results.tiles[1].value
-    assert spent.text().startswith("≥ $")
+    assert spent.text().startswith("≥ ")
     labels = (spent, view.results.tiles[0].caption)
     qtbot.waitUntil(lambda: all(each.width() >= each.fontMetrics().horizontalAdvance(each.text()) for each in labels))

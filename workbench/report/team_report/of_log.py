@@ -11,6 +11,7 @@ from workbench.report.team_report.content import Entry, Figure, TeamReport
 from workbench.report.traffic import (
     clock,
     cost_text,
+    daily_pace,
     explanation,
     headline_without_misses,
     loss_summary,
@@ -80,7 +81,13 @@ def _figures(summary: LogSummary, repairs: Sequence[Optimisation]) -> Iterator[F
         yield Figure("The calls cost", *ongoing_parts(summary, totals.cost))
     yield Figure("Lost to misses", *ongoing_parts(summary, totals.lost))
     if (saved := content.monthly_saving(repairs) or 0) > 0:
-        yield Figure("The fix saves", money(saved), "a month")
+        # Figures that stand side by side have one unit.
+        shown = (money(saved), "a month") if daily_pace(summary) else ongoing_parts(summary, _saved_in_log(repairs))
+        yield Figure("The fix saves", *shown)
+
+
+def _saved_in_log(repairs: Sequence[Optimisation]) -> float:
+    return sum((each.saving or 0) * each.cost_before.calls / 1000 for each in repairs)
 
 
 def _cause(summary: LogSummary, loss: CauseTotal, with_quotes: bool) -> Entry:
@@ -107,12 +114,14 @@ def _notes(summary: LogSummary, repairs: Sequence[Optimisation], losses: int, is
     if (totals := summary.totals).cost and totals.cost_without_cache:
         plain = money(totals.cost_without_cache, totals.estimated)
         yield f"The calls in the log cost {cost_text(totals)}, and would have cost {plain} with no cache."
-    saved = sum((each.saving or 0) * each.cost_before.calls / 1000 for each in repairs)
+    saved = _saved_in_log(repairs)
     if summary.totals.lost and saved > summary.totals.lost * _CLEARLY_MORE:
         yield "The fix saves more than the misses cost, because it also caches text that no call has cached so far."
     elif repairs and saved * _CLEARLY_MORE < (summary.totals.lost or 0):
         yield "The fix saves less than the misses cost, because some calls would still miss, as after a long pause."
-    if repairs and not totals.estimated:
+    if repairs and not daily_pace(summary):
+        yield "The saving is that of these few calls, of which the first must miss. A whole day's may differ."
+    elif repairs and not (totals.estimated or summary.simulated):
         yield "A fix is priced by simulating the calls, so its “now” may differ a little from what they really cost."
     if losses > _MOST_CAUSES:
         yield f"The report leaves out {plural(losses - _MOST_CAUSES, 'smaller cause')}."

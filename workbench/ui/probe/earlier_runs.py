@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QTableWidget, QWidget
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.figures import dollars, percent, plural, sentence
+from workbench.core.figures import call_cost, percent, plural, sentence
 from workbench.core.run import Run
 from workbench.files.history import History, RunSummary
 from workbench.files.history_export import export_runs
@@ -65,7 +65,7 @@ class EarlierRuns(QWidget):
             to = "Sandbox" if each.simulated else each.host
             rate = "stopped" if each.stopped else percent(each.hit_rate)
             name = " · ".join(filter(None, (each.label, each.title)))
-            cells = (when(each.time), name, to, rate, "simulated" if each.simulated else dollars(each.cost))
+            cells = (when(each.time), name, to, rate, "simulated" if each.simulated else call_cost(each.cost))
             self.table.set_row(position, cells, tip=f"{each.title}\n{each.plan}\n{each.stopped}".strip())
             self.table.set_sort_key(position, 0, each.time.timestamp())
         self.table.fit_height(_MOST_ROWS)

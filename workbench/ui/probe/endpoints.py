@@ -167,7 +167,7 @@ class EditEndpointDialog(Dialog):
         self._form.setRowVisible(self.region, auth in (Auth.AWS, Auth.GOOGLE_CLOUD))
         self._form.setRowVisible(self.project, auth is Auth.GOOGLE_CLOUD)
         usual = "https://NAME.openai.azure.com" if auth is Auth.AZURE else "The usual one, unless given"
-        self.base_url.setPlaceholderText(usual if preset else "As the dialect’s SDK takes it")
+        self.base_url.setPlaceholderText(usual if preset else "The one that you give your SDK")
 
 
 def _list_endpoints(_: Job) -> _Listed:

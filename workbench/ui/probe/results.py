@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from workbench.core.figures import dollars, percent, plural
+from workbench.core.figures import call_cost, percent, plural
 from workbench.core.layout import Layout
 from workbench.core.run import ProbeStep, Run, StepResult
 from workbench.core.usage import Usage
@@ -75,7 +75,7 @@ class RunResults(QWidget):
         calls = f"for {plural(len(run.results), 'call')}" if run.results else ""
         spent.set_value(spending(run) if run.results else NOTHING, note=calls)
         was_answered = any(not each.error for each in run.results)
-        plain.set_value(dollars(totals.cost_without_cache) if was_answered else NOTHING, note=calls)
+        plain.set_value(call_cost(totals.cost_without_cache) if was_answered else NOTHING, note=calls)
         first_token.set_value("" if run.simulated else first_token_times(run))
         self._tile_row.fit()
 

@@ -11,7 +11,7 @@ from workbench.ui.widgets.text import LEFT, RIGHT, tooltip
 ROW_HEIGHT = 30
 _PADDING = 12
 _SORT_KEY = Qt.ItemDataRole.UserRole + 1
-_FIGURE = re.compile(r"([-−]?)\$?(\d[\d,]*(?:\.\d+)?)")
+_FIGURE = re.compile(r"([-−]?)\$?(\d[\d,]*(?:\.\d+)?)(¢?)")
 
 
 def style_table(table: QTableView, accessible_name: str, row_height: int = ROW_HEIGHT) -> None:
@@ -115,7 +115,8 @@ def _sort_key(item: QTableWidgetItem | None, is_figure: bool) -> tuple[float | s
         return (text.removeprefix("✓ ").casefold(),) if text else ()
     if found := _FIGURE.search(text):
         # "under $0.01" and "<1%" stand just below the figure that they name.
-        return (-1 if found[1] else 1) * float(found[2].replace(",", "")), not text.startswith(("under", "<"))
+        size = float(found[2].replace(",", "")) / (100 if found[3] else 1)
+        return -size if found[1] else size, not text.startswith(("under", "<"))
     return (0, True) if text == "same" else ()
 
 

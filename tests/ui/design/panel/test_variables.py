@@ -3,6 +3,8 @@ from dataclasses import replace
 import pytest
 
 from workbench.core.layout import Variable
+from workbench.files.examples import examples
+from workbench.ui.design.dialogs.variable import VariableDialog
 
 
 @pytest.mark.parametrize(
@@ -20,3 +22,13 @@ def test_the_samples_start_where_the_values_differ(bench, values, shown):
     document.apply("Add", replace(document.layout, variables=(variable,)))
     listing = bench.view.variables.list
     assert listing.item(listing.count() - 1).text() == f"value, every call, set by you, {', '.join(shown)}"
+
+
+def test_a_bad_name_is_explained_across_the_dialog(bench, qtbot):
+    layout = next(each for each in examples() if each.title.startswith("Clock")).load()
+    qtbot.addWidget(dialog := VariableDialog(bench.view, layout, layout.variables[0]))
+    dialog.show()
+    dialog.name.setText("1 2")
+    dialog.accept()
+    qtbot.wait(1)
+    assert dialog.problem.text() and dialog.problem.width() > dialog.width() / 2

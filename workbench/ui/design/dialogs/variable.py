@@ -6,6 +6,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFormLayout, QTabWidget, QWidget
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.figures import sentence
 from workbench.core.layout import Generator, Layout, Rate, Variable
 from workbench.dialects.render import sample_values
 from workbench.layout.variables import rename_variable, set_generator, set_rate, set_sample_value
@@ -44,7 +45,7 @@ class VariableDialog(Dialog):
         self.body.addLayout(form)
         self.body.addWidget(self.tabs, 1)
         forget = Button("Forget this sample's value", self._forget, flat=True)
-        self.body.addLayout(row(self.problem, None, forget))
+        self.body.addLayout(row(self.problem, forget, grow=self.problem))
         self._history = Document(layout, variable.name)
         self._history.changed.connect(self._show_values)
         stack = self._history.undo_stack
@@ -63,7 +64,7 @@ class VariableDialog(Dialog):
         try:
             self.edited(self._history.layout)
         except WorkbenchError as error:
-            self.problem.setText(str(error))
+            self.problem.setText(sentence(error))
         else:
             super().accept()
 

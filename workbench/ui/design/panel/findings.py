@@ -144,6 +144,8 @@ class FindingsPanel(QWidget):
             return "Nothing here, but your code still needs a change. Click “Not repaired yet…” to see it."
         if document and document.template and document.modified:
             return "Nothing more. Click “Apply to file…” to write your changes."
+        if document and document.modified and document.layout.is_learned:
+            return "Nothing more. To patch your own file, open it, or click one of its lines in Traffic."
         return "Nothing to fix was found" + ("." if self._review.certain else ", if all other text stays the same.")
 
     def _list(self, findings: "list[Finding]") -> None:
