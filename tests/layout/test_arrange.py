@@ -79,6 +79,9 @@ def said(draft):
         ("", "x-desk-header: desk_version=2.1.0; desk_entry=web; trace={{call_id}};\n\n", ROLE),
         ("", "Correlation identifier for support tickets: {{call_id}}\n", ROLE),
         (ROLE, "Here are the results:\n{{call_found}}\n\n", "Never guess a price.\n\n"),
+        (ROLE, "Today is {{day_date}}.\n", "This is not a chat.\n\n"),
+        (ROLE, "Today is {{day_date}}.\n\n", "After this system prompt, a shopper will write.\n\n"),
+        (ROLE, "## Inputs\n- WISH (what the shopper asked): {{call_wish}}\n- REPLY: {{call_reply}}\n\n", ""),
         (ROLE, "It is {{call_time}}.\n\n", "This is a chat.\n\n"),
         (ROLE, "**Date: {{day_date}}**\nNote: sales that end this year are still on.\n\n", "Be brief.\n\n"),
         (ROLE, "ORDER:\n{{call_order}}\n\n", "Pick a size from this list:\n- Small\n- Large\n\n"),
@@ -460,6 +463,32 @@ def test_nothing_moves_where_most_of_the_miss_would_remain():
     draft = arranged(template(text))
     assert "".join(texts(draft.layout)[:-1]) == text
     assert "references" in said(draft)
+
+
+@pytest.mark.parametrize("last", ["Be brief.\n\n", "Keep to the format above.\n\n"])
+def test_no_label_lands_among_the_headings_that_the_answer_is_to_have(last):
+    outline = f"Write a report with this structure:\n\n## Stock\n{PROSE}\n\n## Sales\n- Totals\n\n{last}"
+    text = f"{ROLE}Order:\n{{{{call_order}}}}\n\n{RULES[3:].replace('Rules', 'Rules:')}{outline}"
+    draft = arranged(template(text))
+    assert "".join(texts(draft.layout)[:-1]).endswith(outline)
+
+
+@pytest.mark.parametrize(("first", "stays"), [("## Order\n{{call_order}}", True), ("Time: {{call_time}}", False)])
+def test_only_a_line_moves_where_another_value_ends_the_cache_two_thirds_of_the_way(first, stays):
+    text = f"{ROLE}{first}\n\n{RULES}{RULES}## Job\nThank {{{{call_who}}}} first.\n\n{RULES}"
+    assert ("".join(texts(arranged(template(text)).layout)[:-1]) == text) is stays
+
+
+def test_nothing_lands_inside_a_long_run_of_closing_lines():
+    lines = "".join(f"Part {name}: {words(9, name)},\n{words(5, name)}.\nKeep it short.\n" for name in "ABCDEFGHIJKL")
+    last = f"## Reply\n{lines}Use the form shown above."
+    draft = arranged(template(f"{ROLE}## Order\n{{{{call_order}}}}\n\n{RULES}{last}"))
+    assert last in "".join(texts(draft.layout))
+
+
+def test_nothing_moves_into_another_turn_of_a_text_with_chat_markers():
+    text = f"<|im_start|>user\n\n## Order\n{{{{call_order}}}}\n\n{RULES}<|im_end|>\n<|im_start|>assistant\n"
+    assert "".join(texts(arranged(template(text)).layout)[:-1]) == text
 
 
 def test_text_lands_inside_the_tags_around_the_whole_prompt():

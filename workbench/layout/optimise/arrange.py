@@ -20,6 +20,10 @@ from workbench.layout.passages.wording import may_mean, pointers
 
 _STAMP_SIZE = 120
 """A note of the time is no longer than this."""
+_LEAST_REACH = 0.75
+"""Where a value that stays ends the cache before this share of the slower text, data would only land mid-text."""
+_TAIL_SIZE = 600
+"""A value with no more slower text than this behind it is as good as at the end."""
 
 
 def arrange_tools(draft: LayoutDraft) -> None:
@@ -128,8 +132,11 @@ def _behind_slower(order: list[TextPiece], rate: Rate, moved: set[TextPiece]) ->
     stop = max(places, key=lambda place: gains[min(place, reach) - first], default=first)
     chosen = [each for each in order[: min(stop, reach)] if each.rate is rate]
     gain = gains[min(stop, reach) - first] - order[first].fixed_head
-    # Much fixed text is not reordered for the sake of a little, and no move is made that leaves most of the miss.
     missed = sum(each.size for each in order[first:] if rate.is_faster_than(each.rate))
+    is_a_line = all(each.size <= _STAMP_SIZE and not each.is_headed for each in chosen)
+    if not is_a_line and gains[-1] < min(_LEAST_REACH * missed, missed - _TAIL_SIZE):
+        return order
+    # Much fixed text is not reordered for the sake of a little, and no move is made that leaves most of the miss.
     if gain < max(WORTH_MOVING, missed / 2, sum(len(each.text.text) for each in chosen if each.title)):
         return order
     moved.update(chosen)

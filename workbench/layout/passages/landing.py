@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
+from itertools import pairwise
 
 from workbench.core.layout import Rate
 from workbench.core.patterns import compiled
@@ -111,8 +112,25 @@ def landings_of(
     # A single example belongs to the instruction above it, but a series stands apart.
     series = (each.start for each in around.top if wording.EXAMPLES.search(each.title))
     places |= {start for start in series if not examples.get(start)}
+    if closing not in blocks and not around.is_set_off(closing) and around.fixed(closing, flat[-1].end) > SHORT:
+        # The closing text reached its greatest length in the middle of a run of lines.
+        places -= {closing} - {each.start for each in _sections(around.top)}
+    if (outline := _outline_of(around, flat)) is not None:
+        # Nothing says where the answer's own headings end, so they are one example with no marked end.
+        headings = {each.start for each in flat if each.kind is PassageKind.HEADING}
+        places = {place for place in places if place < outline or (place == closing and place not in headings)}
+        examples = {end: is_open or end > outline for end, is_open in examples.items()}
     found = {place: _may_land(around, place, examples[place]) for place in places & examples.keys() if place <= closing}
     return {place: each for place, each in found.items() if each is not MayLand.NOTHING}
+
+
+def _outline_of(around: Surroundings, flat: Sequence[Passage]) -> int | None:
+    """Returns where the headings start that the answer is told to have."""
+    for above, each in pairwise(flat):
+        is_announced = each.kind is PassageKind.HEADING and above.kind is not PassageKind.HEADING
+        if is_announced and around.text_of(each)[:1] == "#" and wording.announces_an_outline(around.before(each.start)):
+            return each.start
+    return None
 
 
 def _in_examples(around: Surroundings, flat: Sequence[Passage]) -> Iterator[bool]:

@@ -35,6 +35,8 @@ _LONGEST_RECORD = 20
 
 _FIELD_LINE = compiled(r"[^:：.。]{1,30}[:：] *\S")
 _END_MARK = compiled(r"(?i)[^\w\n]*end\b[^\n.]{0,60}(?:\n|$)")
+_END_OF_TURN = compiled(r"<\|(?:eot_id|im_end|end|end_of_text)\|>|<end_of_turn>|\[/INST\]")
+"""A text with a model's own chat markers holds several turns, and a move could carry a value into another."""
 _WRAPPED = (PassageKind.VALUE, PassageKind.FENCE, PassageKind.JSON, PassageKind.TABLE, PassageKind.QUOTE)
 _HEADED = (PassageKind.SECTION, PassageKind.ELEMENT)
 _FIELDS = (PassageKind.FIELD, PassageKind.FIELDS)
@@ -79,7 +81,8 @@ class _MayLeave(Enum):
 def stretches_of(around: Surroundings) -> list[Stretch]:
     """Returns stretches that cover every value, in order and with no overlap."""
     found: list[Stretch] = []
-    free = list(_MovableFinder(around).among(around.top, _MayLeave.ANYTHING))
+    has_turns = _END_OF_TURN.search(around.text)
+    free = [] if has_turns else list(_MovableFinder(around).among(around.top, _MayLeave.ANYTHING))
     edges = zip([0, *[each.end for each in free]], [*free, None], strict=True)
     for start, following in edges:
         end = following.start if following else len(around.text)

@@ -11,7 +11,7 @@ from workbench.layout.example_words import EXAMPLE, SPEAKER
 from workbench.layout.passages.lines import PLAIN_LEVEL, LineGroup, line_groups
 from workbench.layout.passages.passage import Passage, PassageKind, title_of
 from workbench.layout.passages.prose import field_name, sentence_starts
-from workbench.layout.passages.shape import ELEMENT, VALUE, Element, Stretch, hidden, outer_elements, shape_of
+from workbench.layout.passages.shape import ELEMENT, VALUE, Element, WholeSpan, hidden, outer_elements, shape_of
 from workbench.layout.passages.wording import describes_a_wrapper, leads_in, states_role
 
 _DEEPEST = 5
@@ -26,13 +26,13 @@ _WRAPPED = (PassageKind.VALUE, PassageKind.FENCE, PassageKind.JSON, PassageKind.
 _INTRODUCED = (*_WRAPPED, PassageKind.LIST, PassageKind.STEPS, PassageKind.TABLE, PassageKind.QUOTE)
 
 
-def parse(text: str, whole: Sequence[tuple[int, int] | Stretch] = ()) -> tuple[Passage, ...]:
+def parse(text: str, whole: Sequence[tuple[int, int] | WholeSpan] = ()) -> tuple[Passage, ...]:
     """Returns passages that cover the text with no gap. None starts inside a placeholder or a stretch in `whole`."""
-    return _parsed(text, tuple(Stretch(*each) for each in whole))
+    return _parsed(text, tuple(WholeSpan(*each) for each in whole))
 
 
 @lru_cache(maxsize=16)
-def _parsed(text: str, whole: tuple[Stretch, ...]) -> tuple[Passage, ...]:
+def _parsed(text: str, whole: tuple[WholeSpan, ...]) -> tuple[Passage, ...]:
     if not text:
         return ()
     found = _Level(text, shape_of(text, whole), 0, 0).passages()
@@ -203,7 +203,7 @@ def _are_alike(first: Passage, second: Passage) -> bool:
 
 
 def _outside(
-    text: str, passages: Sequence[Passage], whole: Sequence[Stretch], start: int, end: int
+    text: str, passages: Sequence[Passage], whole: Sequence[WholeSpan], start: int, end: int
 ) -> tuple[Passage, ...]:
     """Moves each edge that fell among a value's own line ends to the edge of its placeholder."""
 

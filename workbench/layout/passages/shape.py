@@ -30,7 +30,7 @@ _TAG = compiled(r"<(/?)([^\W\d][\w.:-]{0,60}+)(?:[ \t][^<>\n]{0,300}+)?(?<!/)>")
 _LINE_GOES_ON = compiled(rf"[ \t]*+[^\s<{HIDDEN}]")
 
 
-class Stretch(NamedTuple):
+class WholeSpan(NamedTuple):
     start: int
     end: int
     before: int = 0
@@ -47,7 +47,7 @@ class Element(NamedTuple):
     name: str
 
 
-def shape_of(text: str, whole: Iterable[Stretch]) -> str:
+def shape_of(text: str, whole: Iterable[WholeSpan]) -> str:
     """Hides variables, fences and JSON. Elements are hidden one level at a time, by the parser."""
     shape = re.sub(f"[{HIDDEN}]", "x", text)
     shape = _replaced(shape, [(each.start, each.end, _value_shape(text, each)) for each in sorted(whole)])
@@ -95,7 +95,7 @@ def _replaced(shape: str, replacements: Iterable[tuple[int, int, str]]) -> str:
     return "".join([*pieces, shape[position:]])
 
 
-def _value_shape(text: str, stretch: Stretch) -> str:
+def _value_shape(text: str, stretch: WholeSpan) -> str:
     """Shows the line ends at a value's edges, since they part it from its neighbours."""
     stored = text[stretch.start : stretch.end]
     after = stretch.after or min(2, stored[len(stored.rstrip()) :].count("\n"))

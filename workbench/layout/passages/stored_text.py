@@ -13,7 +13,7 @@ from workbench.dialects.render import sample_values
 from workbench.dialects.text_edits import replace_text, set_body
 from workbench.layout.passages.parser import parse
 from workbench.layout.passages.passage import Passage
-from workbench.layout.passages.shape import Stretch
+from workbench.layout.passages.shape import WholeSpan
 
 BLANK_LINE = 2
 """Two line ends make a blank line."""
@@ -66,7 +66,9 @@ class StoredText:
         return layout.with_note(index, replace(layout.note(index), spans=self.spans))
 
     def passages(self, whole: Iterable[tuple[int, int]] = ()) -> tuple[Passage, ...]:
-        own = [Stretch(start, end, self.forms[name].before, self.forms[name].after) for start, end, name in self.spans]
+        own = [
+            WholeSpan(start, end, self.forms[name].before, self.forms[name].after) for start, end, name in self.spans
+        ]
         return parse(self.text, [*own, *whole])
 
     def cut(self, start: int, end: int | None = None) -> "StoredText":

@@ -25,7 +25,7 @@ GENERAL_HEADING = compiled(
 )
 """A heading with one of these words stands over instructions."""
 EXAMPLES = compiled(r"(?i)\bexamples\b|예시|예제|示例|例[:：]?$")
-_RULES = compiled(r"(?i)\b(?:rules|guidelines|instructions)\b|규칙|지침|ルール|规则")
+_RULES = compiled(r"(?i)\b(?:rules|guidelines|instructions)\b|규칙|지침|ルール|规则|指南")
 QUESTION = compiled(r"(?i)(?:\w+(?:['’]s)? ){0,2}(?:question|query|input)|.{0,4}(?:질문|質問|问题)")
 ROLE_NAME = compiled(r"(?i)personality|persona(?!l)|role|identity|system|역할|役割|角色")
 _NO_TOPIC = compiled(r"(?i)\b(?:your|my|the|and|main|general|core|system)\b|\W")
@@ -73,6 +73,7 @@ _FORWARDS = r"(?! (?:\w+ )?(?:(?:rules|steps|instructions|guidelines|principles|
 _THIS = compiled(rf"(?i)\b(?:this|these|those|they|them)\b{_FORWARDS}|\bthat \w+(?:[.,]|$)")
 _NO_NAME = compiled(r"(?i)\b(?:the|of|as) above\W*(?:[,.:;]|$)|\b(?:based on|given|using) (?:this|these|that)[,.]")
 _SENTENCE_END = compiled(r"[.!?]\s|[。！？\n]")
+_GLOSS = compiled(r"(?<=\w) ?\([^()\n]{1,60}\)")
 _LONGEST_NAME = 6
 """A name has at most this many words, or three times as many characters in a script without spaces."""
 _CUE = compiled(r"[:：][*_ ]*$|^```\w*$|^<\w+>$")
@@ -85,6 +86,7 @@ _ASKS_FOR_OUTPUT = compiled(
     r"|(?:provide|give) (?:your|the))\b|请"
     r"|.*(?:(?:生成|作成|出力)してください|(?:생성|작성|출력)(?:하|해 ?주)세요)\W*$"
 )
+_OUTLINE = compiled(r"(?i)\b(?:format|structure|sections|outline|template|including)\b|구조|형식|構成|形式|结构|格式")
 _ASIDE = compiled(r"(?i)[(（]|\W*(?:note|注意?|참고)\W*[:：]")
 _WRAPPER = compiled(r"(?i)backticks|triple quotes|delimited|enclosed")
 _POINTS_UP = compiled(
@@ -95,8 +97,8 @@ _POINTS_UP = compiled(
 )
 _POINTS_DOWN = compiled(r"(?i)\b(?:below(?! (?:\d|\$))|the following|as follows)\b|아래|下記|以下[の的]|如下|下面")
 _REFERS_BACK = compiled(
-    rf"(?i)^\W*(?:(?:\w+,? ){{0,3}}(?:(?:this(?! is an? )|these|those){_FORWARDS}|it(?! is|['’]s)"
-    r"|its|them|they|their|he|she|his|her|him)\b|(?-i:That)\b|(?:use|keep|take) that\b"
+    rf"(?i)^\W*(?:(?:\w+,? ){{0,3}}(?:(?:this(?! is (?:not )?an? | (?:system )?prompt\b)|these|those){_FORWARDS}"
+    r"|it(?! is|['’]s)|its|them|they|their|he|she|his|her|him)\b|(?-i:That)\b|(?:use|keep|take) that\b"
     r"|so\b|otherwise|therefore|however|then\b|[이그] |이를|이것|그것|해당|따라서|[こそ][のれ]|[这该其它他她])"
 )
 _ANY_DATA = compiled(
@@ -136,6 +138,11 @@ def is_cue(line: str) -> bool:
 
 def asks_for_output(line: str) -> bool:
     return bool(_ASKS_FOR_OUTPUT.match(line[:_REACH]))
+
+
+def announces_an_outline(text: str) -> bool:
+    """Returns whether the last sentence makes the headings below it those of the answer, as "Use this format:" does."""
+    return ends_in_a_colon(text) and bool(_OUTLINE.search(_last_sentence(text)))
 
 
 def is_an_aside(text: str) -> bool:
@@ -205,7 +212,11 @@ def holds_at_a_distance(text: str, title: str) -> bool:
 
 
 def is_a_name(label: str) -> bool:
-    """Returns whether a label is a few words such as "Search results", and no sentence or part of one."""
+    """Returns whether a label is a few words such as "Search results", and no sentence or part of one.
+
+    A gloss in brackets is not read.
+    """
+    label = _GLOSS.sub("", label)
     words = label.split()
     is_short = len(words) <= _LONGEST_NAME and all(each.isascii() or len(each) <= 3 * _LONGEST_NAME for each in words)
     return is_short and not _NOT_IN_A_NAME.search(label)
