@@ -157,7 +157,7 @@ def test_a_fix_of_the_text_leaves_the_tools():
     ("layout", "label"),
     [
         (conversation(CLAUDE, f"{CLOCK}\n{MANUAL}"), "Move it below a new breakpoint"),
-        (ahead(f"{CLOCK}\nUser ID: 48213")[0], "Move them below the fixed text"),
+        (ahead(f"{CLOCK}\nUser ID: 48213")[0], "Move what changes below the fixed text"),
         (conversation(CLAUDE, f"{CLOCK}\n{MANUAL}", LOOP, marks=(0, -1)), "Move it into the user's turn"),
     ],
 )
