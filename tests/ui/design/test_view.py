@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
@@ -8,10 +9,12 @@ from PySide6.QtWidgets import QApplication
 from tests.builders import ESTIMATOR, claude, text, words
 from tests.ui.shell.driving import settle
 from workbench.cache.rulebook import user_rules_path
+from workbench.core.layout import Workload
 from workbench.files.examples import examples
 from workbench.layout.convert import convert
 from workbench.report.cards import Tag
 from workbench.ui.design.cards.rows import BoundaryRow
+from workbench.ui.design.dialogs.edits import OptimiseDialog
 from workbench.ui.source.links import SourceLinks
 
 
@@ -172,3 +175,11 @@ def test_a_new_layout_does_not_say_that_it_is_missing_from_a_program(qtbot, benc
     settle(qtbot, bench.window)
     assert bench.view.findings.entries
     assert not [each for each in bench.view.findChildren(SourceLinks) if "not found" in each.note.text()]
+
+
+def test_a_preview_does_not_call_a_measured_workload_assumed(bench, qtbot):
+    clock = next(each for each in examples() if each.title.startswith("Clock")).load()
+    document = bench.workspace.add(replace(clock, workload=Workload(log_seconds=86_000)), "Measured")
+    qtbot.addWidget(dialog := OptimiseDialog(ESTIMATOR, bench.view, document))
+    qtbot.waitUntil(dialog.accept_button.isEnabled, timeout=60_000)
+    assert dialog.verdict.text().endswith("replayed on calls at the log's pace")

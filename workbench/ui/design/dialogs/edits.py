@@ -125,7 +125,8 @@ class RepairDialog(PreviewDialog):
             return
         saved = 0 if before.per_month is None or after.per_month is None else before.per_month - after.per_month
         saving = f", saving {figures.per_month(saved)}" if saved > 0 else ""
-        calls = f"the log's {figures.plural(after.calls, 'call')}" if after.from_log else "the assumed calls"
+        described = "calls at the log's pace" if after.workload.log_seconds else "the assumed calls"
+        calls = f"the log's {figures.plural(after.calls, 'call')}" if after.from_log else described
         verdict = f"{figures.plural(max(1, len(repair.changes)), 'change')}{saving}, replayed on {calls}"
         self.offer(repair.layout, verdict, lines, "read")
         self.accept_button.setFocus()
