@@ -191,6 +191,11 @@ def test_nothing_lands_inside_tagged_examples(last):
     assert texts(draft.layout)[0] == RULES + last
 
 
+def test_a_label_does_not_land_under_a_heading_for_examples():
+    moved, last = "Name: {{user_name}}\n\n", "## Examples\n<example>Hi.</example>\n\n<example>Bye.</example>\n\n"
+    assert "".join(texts(arranged(template(ROLE + moved + RULES + last)).layout)[:-1]) == ROLE + RULES + moved + last
+
+
 def test_a_role_paragraph_full_of_values_is_not_picked_apart():
     role = "Your name is {{user_name}}. You sell {{day_goods}}. Our values follow. {{user_values}}. Call {{call_who}}."
     text = f"{role}\n\n{RULES}"

@@ -136,12 +136,12 @@ def _outline_of(around: Surroundings, flat: Sequence[Passage]) -> int | None:
 def _in_examples(around: Surroundings, flat: Sequence[Passage]) -> Iterator[bool]:
     """Says of each passage whether it is part of an example or of a form for the answer.
 
-    One with no closing tag goes on until prose resumes.
+    One with no closing tag goes on until prose resumes, and a heading over examples covers whatever follows them.
     """
     is_open = False
     for passage in flat:
-        if any(map(is_example, path_to(around.top, passage.start))):
-            is_open = not _is_closed(around, passage)
+        if examples := list(filter(is_example, path_to(around.top, passage.start))):
+            is_open = examples[0].kind is PassageKind.SECTION or not _is_closed(around, passage)
         elif SPEAKER.fullmatch(passage.title):
             is_open = is_open or around.is_one_of_a_series(passage)
         elif passage.kind in _IN_FORMS and _ends_in_a_blank(around, passage):
