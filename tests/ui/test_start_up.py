@@ -1,8 +1,12 @@
+import gc
 import subprocess
 import sys
+import weakref
+
+from PySide6.QtCore import Qt
 
 from tests.cli.test_run import DESK
-from workbench.ui.app import open_window
+from workbench.ui.app import collect_when_away, open_window
 
 FIRST_PAINT = """
 import sys
@@ -44,3 +48,17 @@ def test_the_first_paint_waits_for_no_parser_and_no_capture():
     loaded = run.stdout.split()
     assert "workbench.ui.design.view" in loaded
     assert not set(LATER) & set(loaded)
+
+
+def test_cycles_are_collected_when_the_user_leaves_the_window_and_not_while_they_work():
+    class Loop:
+        pass
+
+    loop = Loop()
+    loop.itself, alive = loop, weakref.ref(loop)
+    gc.collect()
+    del loop
+    collect_when_away(Qt.ApplicationState.ApplicationActive)
+    assert alive()
+    collect_when_away(Qt.ApplicationState.ApplicationInactive)
+    assert not alive()

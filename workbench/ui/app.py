@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QSocketNotifier, QTimer
+from PySide6.QtCore import QEvent, QObject, QSocketNotifier, Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -40,6 +40,7 @@ def run(paths: Sequence[Path]) -> int:
     sys.excepthook = CrashGuard(window).handle
     _AfterFirstPaint(window, lambda: _finish_starting(window))
     tune_interpreter()
+    app.applicationStateChanged.connect(collect_when_away)
     return app.exec()
 
 
@@ -72,13 +73,19 @@ def end_views_on_signals(window: MainWindow) -> None:
 def tune_interpreter() -> None:
     """Keeps the window quick while a worker reads megabytes."""
     # Painting takes Python's lock many times a frame, and by default waits 5 ms for a busy worker each time.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.0002)
     # A collection stops every thread, and parsing makes many objects and no cycles. With these figures a young
-    # collection visits 25,000 objects at most, and a full one comes about once in a million.
-    gc.set_threshold(5_000, 3, 40)
+    # collection visits 25,000 objects at most. A full one is left to `collect_when_away`, bar one in 25 million.
+    gc.set_threshold(5_000, 3, 1_000)
     # This makes all that the start allocated old. Otherwise the first paint would wait for a collection to walk it.
     gc.freeze()
     gc.unfreeze()
+
+
+def collect_when_away(state: Qt.ApplicationState) -> None:
+    """A full collection takes a quarter of a second beside the largest requests, so it waits until the user leaves."""
+    if state is not Qt.ApplicationState.ApplicationActive:
+        gc.collect()
 
 
 def _finish_starting(window: MainWindow) -> None:
