@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -192,7 +193,11 @@ def test_a_signal_reaches_the_program_and_its_calls_are_reported(folder, number,
 def test_the_readme_repairs_its_example(folder, capfd):
     shutil.copy(Path(__file__).parents[2] / "examples" / "bot.py", folder)
     assert main(["run", "--", sys.executable, "bot.py"]) == 1
-    assert "bot.py:9" in capfd.readouterr().out
+    printed = capfd.readouterr().out
+    assert "bot.py:9" in printed
+    main(["inspect", "bot.py", re.search(r"\S+\.jsonl", printed)[0], "--json"])
+    rates = {each["name"]: each["changes"] for each in json.loads(capfd.readouterr().out)["variables"]}
+    assert (rates["name"], rates["plan"], rates["articles"]) == ("user", "user", "call")
     assert main(["fix", "bot.py", "-o", "bot.py"]) == 0
     assert main(["run", "--", sys.executable, "bot.py"]) == 0
 

@@ -14,7 +14,7 @@ from workbench.files.templates.as_layout import NAMED_HOLE, NamedPrompt
 from workbench.files.templates.guesses import variable_for
 from workbench.files.templates.origin import TemplateOrigin
 from workbench.files.templates.prompt import MARKER
-from workbench.inference.rates import Timeline, rate_of
+from workbench.inference.rates import Timeline, rates_of
 from workbench.layout.workload.calls import LogSpan, measured_workload
 from workbench.traffic import CallReport, summarise
 
@@ -55,7 +55,8 @@ def _measured(
     calls = [report for report, _ in found]
     timeline = Timeline([each.conversation or -each.index for each in calls], [each.seconds for each in calls])
     guesses = {name: variable_for(hole, name, {}) for hole, name in named.names.items()}
-    variables = tuple(_variables([values for _, values in found], timeline, guesses))
+    paragraphs = [NAMED_HOLE.findall(each) for each in named.texts[longest].string.split("\n\n")]
+    variables = tuple(_variables([values for _, values in found], timeline, guesses, paragraphs))
     lost = (each.diagnosis for each in summarise(calls).causes if each.tokens)
     causes = frozenset(each.cause for each in lost if each.cause and each.blame is Blame.REQUEST)
     rules, request, overrides = calls[-1].rules, calls[-1].call.request, origin.overrides
@@ -113,11 +114,17 @@ def _values(parts: Sequence[str], text: str) -> dict[str, str] | None:
 
 
 def _variables(
-    calls: Sequence[dict[str, str]], timeline: Timeline, guesses: Mapping[str, Variable]
+    calls: Sequence[dict[str, str]], timeline: Timeline, guesses: Mapping[str, Variable], paragraphs: list[list[str]]
 ) -> Iterator[Variable]:
-    for name in calls[0]:
-        column = [values[name] for values in calls]
-        rate, distinct = rate_of(column, timeline), list(dict.fromkeys(column))
+    """`paragraphs` has the names in each paragraph, because a plan beside a user's name is judged with that name."""
+    columns = {name: tuple(values[name] for values in calls) for name in calls[0]}
+    neighbours = {
+        column: [columns[other] for names in paragraphs if name in names for other in names if other in columns]
+        for name, column in columns.items()
+    }
+    rates = rates_of(neighbours, neighbours, timeline)
+    for name, column in columns.items():
+        rate, distinct = rates[column], list(dict.fromkeys(column))
         # That a value stayed the same in a few calls may only mean that they came from one user on one day.
         if rate is not Rate.NEVER or len(calls) >= FEW_CALLS:
             samples = dict(zip("AB", distinct[-1:] if rate is Rate.NEVER else distinct, strict=False))
