@@ -12,6 +12,7 @@ import pytest
 from tests.files.templates.samples import RULES
 from workbench.cli.app import main
 from workbench.files.templates.prompt import MARKER
+from workbench.probe.capture.recorder import new_log_path
 from workbench.probe.capture.running import PLACEHOLDER_KEY
 
 CLAUDE_BOT = f'''import anthropic
@@ -209,3 +210,7 @@ def test_a_run_leads_to_a_report_with_the_line_and_says_that_it_is_simulated(fol
     text = (folder / "report.md").read_text(encoding="utf-8")
     assert [each for each in ("Where: bot.py:", "simulated", "a month at an assumed") if each not in text] == []
     assert "guest" not in text.lower()
+
+
+def test_two_runs_in_quick_succession_have_logs_of_their_own():
+    assert len({new_log_path() for _ in range(3)}) == 3

@@ -86,10 +86,11 @@ def _reason(error: Exception) -> str:
 
 
 def new_log_path() -> Path:
+    """Two captures can start within one second, and must not share a log, so the name has a random part."""
     folder = data_folder() / "captures"
     with errors_in(folder):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder / f"capture-{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}.jsonl"
+    return folder / f"capture-{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(4).hex()}.jsonl"
 
 
 def start_log(path: Path) -> None:
