@@ -211,6 +211,11 @@ class Layout:
         """Says whether calls showed what changes in it, in which case nothing is guessed from its wording."""
         return bool(self.workload and len(self.workload.calls) != 1 and (self.workload.calls or self.workload.log))
 
+    @property
+    def own_turns(self) -> frozenset[int]:
+        """Returns the ids of the blocks that are one logged call's own turns, and so are no template text."""
+        return self.workload.conversation if self.workload else frozenset()
+
     def note(self, index: int) -> Note:
         return self.notes.get(self.ids[index], NO_NOTE)
 

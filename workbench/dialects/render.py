@@ -43,7 +43,7 @@ def render_to_send(layout: Layout, sample: str | None = None) -> Outline:
 
 
 def blocks_with_variables(layout: Layout) -> list[int]:
-    turns = layout.workload.conversation if layout.workload else frozenset()
+    turns = layout.own_turns
     return [layout.ids.index(each) for each, note in layout.notes.items() if note.spans and each not in turns]
 
 

@@ -177,7 +177,7 @@ class _Checks:
 
     def _without_conversation(self, comparison: Comparison, found: Diagnosis, source: ChangeSource) -> Diagnosis:
         """A conversation is new for each user and day anyway, so a change in the head does not lose its messages."""
-        own = self.layout.workload.conversation if self.layout.workload else frozenset()
+        own = self.layout.own_turns
         first = self.prompt.outline.section(Section.MESSAGES).start
         start = next((index for index, each in enumerate(self.layout.ids) if each in own), first)
         shared = min(found.shared, self.prompt.tokens_before(start)) if source.index < start else found.shared

@@ -81,7 +81,7 @@ def find_sources(layout: Layout, rules: Rules, grows: bool) -> list[ChangeSource
 
 def _own_turn(layout: Layout, grows: bool) -> Iterator[ChangeSource]:
     """Yields the blocks of a learned layout's last turn that were each call's own words."""
-    own = layout.workload.conversation if layout.workload and not grows else frozenset()
+    own = frozenset() if grows else layout.own_turns
     for index in last_turn(layout.outline):
         if layout.ids[index] in own:
             yield ChangeSource(ChangeBasis.QUESTION, index, Rate.CALL, "the question")

@@ -62,7 +62,7 @@ class TextPiece:
 def runs_of(draft: LayoutDraft) -> Iterator[range]:
     """Yields the system prompt and each of the user's turns. What was said in a logged conversation is left out."""
     layout, blocks = draft.layout, draft.layout.outline.blocks
-    said = layout.workload.conversation if layout.workload else frozenset()
+    said = layout.own_turns
     indexes = range(layout.outline.section(Section.SYSTEM).start, len(blocks))
     for (_, role, is_said), group in groupby(indexes, lambda each: (*blocks[each][:2], layout.ids[each] in said)):
         run = list(group)

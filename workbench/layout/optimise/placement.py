@@ -59,7 +59,7 @@ def _is_untouchable(layout: Layout, index: int) -> bool:
 
 def _end_of_conversation(layout: Layout) -> int:
     """What stands behind the question is not cached, because the program does not keep it in its history."""
-    own = layout.workload.conversation if layout.workload else frozenset()
+    own = layout.own_turns
     last = max((index for index, each in enumerate(layout.ids) if each in own), default=question_index(layout))
     return len(layout.ids) if last is None else last + 1
 
@@ -153,7 +153,7 @@ class _Placement:
 
     def _start_of_conversation(self) -> int:
         layout = self.draft.layout
-        own = layout.workload.conversation if layout.workload else frozenset()
+        own = layout.own_turns
         first = self.outline.section(Section.MESSAGES).start
         return next((index for index, each in enumerate(layout.ids) if each in own), first)
 

@@ -289,7 +289,7 @@ def geometry_of(
 
 def _folds(layout: Layout, gaps: set[int], opened: Collection[int]) -> Iterator[FoldRow]:
     """Yields the long runs of tools and turns. No fold hides a line, an open block or one with a note."""
-    turns = layout.workload.conversation if layout.workload else frozenset()
+    turns = layout.own_turns
     apart = {*opened, *(index for index, block_id in enumerate(layout.ids) if block_id in layout.notes)}
     for section, shortest in _SHORTEST_FOLD.items():
         span = layout.outline.section(section)
