@@ -1,7 +1,7 @@
 import pytest
 
+from workbench.core.durations import is_short_log
 from workbench.core.figures import call_cost
-from workbench.report.workload import is_short_log
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,11 @@ def daily_calls(calls: int, seconds: float) -> float | None:
     return (calls - 1) * DAY / seconds if seconds >= MINUTE else None
 
 
+def is_short_log(seconds: float | None) -> bool:
+    """The first and the last call of a whole day's log are somewhat less than 24 hours apart."""
+    return seconds is not None and seconds < 22 * HOUR
+
+
 def duration(seconds: float) -> str:
     """Writes a length of time in its two largest units, such as `1 h 5 min`, which `parse_duration` can read."""
     rest = round(seconds)

@@ -8,7 +8,7 @@ from typing import Any
 
 from workbench.core.block import Section
 from workbench.core.cause import Cause
-from workbench.core.durations import DAYS_A_MONTH, MINUTE, daily_calls, duration
+from workbench.core.durations import DAYS_A_MONTH, MINUTE, daily_calls, duration, is_short_log
 from workbench.core.figures import (
     A_MONTH,
     PER_THOUSAND,
@@ -28,7 +28,6 @@ from workbench.report.causes import NAMED_BY_VALUE, cause_name, remedy, what_and
 from workbench.report.quoting import call_name, place_name
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_results
-from workbench.report.workload import is_short_log
 from workbench.traffic import CallReport, CauseTotal, LogSummary, Purpose, Totals
 from workbench.traffic.summary import totals_of
 

@@ -2,20 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from workbench.core.durations import HOUR, duration
+from workbench.core.durations import duration
 from workbench.core.figures import plural
 
 if TYPE_CHECKING:
     from workbench.layout.workload import WorkloadCost
 
 
-# The first and the last call of a whole day's log are somewhat less than 24 hours apart.
-_NEARLY_A_DAY = 22 * HOUR
 ONLY_THE_TEMPLATE = "This prices only the file's text, not the tools and messages that your code adds."
-
-
-def is_short_log(seconds: float | None) -> bool:
-    return seconds is not None and seconds < _NEARLY_A_DAY
 
 
 def in_conversations(turns: float) -> str:
@@ -34,5 +28,5 @@ def workload_sentence(cost: "WorkloadCost") -> str:
     source = f"the {plural(cost.calls, 'call')} in {workload.log or 'the log'}"
     if workload.log_seconds is None:
         return f"This assumes {daily} calls a day like {source}.{replies}"
-    how = "extrapolated" if is_short_log(workload.log_seconds) else "measured"
+    how = "extrapolated" if cost.extrapolated else "measured"
     return f"A month is 30 days of {daily} calls each, {how} from {source} ({duration(workload.log_seconds)}).{replies}"

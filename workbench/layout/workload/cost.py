@@ -8,7 +8,7 @@ from workbench.cache.estimator import Estimator
 from workbench.cache.outcome import Outcome
 from workbench.cache.prices import Cost, token_cost
 from workbench.cache.simulator import Simulator
-from workbench.core.durations import DAY, DAYS_A_MONTH
+from workbench.core.durations import DAYS_A_MONTH, is_short_log
 from workbench.core.layout import Layout, Workload
 from workbench.core.usage import Usage
 from workbench.layout.workload.calls import WorkloadCall, calls_of, workload_of
@@ -54,7 +54,7 @@ class WorkloadCost:
     @property
     def extrapolated(self) -> bool:
         """Says whether the calls a day were worked out from less than a day of log: see `Workload.log_seconds`."""
-        return self.workload.log_seconds is not None and self.workload.log_seconds < DAY
+        return is_short_log(self.workload.log_seconds)
 
     def monthly(self, dollars: float) -> float:
         """Scales the dollars of these calls to thirty days."""

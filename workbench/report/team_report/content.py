@@ -14,7 +14,7 @@ from workbench.report.findings import saving_of
 from workbench.report.preview import DiffLine, assumed_pace, preview
 from workbench.report.sentences import words
 from workbench.report.source_lines import source_places
-from workbench.report.workload import is_short_log, workload_sentence
+from workbench.report.workload import workload_sentence
 from workbench.traffic.series import Series
 
 SIGNATURE = "Written by Prompt Workbench."
@@ -107,7 +107,7 @@ def saving_headline(repairs: Sequence[Optimisation]) -> str:
     subject = f"Fixing {len(changed):,} prompts" if changed[1:] else "Fixing the prompt"
     if pace and changed[1:]:
         pace += " each"
-    elif any(is_short_log(each.cost_before.workload.log_seconds) for each in changed):
+    elif any(each.cost_before.extrapolated for each in changed):
         pace = ", if calls keep the pace of this short log"
     return f"{subject} would save {per_month(saved)}{pace}."
 

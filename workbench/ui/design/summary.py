@@ -8,13 +8,14 @@ from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from workbench.core import figures
+from workbench.core.durations import is_short_log
 from workbench.core.layout import Layout, Workload
 from workbench.core.usage import Usage
 from workbench.layout.inspection import Inspection
 from workbench.layout.next_call import Assumption, dismiss, restore
 from workbench.report.inspection import headline, learned_from
 from workbench.report.sentences import words
-from workbench.report.workload import ONLY_THE_TEMPLATE, is_short_log, workload_sentence
+from workbench.report.workload import ONLY_THE_TEMPLATE, workload_sentence
 from workbench.ui.design.review import BackgroundReview
 from workbench.ui.design.state import DesignState
 from workbench.ui.theme import ui_font
