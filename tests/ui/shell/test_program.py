@@ -13,6 +13,7 @@ from tests.ui.shell.test_templates import reviewed
 from workbench.core.errors import WorkbenchError
 from workbench.core.layout import Evidence
 from workbench.probe.capture.running import KEPT_CHARACTERS
+from workbench.ui.design.selection import Selected
 from workbench.ui.source.links import SourceLinks
 from workbench.ui.source.program_dialog import Program
 
@@ -60,7 +61,7 @@ def test_a_run_ends_in_traffic_and_its_line_opens_the_template_as_measured(qtbot
     finish_reading(qtbot, window)
     state = window.views["design"].state
     assert (window.view_name, state.document.title) == ("design", "desk.md")
-    assert state.passage.text_in(state.layout) == "You are talking to {{guest}} at the desk."
+    assert Selected.of(state.passage).text_in(state.layout) == "You are talking to {{guest}} at the desk."
     assert state.layout.variable("guest").evidence is Evidence.CALLS
     assert not window.front.template.measure.isVisible()
 

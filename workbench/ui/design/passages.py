@@ -45,10 +45,6 @@ class PassageRow(NamedTuple):
     def is_leaf(self) -> bool:
         return not self.is_open
 
-    def text_in(self, layout: Layout) -> str:
-        """Returns the passage's text without the blank lines around it, which a move can change."""
-        return (layout.outline.blocks[self.block].text or "")[self.start : self.end].strip()
-
 
 class _Shown(NamedTuple):
     text: str

@@ -271,7 +271,7 @@ class DesignState(QObject):
             return
         wanted, self.part = old[part.start : part.stop].strip(), None
         for index, text in edited.items():
-            same = [row for row in self.open_blocks.rows.get(index, ()) if row.text_in(layout) == wanted]
+            same = [row for row in self.open_blocks.rows.get(index, ()) if Selected.of(row).text_in(layout) == wanted]
             if same or text.strip() == wanted:
                 self._selected[document], self.part = layout.ids[index], same[0].part if same else None
                 return

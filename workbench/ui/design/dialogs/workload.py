@@ -1,7 +1,5 @@
 """This dialog shows the workload that was measured from a log, or edits a described one."""
 
-from dataclasses import replace
-
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
 from workbench.cache.estimator import Estimator
@@ -40,12 +38,8 @@ class WorkloadDialog(Dialog):
         calls, users, turns, reply = (
             None if now == first else now for now, first in zip(self._values(), self._first, strict=True)
         )
-        if not (layout.workload and has_logged_calls(layout)):
-            people, tokens = (None if each is None else round(each) for each in (users, reply))
-            return described(self._estimator, layout, calls, people, turns, tokens)
-        if calls is None:
-            return layout
-        return replace(layout, workload=replace(layout.workload, calls_per_day=calls, log_seconds=None))
+        people, tokens = (None if each is None else round(each) for each in (users, reply))
+        return described(self._estimator, layout, calls, people, turns, tokens)
 
     def _values(self) -> list[float]:
         return [field.value() for field in (self.calls, self.users, self.turns, self.reply)]
