@@ -35,6 +35,22 @@ def test_it_has_the_cause_its_line_and_the_saving_and_no_prompt_text(folder, nam
     assert [word for word in ("Skipper", "Quayholder", "clerk", "Harbour", "dinghy", "<u>") if word in text] == []
 
 
+def test_prompts_that_share_an_assumed_pace_are_not_said_to_have_the_same_one(folder):
+    lines = []
+    for role, rules, names in (("You are the clerk.", RULES, NAMES), ("Pilot.", RULES.upper(), NAMES[:4])):
+        for name in names:
+            prompt = f"{role}\n\nGuest: {name}\n\n{rules}"
+            system = [{"type": "text", "text": prompt, "cache_control": {"type": "ephemeral"}}]
+            body = {"model": "claude-sonnet-4-5", "system": system, "messages": [{"role": "user", "content": "Hello"}]}
+            lines.append(json.dumps({"request": body}))
+    (folder / "untimed.jsonl").write_text("\n".join(lines))
+    main(["traffic", "untimed.jsonl", "--report", "report.md"])
+    text = (folder / "report.md").read_text(encoding="utf-8")
+    for wanted in ("Fixing 2 prompts", "given for each below", "750 calls a day", "250 calls a day"):
+        assert wanted in text
+    assert "a day each" not in text
+
+
 def test_quotes_stay_text_and_the_page_loads_nothing(folder):
     main(["traffic", "calls.jsonl", "--report", "report.html", "--quote"])
     tags, parser = [], HTMLParser()

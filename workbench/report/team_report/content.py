@@ -103,9 +103,11 @@ def saving_headline(repairs: Sequence[Optimisation]) -> str:
     if (saved := monthly_saving(repairs) or 0) <= 0:
         return ""
     changed = [each for each in repairs if each.changes]
-    pace = next(filter(None, (assumed_pace(saving_of(each)) for each in changed)), "")
+    pace, *other_paces = {assumed_pace(saving_of(each)) for each in changed} or {""}
     subject = f"Fixing {len(changed):,} prompts" if changed[1:] else "Fixing the prompt"
-    if pace and changed[1:]:
+    if other_paces:
+        pace = ", at the number of calls that is given for each below"
+    elif pace and changed[1:]:
         pace += " each"
     elif any(each.cost_before.extrapolated for each in changed):
         pace = ", if calls keep the pace of this short log"
